@@ -1,0 +1,45 @@
+"""Bytes to text."""
+
+import codecs
+import re
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from hateviz.errors import HatevizError, quoted
+from hateviz.formats import limits
+from hateviz.formats.files import existing_file
+
+_GUESSABLE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise HatevizError(
+            f"{path.name} holds more than the limit of {limits.FILE_BYTES // 1024**3} GB. Import it in parts."
+        )
+
+
+def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
+    """The text and its encoding."""
+    check_size(path, existing_file(path).stat().st_size)
+    data = path.read_bytes()
+    name = encoding or ("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
+    line = 1
+    try:
+        text = data.decode(name)
+        if encoding or "\0" not in text[:1000]:
+            return text.removeprefix("\ufeff"), name
+    except LookupError:
+        raise HatevizError(f"There is no encoding {quoted(name)}. Try --encoding utf-8, or cp1252.") from None
+    except UnicodeError as error:
+        line += data.count(b"\n", 0, getattr(error, "start", 0))
+    # UTF-8 with one bad byte also decodes as Windows-1252, with every accent garbled.
+    is_damaged_utf8 = b"\0" not in data[:1000] and _UTF8_SEQUENCE.search(data)
+    guess = None if encoding or is_damaged_utf8 else from_bytes(data, cp_isolation=_GUESSABLE, threshold=0.5).best()
+    if guess is None or "\0" in str(guess):
+        raise HatevizError(
+            f"{path.name}, line {line:,}: this is not {name} text. Save it as UTF-8, or give --encoding."
+        )
+    return str(guess), guess.encoding

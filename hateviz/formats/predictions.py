@@ -1,0 +1,149 @@
+"""An outside model's predictions: one label a line, or a table of ids with labels or probabilities."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hateviz.errors import HatevizError, counted, listed, quoted
+from hateviz.formats.columns import ID_NAMES
+from hateviz.formats.dataset import id_text
+from hateviz.formats.folders import lines_of
+from hateviz.formats.labels import DOES_NOT_APPLY, as_number, class_lookup, label_key
+from hateviz.formats.read import read_table
+from hateviz.formats.table import Cell, Dialect, ReadOptions, Table, cell_text, name_key
+from hateviz.schema import Floats, Scores, Task, Tasks
+
+_PREDICTED = ("prediction", "predicted", "pred", "predicted_label", "y_pred")
+_PREFIXES = ("p_", "prob_", "proba_", "probability_", "score_", "")
+
+
+def read_prediction_file(path: Path, tasks: Tasks, mapping: Mapping[str, str]) -> Table:
+    """A file whose first line is already a prediction has no header."""
+    if path.suffix.lower() not in {".json", ".jsonl", ".ndjson", ".parquet", ".xlsx"}:
+        labels = {key for task in tasks for key in class_lookup(task)} | {label_key(name) for name in mapping}
+        lines = {number: line for number, line in enumerate(lines_of(path), 1) if line.strip()}
+        first = next(iter(lines.values()), "").strip().strip('"')
+        if label_key(first) in labels or (as_number(first) is not None and "," not in first):
+            return Table(
+                path.name,
+                ["label"],
+                [[line.strip().strip('"')] for line in lines.values()],
+                list(lines),
+                Dialect("csv"),
+            )
+        table = read_table(path)
+        if (
+            len(table.columns) == 2
+            and table.find(*ID_NAMES) is None
+            and label_key(table.columns[1]) in labels
+            and label_key(table.columns[0]) not in labels
+        ):
+            table = read_table(path, ReadOptions(header=False))
+            table.columns = ["id", "label"]
+        return table
+    return read_table(path)
+
+
+def read_predictions(
+    table: Table, tasks: Tasks, main: Task, ids: Sequence[str], mapping: Mapping[str, str]
+) -> tuple[Scores, bool]:
+    """Probabilities in the order of `ids`, and whether the file gave any rather than bare labels."""
+    order = _row_order(table, ids)
+    scores: Scores = {}
+    has_probabilities = False
+    for task in tasks:
+        lookup = class_lookup(task)
+        if task is main:
+            lookup |= {label_key(theirs): task.index(ours) for theirs, ours in mapping.items()}
+        columns = _probability_columns(table, task, lookup, task is main)
+        column = table.find(*((*_PREDICTED, task.name, "label") if task is main else (task.name,)))
+        if columns:
+            scores[task.name], has_probabilities = _probabilities(table, task, columns)[order], True
+        elif column is not None:
+            scores[task.name] = _one_hot(table, task, lookup, table.cells(column))[order]
+    if not scores:
+        raise HatevizError(
+            f"{table.name} has no predictions among {listed(table.columns)}.\nName a column label, or give one for "
+            f"each class's probability: {listed('p_' + name for name in main.classes)}."
+        )
+    return scores, has_probabilities
+
+
+def _row_order(table: Table, ids: Sequence[str]) -> list[int]:
+    column = table.find(*ID_NAMES)
+    if column is None:
+        if len(table.rows) != len(ids):
+            raise HatevizError(
+                f"{table.name} has {counted(len(table.rows), 'prediction')} and the split has {counted(len(ids), 'row')}. "
+                "Check --split, or add an id column."
+            )
+        return list(range(len(ids)))
+    wanted, rows = set(ids), dict[str, int]()
+    for row, row_id in enumerate(map(id_text, table.cells(column))):
+        if row_id not in wanted:
+            raise HatevizError(f"{table.place(row)}: the split has no row {quoted(row_id)}. Check --split and the ids.")
+        if rows.setdefault(row_id, row) != row:
+            raise HatevizError(f"{table.place(row)} repeats the id {quoted(row_id)}. Keep one prediction a row.")
+    if missing := [row_id for row_id in ids if row_id not in rows]:
+        raise HatevizError(
+            f"{table.name} has no prediction for {listed(missing, 3)}. Every row of the split needs one."
+        )
+    return [rows[row_id] for row_id in ids]
+
+
+def _probability_columns(table: Table, task: Task, lookup: Mapping[str, int], is_main: bool) -> dict[int, int]:
+    """Each such column, with its class."""
+    for prefix in (f"p_{task.name}_", *(_PREFIXES if is_main else ())):
+        names = {name_key(prefix + key): label for key, label in lookup.items()}
+        found = {i: names[name_key(column)] for i, column in enumerate(table.columns) if name_key(column) in names}
+        covered = len(set(found.values()))
+        if covered == len(task.classes) or (prefix and covered == 1 and len(task.classes) == 2):
+            return found
+        if found and prefix:
+            missing = [name for label, name in enumerate(task.classes) if label not in found.values()]
+            raise HatevizError(
+                f"{table.name} has no probability for {listed(missing)}. Add a column {prefix}{missing[0]}."
+            )
+    return {}
+
+
+def _probabilities(table: Table, task: Task, columns: Mapping[int, int]) -> Floats:
+    values = np.zeros((len(table.rows), len(task.classes)))
+    for column, label in columns.items():
+        for row, cell in enumerate(table.cells(column)):
+            number = as_number(cell)
+            if number is None or not 0 <= number <= 1:
+                raise HatevizError(
+                    f"{table.place(row)}: {quoted(cell_text(cell))} is not a probability. Give numbers from 0 to 1, not logits."
+                )
+            values[row, label] += number
+    if len(given := set(columns.values())) == 1:
+        values[:, 1 - given.pop()] = 1 - values.sum(axis=1)
+    totals = values.sum(axis=1, keepdims=True)
+    if len(wrong := np.flatnonzero(np.abs(totals - 1) > 0.02 + 0.005 * len(task.classes))):
+        raise HatevizError(
+            f"{table.place(wrong[0])}: the probabilities add up to {totals[wrong[0], 0]:.2f}. They must add up to 1."
+        )
+    shares: Floats = values / totals
+    return shares
+
+
+def _one_hot(table: Table, task: Task, lookup: Mapping[str, int], cells: Sequence[Cell]) -> Floats:
+    values = np.zeros((len(cells), len(task.classes)))
+    for row, key in enumerate(map(label_key, cells)):
+        if key in lookup:
+            values[row, lookup[key]] = 1
+        elif task.parent and key in DOES_NOT_APPLY:
+            values[row] = 1 / len(task.classes)
+        else:
+            is_fraction = 0 < (as_number(key) or 0) < 1
+            fix = (
+                f"Head a column of probabilities p_CLASS, such as p_{task.classes[-1]}."
+                if is_fraction
+                else f"Say what it means, with --map {key or 'THEIRS'}=CLASS."
+            )
+            raise HatevizError(
+                f"{table.place(row)}: {quoted(cell_text(cells[row]))} is not one of {listed(task.classes, 12)}.\n{fix}"
+            )
+    return values

@@ -1,0 +1,1 @@
+"""Words and tokens that remember their place in the original text."""

@@ -1,0 +1,134 @@
+"""Preprocessing, as named steps. Each turns one token into none, one or several."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import emoji
+import regex
+
+from hateviz.text.words import EMOTICONS, Word, split_words
+
+Piece = tuple[str, str]
+"""A token's text and its kind."""
+Step = Callable[[str, str], list[Piece]]
+
+_HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\d+")
+_CONTRACTION = regex.compile(r"(?i)(.+?)(n't|'s|'re|'ve|'ll|'d|'m)")
+_ENDINGS = {"n't": "not", "'s": "is", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'m": "am"}
+_IRREGULAR_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+_PLACEHOLDERS = {"url": "URL", "phone": "PHONENUMBER", "number": "NUMBER"}
+
+
+def _as_words(texts: Sequence[str]) -> list[Piece]:
+    return [(text, "word") for text in texts]
+
+
+def _dropping(*kinds: str) -> Step:
+    return lambda text, kind: [] if kind in kinds else [(text, kind)]
+
+
+def _strip_hash(text: str, kind: str) -> list[Piece]:
+    return [(text.removeprefix("#") if kind == "hashtag" else text, kind)]
+
+
+def _split_hashtags(text: str, kind: str) -> list[Piece]:
+    parts = _HASHTAG_PART.findall(text) if kind == "hashtag" else []
+    return _as_words(parts) or [(text, kind)]
+
+
+def _mark_repeats(text: str, kind: str) -> list[Piece]:
+    if kind == "punctuation" and len(text) > 1 and text[0] in ".?!":
+        return [(text[0], kind), ("repeat", "word")]
+    return [(text, kind)]
+
+
+def _split_contractions(text: str, kind: str) -> list[Piece]:
+    match = _CONTRACTION.fullmatch(text.replace("\u2019", "'")) if kind == "word" else None
+    if not match:
+        return [(text, kind)]
+    stem, ending = match[1], match[2].lower()
+    if ending == "n't":
+        stem = _IRREGULAR_STEMS.get(stem.lower(), stem)
+    return _as_words([stem, _ENDINGS[ending]])
+
+
+def _placeholders(text: str, kind: str) -> list[Piece]:
+    return [(_PLACEHOLDERS.get(kind, text), kind)]
+
+
+def _mask_addresses(text: str, kind: str) -> list[Piece]:
+    return [({"mention": "@user", "url": "URL"}.get(kind, text), kind)]
+
+
+def emoji_meaning(text: str) -> list[str]:
+    meaning: list[str] = regex.findall(r"[\p{L}\d]+", emoji.demojize(text))
+    return meaning
+
+
+def _spell_emoji(text: str, kind: str) -> list[Piece]:
+    if kind == "emoticon":
+        return _as_words([EMOTICONS.get(text, text)])
+    return (kind == "emoji" and _as_words(emoji_meaning(text))) or [(text, kind)]
+
+
+@cache
+def stop_words() -> frozenset[str]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import
+
+    return frozenset(ENGLISH_STOP_WORDS)
+
+
+def _drop_stop_words(text: str, kind: str) -> list[Piece]:
+    return [] if kind == "word" and text.lower() in stop_words() else [(text, kind)]
+
+
+STEPS: dict[str, Step] = {
+    "strip_hash": _strip_hash,
+    "split_hashtags": _split_hashtags,
+    "drop_mentions": _dropping("mention"),
+    "drop_urls": _dropping("url"),
+    "drop_punctuation": _dropping("punctuation", "emoticon"),
+    "drop_emoji": _dropping("emoji"),
+    "drop_stop_words": _drop_stop_words,
+    "mask_addresses": _mask_addresses,
+    "mark_repeats": _mark_repeats,
+    "split_contractions": _split_contractions,
+    "placeholders": _placeholders,
+    "spell_emoji": _spell_emoji,
+    "lower": lambda text, kind: [(text.lower(), kind)],
+}
+ENGLISH_ONLY = frozenset({"split_contractions", "spell_emoji", "drop_stop_words"})
+
+
+class Tokens(NamedTuple):
+    texts: list[str]
+    owners: list[int]
+    """For each token, the position in `words` of the word that it came from."""
+    words: list[Word]
+
+
+@lru_cache(maxsize=200_000)
+def _apply(steps: tuple[str, ...], text: str, kind: str) -> tuple[str, ...]:
+    pieces = [(text, kind)]
+    for name in steps:
+        pieces = [result for piece in pieces for result in STEPS[name](*piece)]
+    return tuple(text for text, _ in pieces)
+
+
+def tokenize(text: str, steps: tuple[str, ...], most: int | None = None) -> Tokens:
+    words = split_words(text)
+    texts: list[str] = []
+    owners: list[int] = []
+    for position, word in enumerate(words):
+        pieces = _apply(steps, word.text, word.kind)
+        texts += pieces
+        owners += [position] * len(pieces)
+    return Tokens(texts[:most], owners[:most], words)
+
+
+def looks_english(texts: Sequence[str]) -> bool:
+    """About half of running English is stop words, and well under a fifth of any other language."""
+    every = max(1, len(texts) // 500)
+    words = [w.text.lower() for text in texts[::every] for w in split_words(text) if w.kind == "word"]
+    return sum(word in stop_words() for word in words) >= 0.2 * len(words)

@@ -1,0 +1,71 @@
+"""Cut a text into the words that its author typed."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import regex
+
+from hateviz.text.repair import repair_with_spans
+
+EMOTICONS = {
+    **dict.fromkeys([":)", ":-)", "=)", ":]"], "smile"),
+    **dict.fromkeys([":(", ":-(", "=(", ":["], "sad"),
+    **dict.fromkeys([":D", ":-D", "=D", "xD", "XD"], "laugh"),
+    **dict.fromkeys([";)", ";-)"], "wink"),
+    **dict.fromkeys([":P", ":-P", ":p", ":-p", ";P", ";p"], "playful"),
+    **dict.fromkeys([":/", ":-/", "-_-"], "annoyed"),
+    **dict.fromkeys([":O", ":-O", ":o"], "surprise"),
+    ":'(": "cry",
+    ":|": "neutral",
+    ":*": "kiss",
+    "<3": "love",
+}
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[\w--{_UNSPACED}--[\ufe0f\u20e3]]"
+_KINDS = {
+    "url": r"(?:https?://|www\.)[^\s<>\"]*[^\s<>\".,!?;:)]|\[URL\]|\bURL\b",
+    "mention": r"(?<![A-Za-z0-9])@\w+|\[USER\]",
+    "emoji": r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[0-9#*]\ufe0f?\u20e3)\X",
+    "hashtag": r"#\w+",
+    "emoticon": r"(?<!\S)(?:" + "|".join(map(regex.escape, EMOTICONS)) + r")(?![\w/])",
+    "phone": r"(?:\+\d{1,3}[ .\-]?)?(?:\(\d{3}\) ?|\d{3}[.\-])\d{3}[.\-]\d{4}\b",
+    "number": r"\d+(?:[.,:/\-]\d+)*\b(?!\ufe0f|\u20e3)",
+    # Asterisks inside a word are how people mask it. Scripts without spaces go sign by sign.
+    "word": rf"{_LETTER}+(?:(?:['\u2019]|\*+){_LETTER}+)*|(?={_UNSPACED})\X",
+    "punctuation": r"[.?!]+|(?![\s\p{Cf}\p{Cc}])\X",
+}
+_WORD = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()), regex.V1)
+
+
+class Word(NamedTuple):
+    text: str
+    """After repair, so it can differ from the original between `start` and `end`."""
+    start: int
+    end: int
+    kind: str
+
+
+def split_words(text: str) -> list[Word]:
+    repaired, spans = repair_with_spans(text)
+    words = [Word(match[0], *match.span(), match.lastgroup or "") for match in _WORD.finditer(repaired)]
+    if spans is None:
+        return words
+    placed: list[Word] = []
+    for word in words:
+        start, end = spans[word.start][0], spans[word.end - 1][1]
+        if placed and start < placed[-1].end:
+            placed[-1] = placed[-1]._replace(text=placed[-1].text + word.text, end=end)
+        else:
+            placed.append(word._replace(start=start, end=end))
+    return placed
+
+
+def without_words(text: str, words: Sequence[Word], removed: Collection[int]) -> str:
+    """The text with some of its words taken out. Their neighbours never run together."""
+    kept, done = [], 0
+    for index in sorted(removed):
+        kept.append(text[done : words[index].start].strip())
+        done = words[index].end
+    kept.append(text[done:].strip() if kept else text)
+    return " ".join(piece for piece in kept if piece)
