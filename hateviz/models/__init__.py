@@ -1,0 +1,1 @@
+"""Model recipes, one training loop, and checkpoints. `recipes.py` is the index."""

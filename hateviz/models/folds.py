@@ -1,0 +1,79 @@
+"""Stratified parts that keep copies of a text together, and predictions from out of fold."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from hateviz.errors import HatevizError, counted, quoted
+from hateviz.models.base import Examples, Model
+from hateviz.progress import Progress
+from hateviz.schema import Bools, Ints, Scores, Tasks
+from hateviz.text.copies import copy_key
+
+HELD_OUT_SHARE = 0.1
+
+
+def assign_parts(examples: Examples, shares: Sequence[float], seed: int) -> Ints:
+    """A part for each row, with the parts' sizes and label mixes as near the shares as copies allow."""
+    keys = np.array([copy_key(text) for text in examples.texts], dtype=np.int64)
+    _, first_row, group_of_row, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    strata = [labels[first_row] for labels in reversed(examples.labels.values())]
+    # Within a stratum the large groups go first, so that single rows can even out what they leave.
+    order = np.lexsort([np.random.default_rng(seed).random(len(sizes)), -sizes, *strata])
+    owed = [0.0] * len(shares)
+    part_of_group = np.zeros(len(sizes), dtype=np.int64)
+    for group, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
+        owed = [debt + share * size for debt, share in zip(owed, shares, strict=True)]
+        part_of_group[group] = part = owed.index(max(owed))
+        owed[part] -= size
+    return part_of_group[group_of_row]
+
+
+def held_out(examples: Examples, seed: int, share: float = HELD_OUT_SHARE) -> Bools:
+    chosen: Bools = assign_parts(examples, (1 - share, share), seed) == 1
+    return chosen
+
+
+def check_folds(tasks: Tasks, examples: Examples, folds: int, option: str) -> None:
+    if folds < 2:
+        raise HatevizError(f"Cross-validation needs at least 2 folds, not {folds}. Raise {option}.")
+    for task in tasks:
+        labels = examples.labels[task.name]
+        for name, rows in zip(task.classes, np.bincount(labels[labels >= 0]), strict=False):
+            if 0 < rows < folds:
+                raise HatevizError(
+                    f"Class {quoted(name)} of {quoted(task.name)} has {counted(rows, 'training row')}, too few for "
+                    f"{folds} folds. Lower {option}, or label more rows of that class."
+                )
+
+
+def fit_folds(
+    make_model: Callable[[], Model[Any]],
+    train: Examples,
+    dev: Examples | None,
+    fold_of_row: Ints,
+    seed: int,
+    progress: Progress,
+) -> Iterator[tuple[Bools, Model[Any]]]:
+    """Each fold's rows, with a new model that has seen none of them.
+
+    With no `dev`, a model that needs one gets a tenth of its own training rows.
+    """
+    folds = np.unique(fold_of_row)
+    for index, fold in enumerate(folds):
+        model, left_out = make_model(), fold_of_row == fold
+        fitted, tuned = train.take(~left_out), dev or train.take(np.arange(0))
+        if dev is None and model.settings.tunes_on_dev:
+            inner = held_out(fitted, seed)
+            fitted, tuned = fitted.take(~inner), fitted.take(inner)
+        model.fit(fitted, tuned, seed + index, progress.step(index, len(folds), f"fold {index + 1}"))
+        yield left_out, model
+
+
+def out_of_fold(train: Examples, fitted_folds: Iterator[tuple[Bools, Model[Any]]]) -> Scores:
+    probabilities: Scores = {}
+    for left_out, model in fitted_folds:
+        for name, values in model.probabilities(train.take(left_out).texts).items():
+            probabilities.setdefault(name, np.zeros((len(train), values.shape[1])))[left_out] = values
+    return probabilities

@@ -1,0 +1,1 @@
+"""The PyTorch recipes. Nothing outside this package and `explain` imports torch."""

@@ -1,0 +1,62 @@
+"""The attention-LSTM of the attention-capsule ensemble paper (its equations 1 to 3)."""
+
+from typing import Annotated, Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from hateviz.models.neural.base import DropoutRate, Size, VectorModel, VectorSettings
+from hateviz.models.neural.network import Dropout, Heads, Output
+from hateviz.models.neural.recurrent import Encoder
+from hateviz.models.settings import Steps
+from hateviz.schema import Tasks
+
+EncoderKind = Annotated[Literal["lstm", "bigru", "bilstm"], Field(description="The recurrent layer.")]
+
+PAPER_STEPS = (
+    "strip_hash",
+    "drop_mentions",
+    "mark_repeats",
+    "split_contractions",
+    "placeholders",
+    "spell_emoji",
+    "lower",
+)
+
+
+class PaperSettings(VectorSettings):
+    """What that paper's two networks have in common."""
+
+    steps: Steps = PAPER_STEPS
+    dropout: DropoutRate = 0.25
+
+
+class AttentionSettings(PaperSettings):
+    encoder: EncoderKind = "lstm"
+    size: Size = 300
+
+
+class AttentionNetwork(nn.Module):
+    def __init__(self, inputs: int, tasks: Tasks, settings: AttentionSettings) -> None:
+        super().__init__()
+        self.input_dropout = Dropout(settings.input_dropout)
+        self.encoder = Encoder(settings.encoder, inputs, settings.size)
+        self.dropout = Dropout(settings.dropout)
+        width = self.encoder.width
+        self.relevance = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 1, bias=False))
+        self.norm = nn.BatchNorm1d(width, momentum=0.1)
+        self.heads = Heads(width, tasks)
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Output:
+        states = self.dropout(self.encoder(self.input_dropout(vectors), mask))
+        attention = self.relevance(states).squeeze(-1).masked_fill(~mask, -torch.inf).softmax(-1)
+        sentence = self.norm((attention[:, None] @ states).squeeze(1))
+        return Output(self.heads(sentence), attention=attention)
+
+
+class AttentionLstm(VectorModel[AttentionSettings]):
+    settings_class = AttentionSettings
+
+    def build(self) -> nn.Module:
+        return AttentionNetwork(self.vectors.size, self.tasks, self.settings)

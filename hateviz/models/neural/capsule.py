@@ -1,0 +1,56 @@
+"""The BiGRU-capsule network of the attention-capsule ensemble paper (its equations 4 to 6)."""
+
+from typing import Annotated
+
+from torch import Tensor, nn
+
+from hateviz.models.neural.attention import PaperSettings
+from hateviz.models.neural.base import Size, VectorModel
+from hateviz.models.neural.network import Dropout, Heads, Output
+from hateviz.models.neural.recurrent import Encoder
+from hateviz.models.neural.routing import CapsuleCount, CapsuleLayer, CapsuleSize, RoutingKind, Routings, Sharpness
+from hateviz.models.settings import count
+from hateviz.schema import Tasks
+
+
+class CapsuleSettings(PaperSettings):
+    size: Size = 128
+    layers: Annotated[int, count("BiGRU layers.", 8)] = 2
+    capsules: CapsuleCount = 10
+    capsule_size: CapsuleSize = 16
+    routings: Routings = 5
+    routing: RoutingKind = "scaled"
+    sharpness: Sharpness = 1.5
+
+
+class CapsuleNetwork(nn.Module):
+    def __init__(self, inputs: int, tasks: Tasks, settings: CapsuleSettings) -> None:
+        super().__init__()
+        self.input_dropout = Dropout(settings.input_dropout)
+        self.encoder = Encoder("bigru", inputs, settings.size, settings.layers)
+        self.dropout = Dropout(settings.dropout)
+        self.capsules = CapsuleLayer(
+            self.encoder.width,
+            settings.capsules,
+            settings.capsule_size,
+            settings.routings,
+            settings.routing,
+            settings.sharpness,
+        )
+        self.heads = Heads(settings.capsules * settings.capsule_size, tasks)
+
+    def classify(self, capsules: Tensor) -> list[Tensor]:
+        logits: list[Tensor] = self.heads(capsules.flatten(1))
+        return logits
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Output:
+        states = self.dropout(self.encoder(self.input_dropout(vectors), mask))
+        output: Output = self.capsules(states, mask, self.classify)
+        return output
+
+
+class Capsule(VectorModel[CapsuleSettings]):
+    settings_class = CapsuleSettings
+
+    def build(self) -> nn.Module:
+        return CapsuleNetwork(self.vectors.size, self.tasks, self.settings)

@@ -1,0 +1,91 @@
+"""Hugging Face models, opened as data: no code from a model's folder or repository is ever run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+from tokenizers import Tokenizer
+
+from hateviz.errors import HatevizError, first_line, quoted
+
+transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+
+# Each of these can name code, or a file in another format, to be loaded.
+_UNSAFE_KEYS = (
+    "_",
+    "auto_map",
+    "custom_pipelines",
+    "quantization_config",
+    "attn_implementation",
+    "experts_implementation",
+    "transformers_weights",
+)
+
+
+def _plain(values: dict[Any, Any]) -> dict[Any, Any]:
+    kept = {key: value for key, value in values.items() if not str(key).startswith(_UNSAFE_KEYS)}
+    return {key: _plain(value) if isinstance(value, dict) else value for key, value in kept.items()}
+
+
+def safe_config(values: dict[str, Any]) -> Any:
+    if values.get("model_type") not in transformers.CONFIG_MAPPING:
+        raise HatevizError(
+            f"The architecture {quoted(values.get('model_type'))} is not built into transformers, and hateviz never "
+            "runs a model's own code. Use import-predictions for this model."
+        )
+    return transformers.AutoConfig.for_model(**_plain(values))
+
+
+@contextmanager
+def _refusing(source: str) -> Iterator[None]:
+    try:
+        yield
+    except HatevizError:
+        raise
+    except Exception as error:  # the hub, the tokenizers and safetensors share no error class
+        raise HatevizError(
+            f"Could not load {quoted(source)}: {first_line(error)}.\nGive a Hugging Face name (which needs the "
+            "network once), or a folder with config.json, model.safetensors and a tokenizer."
+        ) from error
+
+
+def read_config(source: str) -> Any:
+    with _refusing(source):
+        values = transformers.PretrainedConfig.get_config_dict(source)[0]
+        if not values:
+            raise FileNotFoundError("it has no config.json")
+        return safe_config(values)
+
+
+def load_pretrained(source: str, kind: Any) -> tuple[Any, Tokenizer, set[str]]:
+    """The network, its tokenizer, and the names of any weights that the source lacks."""
+    config = read_config(source)
+    with _refusing(source):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, config=config, trust_remote_code=False)
+        network, report = kind.from_pretrained(
+            source,
+            config=config,
+            dtype=torch.float32,
+            use_safetensors=True,
+            trust_remote_code=False,
+            attn_implementation="eager",  # the only one that shows its attention
+            output_loading_info=True,
+        )
+        backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        if backend.get_vocab_size() <= len(tokenizer.all_special_tokens):
+            raise FileNotFoundError("it has no tokenizer files")
+        return network, backend, set(report["missing_keys"])
+
+
+def build_empty(values: dict[str, Any], kind: Any) -> Any:
+    return kind.from_config(
+        safe_config(values), dtype=torch.float32, trust_remote_code=False, attn_implementation="eager"
+    )
+
+
+def is_encoder(config: Any) -> bool:
+    """Other classifiers find the end of a text by its token ids, and hateviz feeds vectors."""
+    return type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_encoder_decoder", False)

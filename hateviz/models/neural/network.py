@@ -1,0 +1,84 @@
+"""The shape of a network: token vectors and a mask in, logits and what it looked at out."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+
+from hateviz.schema import Tasks
+
+
+@dataclass
+class Output:
+    logits: list[Tensor]
+    """One a task."""
+    features: Tensor | None = None
+    attention: Tensor | None = None
+    """(text, token)"""
+    couplings: Tensor | None = None
+    """(iteration, text, token, capsule)"""
+    votes: Tensor | None = None
+    """(text, token, capsule, unit)"""
+    capsules: Tensor | None = None
+    """(text, capsule, unit)"""
+    from_capsules: Callable[[Tensor], list[Tensor]] | None = None
+    """The rest of the network: the logits that other capsules would have given."""
+
+
+class Heads(nn.Module):
+    def __init__(self, inputs: int, tasks: Tasks) -> None:
+        super().__init__()
+        self.heads = nn.ModuleList(nn.Linear(inputs, len(task.classes)) for task in tasks)
+
+    def forward(self, features: Tensor) -> list[Tensor]:
+        return [head(features) for head in self.heads]
+
+
+class Dropout(nn.Module):
+    """Dropout from uniform noise, which the CPU draws several times as fast as torch's Bernoulli.
+
+    With `spatial`, a text loses the same units at every token.
+    """
+
+    def __init__(self, rate: float, spatial: bool = False) -> None:
+        super().__init__()
+        self.rate, self.spatial = rate, spatial
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training or not self.rate:
+            return values
+        shape = (len(values), 1, values.shape[-1]) if self.spatial else values.shape
+        return values * torch.rand(shape, device=values.device).ge_(self.rate).div_(1 - self.rate)
+
+
+def combined(outputs: list[Output], combine: Callable[[list[list[Tensor]]], list[Tensor]]) -> Output:
+    """Several networks as one. Attention is averaged; capsules do not line up, so the first's stand."""
+    logits = [output.logits for output in outputs]
+    attentions = [output.attention for output in outputs if output.attention is not None]
+    whole = Output(combine(logits), attention=torch.stack(attentions).mean(0) if attentions else None)
+    for index, output in enumerate(outputs):
+        if rest := output.from_capsules:
+
+            def from_capsules(
+                capsules: Tensor, index: int = index, rest: Callable[[Tensor], list[Tensor]] = rest
+            ) -> list[Tensor]:
+                others = [[z.expand(len(capsules), -1) for z in member] for member in logits]
+                return combine([*others[:index], rest(capsules), *others[index + 1 :]])
+
+            return replace(output, logits=whole.logits, attention=whole.attention, from_capsules=from_capsules)
+    return whole
+
+
+class Committee(nn.Module):
+    """The mean logits of networks trained on different folds."""
+
+    def __init__(self, members: Iterable[nn.Module]) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(members)
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Output:
+        return combined(
+            [member(vectors, mask) for member in self.members],
+            lambda logits: [torch.stack(of_task).mean(0) for of_task in zip(*logits, strict=True)],
+        )

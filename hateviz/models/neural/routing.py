@@ -1,0 +1,57 @@
+"""A capsule layer with dynamic routing (Sabour et al. 2017), from tokens to capsules."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from hateviz.models.neural.network import Output
+from hateviz.models.settings import count
+
+CapsuleCount = Annotated[int, count("How many capsules.", 100)]
+CapsuleSize = Annotated[int, count("Units in each capsule.", 256)]
+Routings = Annotated[int, count("Routing iterations.", 20)]
+RoutingKind = Annotated[
+    Literal["scaled", "textbook"],
+    Field(description="Textbook routing drives every coupling to 0 or 1; scaled routing does not."),
+]
+Sharpness = Annotated[float, Field(gt=0, le=20, description="How far agreement moves the couplings in scaled routing.")]
+
+
+def squash(vectors: Tensor) -> Tensor:
+    squared = vectors.square().sum(-1, keepdim=True)
+    return vectors * (squared + 1e-9).sqrt() / (1 + squared)
+
+
+class CapsuleLayer(nn.Module):
+    """Every token votes for every capsule, through weights that all positions share."""
+
+    def __init__(self, inputs: int, capsules: int, size: int, routings: int, kind: str, sharpness: float) -> None:
+        super().__init__()
+        self.vote = nn.Linear(inputs, capsules * size, bias=False)
+        self.shape = (capsules, size)
+        self.routings, self.scaled, self.sharpness = routings, kind == "scaled", sharpness
+
+    def forward(self, states: Tensor, mask: Tensor, classify: Callable[[Tensor], list[Tensor]]) -> Output:
+        # Laid out as (text, capsule, token, unit), so that both halves of an iteration are products.
+        weights = mask / mask.sum(1, keepdim=True).sqrt() if self.scaled else mask
+        votes = (self.vote(states) * weights[..., None]).unflatten(-1, self.shape).transpose(1, 2).contiguous()
+        # Learning is steadier through the last iteration alone. Attributions need the true gradient.
+        voters = votes.detach() if self.scaled and self.training else votes
+        directions = self.sharpness * nn.functional.normalize(voters, dim=-1) if self.scaled else voters
+        agreement = votes.new_zeros(votes.shape[:-1])
+        couplings = [agreement.softmax(1)]
+        for _ in range(self.routings - 1):
+            capsules = squash(couplings[-1].unsqueeze(2) @ voters)
+            agreement = agreement + (capsules @ directions.mT).squeeze(2)
+            couplings.append(agreement.softmax(1))
+        capsules = squash(couplings[-1].unsqueeze(2) @ votes).squeeze(2)
+        return Output(
+            classify(capsules),
+            couplings=torch.stack(couplings).mT,
+            votes=votes.transpose(1, 2),
+            capsules=capsules,
+            from_capsules=classify,
+        )

@@ -1,0 +1,88 @@
+"""The settings that every recipe shares. Forms, `--set` and checkpoints are all made from these."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from hateviz.errors import HatevizError, listed, quoted, unknown
+from hateviz.schema import Floats, Ints
+from hateviz.text.steps import STEPS
+
+CommaSeparated = BeforeValidator(
+    lambda value: [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+)
+
+
+def _known_steps(steps: tuple[str, ...]) -> tuple[str, ...]:
+    if strangers := [step for step in steps if step not in STEPS]:
+        raise ValueError(f"there is no step {listed(strangers)}; the steps are {', '.join(STEPS)}")
+    return steps
+
+
+def count(description: str, most: int = 4096) -> Any:
+    return Field(ge=1, le=most, description=description)
+
+
+def rate(description: str) -> Any:
+    return Field(ge=0, lt=1, description=description)
+
+
+Steps = Annotated[
+    tuple[str, ...],
+    CommaSeparated,
+    AfterValidator(_known_steps),
+    Field(description="Preprocessing, in order.", json_schema_extra={"choices": list(STEPS)}),
+]
+ClassWeights = Annotated[
+    Literal["none", "sqrt", "inverse"],
+    Field(description="Weigh each class by the inverse of its share, by the root of that, or not at all."),
+]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    threshold: Literal["half", "dev"] = Field(
+        "half", description="Predict the likeliest class, or move the threshold to where dev scores best."
+    )
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        values = {key.strip().replace("-", "_"): value for key, value in given.items()}
+        for key in values.keys() - cls.model_fields.keys():
+            raise unknown("setting", key, cls.model_fields)
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+            name = f"The setting {problem['loc'][0]}" if problem["loc"] else "The settings"
+            raise HatevizError(f"{name} cannot be {quoted(problem['input'])}: {reason}.") from error
+
+    @property
+    def tunes_on_dev(self) -> bool:
+        return self.threshold == "dev"
+
+    @property
+    def fits_dev(self) -> bool:
+        return False
+
+    @property
+    def inner_folds(self) -> int:
+        return 1
+
+    def check_files(self) -> None:
+        """Refuse a missing or damaged input file before any long work starts."""
+
+    def english_only(self) -> Iterable[str]:
+        """The parts of this set-up that assume English."""
+        return ()
+
+
+def class_weights(labels: Ints, classes: int, kind: str) -> Floats:
+    """One weight a class, such that the mean over the labelled rows is 1."""
+    counts = np.bincount(labels[labels >= 0], minlength=classes)
+    weights: Floats = np.maximum(counts, 1.0) ** -{"none": 0.0, "sqrt": 0.5, "inverse": 1.0}[kind]
+    return weights * max(counts.sum(), 1) / max((weights * counts).sum(), 1e-12)

@@ -1,0 +1,88 @@
+"""Hashed TF-IDF. Hashing keeps users' words out of checkpoints and bounds the memory."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain, pairwise
+from zlib import crc32
+
+import numpy as np
+from scipy import sparse
+
+from hateviz.models.base import State
+from hateviz.schema import Floats, Ints
+
+_BUCKETS = 1 << 22
+_GRAM_SIZES = (2, 3, 4, 5)
+_LONGEST_TOKEN = 60
+
+
+def _bucket(feature: str) -> int:
+    return crc32(feature.encode(errors="replace")) % _BUCKETS
+
+
+@lru_cache(maxsize=100_000)
+def _character_buckets(token: str) -> list[int]:
+    padded = f" {token[:_LONGEST_TOKEN]} "
+    return [_bucket(padded[i : i + n]) for n in _GRAM_SIZES for i in range(len(padded) - n + 1)]
+
+
+def _count(rows: Sequence[Sequence[int]], width: int) -> sparse.csr_matrix:
+    ends = np.cumsum([0, *map(len, rows)])
+    columns = np.fromiter(chain.from_iterable(rows), dtype=np.int32, count=ends[-1])
+    matrix = sparse.csr_matrix((np.ones(len(columns), np.float32), columns, ends), shape=(len(rows), width))
+    matrix.sum_duplicates()
+    return matrix
+
+
+class Block:
+    """One family of features: `words`, `pairs` (words and their pairs) or `characters`."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.buckets: Ints = np.zeros(0, dtype=np.int64)
+        self.idf: Floats = np.zeros(0, dtype=np.float32)
+
+    def occurrences(self, tokens: Sequence[str]) -> Iterable[tuple[int, tuple[int, ...]]]:
+        """Each feature's bucket, with the positions of the tokens that make it."""
+        for position, token in enumerate(tokens):
+            for bucket in _character_buckets(token) if self.kind == "characters" else [_bucket(token)]:
+                yield bucket, (position,)
+        if self.kind == "pairs":
+            for position, (first, second) in enumerate(pairwise(tokens)):
+                yield _bucket(f"{first} {second}"), (position, position + 1)
+
+    def _counts(self, texts: Sequence[Sequence[str]]) -> sparse.csr_matrix:
+        if self.kind != "characters":
+            return _count([[bucket for bucket, _ in self.occurrences(tokens)] for tokens in texts], _BUCKETS)
+        # Cut each distinct token into n-grams once, and let a sparse product add them up.
+        index: dict[str, int] = {}
+        rows = [[index.setdefault(token, len(index)) for token in tokens] for tokens in texts]
+        grams = _count([_character_buckets(token) for token in index], _BUCKETS)
+        used, narrow = np.unique(grams.indices, return_inverse=True)
+        product = _count(rows, len(index)) @ sparse.csr_matrix(
+            (grams.data, narrow, grams.indptr), shape=(len(index), len(used))
+        )
+        return sparse.csr_matrix((product.data, used[product.indices], product.indptr), (len(texts), _BUCKETS))
+
+    def fit_transform(self, texts: Sequence[Sequence[str]], min_rows: int) -> sparse.csr_matrix:
+        counts = self._counts(texts)
+        rows_with = np.bincount(counts.indices, minlength=1)
+        self.buckets = np.flatnonzero(rows_with >= min(min_rows, rows_with.max()))
+        self.idf = (np.log((1 + len(texts)) / (1 + rows_with[self.buckets])) + 1).astype(np.float32)
+        return self._weigh(counts)
+
+    def transform(self, texts: Sequence[Sequence[str]]) -> sparse.csr_matrix:
+        return self._weigh(self._counts(texts))
+
+    def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
+        matrix = counts[:, self.buckets]
+        matrix.data = (1 + np.log(matrix.data)) * self.idf[matrix.indices]
+        norms = np.sqrt(np.asarray(matrix.power(2).sum(axis=1)).ravel())
+        matrix.data /= np.repeat(norms, np.diff(matrix.indptr))
+        return matrix
+
+    def state(self) -> State:
+        return State({"buckets": self.buckets.astype(np.int32), "idf": self.idf})
+
+    def restore(self, state: State) -> None:
+        self.buckets, self.idf = state.arrays["buckets"], state.arrays["idf"]

@@ -1,0 +1,42 @@
+"""The reproducibility paper's hand-made features: sentiment scores and lexicon counts."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from hateviz.schema import Floats
+from hateviz.text.repair import repair
+from hateviz.text.steps import stop_words, tokenize
+
+_PLAIN_WORDS = ("strip_hash", "drop_punctuation", "lower")
+_LONGEST_FOR_SENTIMENT = 2000  # VADER's time grows with the square of the length
+
+
+@cache
+def _vader() -> Any:
+    return SentimentIntensityAnalyzer()
+
+
+def sentiment(texts: Sequence[str]) -> Floats:
+    scores = [_vader().polarity_scores(repair(text[:_LONGEST_FOR_SENTIMENT])) for text in texts]
+    return np.array([[score[key] for key in ("neg", "neu", "pos", "compound")] for score in scores])
+
+
+class Lexicon:
+    def __init__(self, terms: list[str], meanings: list[str]) -> None:
+        self.terms, self.meanings = terms, meanings
+        self._phrases = {tuple(tokenize(term, _PLAIN_WORDS).texts) for term in terms} - {()}
+        self._lengths = {len(phrase) for phrase in self._phrases}
+        self._topics = {word for text in meanings for word in tokenize(text, _PLAIN_WORDS).texts} - stop_words()
+
+    def counts(self, texts: Sequence[str]) -> Floats:
+        """For each text: how many terms, and how many words of the terms' meanings."""
+        counts = np.zeros((len(texts), 2))
+        for row, text in zip(counts, texts, strict=True):
+            words = tuple(tokenize(text, _PLAIN_WORDS).texts)
+            row[0] = sum(words[i : i + n] in self._phrases for n in self._lengths for i in range(len(words) - n + 1))
+            row[1] = sum(word in self._topics for word in words)
+        return counts
