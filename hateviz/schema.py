@@ -5,6 +5,7 @@ A label is a class's position in its task, or one of the two negative codes belo
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,16 @@ Labels = dict[str, Ints]
 """For each task, one label a row."""
 Scores = dict[str, Floats]
 """For each task, rows by classes. A child's probabilities assume that it applies."""
+
+
+class Role(IntEnum):
+    """What a row was to the model that made its prediction."""
+
+    MISSING = 0
+    UNSEEN = 1
+    OUT_OF_FOLD = 2
+    TUNED = 3
+    FITTED = 4
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ class Entry:
     folder: str
     sha256: dict[str, str]
     is_dataset: bool = True
+    is_suite: bool = False
 
 
 CATALOGUE = {
@@ -57,6 +58,20 @@ CATALOGUE = {
         {
             "edos_labelled_aggregated.csv": "607bdbb766e1803a28f0eb8fc21c14b6b9dfa20039f726ba6767438584b47f9b",
         },
+    ),
+    "hatecheck": Entry(
+        "HateCheck: 3,728 cases in 29 functional tests",
+        "By R\u00f6ttger et al. (2021). CC BY 4.0.",
+        "paul-rottger/hatecheck-data/d84302298ceeb34f4b0dde2d8a1f4932c2caa612",
+        {"test_suite_cases.csv": "ecf0dc1e93fccc90b6f880e632b19e635c0f0a68b3157915a9e20b6938f121cf"},
+        is_suite=True,
+    ),
+    "hatemojicheck": Entry(
+        "HatemojiCheck: 3,930 emoji cases in 7 functional tests",
+        "By Kirk et al. (2022). CC BY 4.0.",
+        "HannahKirk/Hatemoji/a626f63216158748d072e581efc00267031f4404/HatemojiCheck",
+        {"test.csv": "9aa6bf78370a87b56b7e117593e7c5e798a933083fe4cfd9bf1b26baf785a7da"},
+        is_suite=True,
     ),
     "emoji2vec": Entry(
         "emoji2vec: 1,661 emoji vectors",

@@ -35,10 +35,12 @@ def parse_label(task: Task, lookup: dict[str, int], cell: object, place: str) ->
     )
 
 
-def read_corrections(table: Table, tasks: Tasks, default_task: Task) -> list[Correction]:
-    """An empty cell leaves its label as it is."""
+def read_corrections(table: Table, tasks: Tasks, default_task: Task, only: str | None = None) -> list[Correction]:
+    """An empty cell leaves its label as it is. `only` names the one column to read, for the default task."""
     ids = id_column(table, "A label file needs the rows' ids.")
     columns = {task: column for task in tasks if (column := table.find(task.name)) is not None}
+    if only:
+        columns = {default_task: table.require(only, "Correct --column.")}
     if not columns and (column := table.find("label")) is not None:
         columns = {default_task: column}
     if not columns:

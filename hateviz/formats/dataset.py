@@ -28,6 +28,7 @@ class Source:
     dialect: Dialect
     columns: list[str]
     text: int
+    id: int | None
     split: int | None
     labels: dict[str, int]
     """Each task's column."""
@@ -50,7 +51,6 @@ class Part:
     texts: list[str]
     cells: list[list[Cell]]
     labels: Labels
-    id_column: int | None = None
 
 
 @dataclass
@@ -82,9 +82,11 @@ def interpret(
         columns = choose_columns(table, choice, imported.tasks or item.tasks)
         label_columns, labels, spellings = _read_labels(imported, item, columns, threshold)
         splits = _read_splits(table, columns, split or item.split, choice.split is not None)
-        source = Source(table.name, table.dialect, table.columns, columns.text, columns.split, label_columns, spellings)
+        source = Source(
+            table.name, table.dialect, table.columns, columns.text, columns.id, columns.split, label_columns, spellings
+        )
         ids, texts = _read_ids(table, columns.id, splits), _read_texts(table, columns.text)
-        imported.parts.append(Part(source, ids, splits, texts, table.rows, labels, columns.id))
+        imported.parts.append(Part(source, ids, splits, texts, table.rows, labels))
         imported.warnings += table.warnings
     return imported
 

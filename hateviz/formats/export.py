@@ -35,7 +35,9 @@ def _spell(task: Task, label: int, source: Source) -> Cell:
 
 
 class Exporter:
-    def __init__(self, tasks: Tasks, sources: dict[int, Source]) -> None:
+    def __init__(
+        self, tasks: Tasks, sources: dict[int, Source], with_text: bool = True, with_split: bool = False
+    ) -> None:
         self._tasks, self._sources = tasks, sources
         self.columns: list[str] = []
         self._places = {key: self._place(source.columns) for key, source in sources.items()}
@@ -44,9 +46,9 @@ class Exporter:
             self._shared([(k, s.labels[task.name]) for k, s in sources.items() if task.name in s.labels], task.name)
             for task in tasks
         ]
-        with_split = [(key, source.split) for key, source in sources.items() if source.split is not None]
-        self._split = self._shared(with_split, "split") if with_split or len(sources) > 1 else None
-        self._drop_unused()
+        holders = [(key, source.split) for key, source in sources.items() if source.split is not None]
+        self._split = self._shared(holders, "split") if with_split or holders or len(sources) > 1 else None
+        self._drop_unused(with_text)
 
     def _place(self, columns: Sequence[str]) -> list[int]:
         """Where one file's columns go. Files share a column when the names match."""
@@ -73,9 +75,11 @@ class Exporter:
             places[column] = place
         return place
 
-    def _drop_unused(self) -> None:
+    def _drop_unused(self, with_text: bool) -> None:
         used = {place for places in self._places.values() for place in places} | {*self._labels, self._split}
-        self._kept = [place for place in range(len(self.columns)) if place in used]
+        self._kept = [
+            place for place in range(len(self.columns)) if place in used and (with_text or place != self._text)
+        ]
         self.header = [self.columns[place] for place in self._kept]
 
     def rows(self, stored: Iterable[StoredRow]) -> Iterator[list[Cell]]:

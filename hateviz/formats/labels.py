@@ -44,6 +44,11 @@ def class_lookup(task: Task) -> dict[str, int]:
     return {label_key(name): label for label, name in names}
 
 
+def is_harmless(name: str) -> bool:
+    """Whether a class is named as the absence of something: `0`, `none`, `not-hate`."""
+    return bool(label_key(name) == "0" or _NEGATION.match(name.casefold()))
+
+
 def _class_order(name: str) -> tuple[bool, list[tuple[int, str]]]:
     """The harmless class first, so that it gets the calm colour; then by name, with 2 before 10."""
     pieces = re.findall(r"(\d{1,9})|(\D+)", name.casefold())

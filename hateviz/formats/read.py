@@ -5,7 +5,7 @@ import math
 import re
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hateviz.errors import HatevizError, first_line, listed, unknown
 from hateviz.formats import limits
@@ -13,6 +13,9 @@ from hateviz.formats.decoding import check_size, read_text
 from hateviz.formats.delimited import read_delimited
 from hateviz.formats.files import existing_file
 from hateviz.formats.table import Cell, Dialect, ReadOptions, Table, from_grid, is_blank
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
@@ -56,6 +59,21 @@ def plain_cell(value: Any, depth: int = 0) -> Cell:
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value if value is None or isinstance(value, int | float) else str(value)
+
+
+def table_of_frame(frame: "pd.DataFrame") -> Table:
+    """A named index counts as a column."""
+    flat = frame.reset_index() if frame.index.name and frame.index.name not in frame.columns else frame
+    if flat.empty:
+        raise HatevizError("The data frame has no rows.")
+    columns = [
+        flat.iloc[:, i].astype(object).where(flat.iloc[:, i].notna(), None).tolist() for i in range(flat.shape[1])
+    ]
+    rows = [
+        [plain_cell(value.tolist() if hasattr(value, "tolist") else value) for value in row]
+        for row in zip(*columns, strict=True)
+    ]
+    return Table("The data frame", list(map(str, flat.columns)), rows, range(1, len(rows) + 1), Dialect("parquet"))
 
 
 def _read_json(path: Path, options: ReadOptions) -> Table:

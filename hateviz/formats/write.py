@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from itertools import count, islice
 from pathlib import Path
 
 from hateviz.errors import HatevizError, quoted
@@ -12,6 +13,7 @@ from hateviz.formats.table import Cell, Dialect, cell_text
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
 
 _SHEET_ROWS, _SHEET_CHARACTERS = 1_048_575, 32_767
+_PARQUET_BATCH = 20_000
 _STARTS_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?")
 
@@ -27,10 +29,20 @@ def format_of(path: Path) -> str:
 
 
 def write_table(
-    path: Path, columns: Sequence[str], rows: Rows, like: Dialect | None = None, spreadsheet_safe: bool = False
-) -> None:
-    """`like` is how the input was saved; it is followed where the format is the same."""
-    name = format_of(path)
+    path: Path,
+    columns: Sequence[str],
+    rows: Rows,
+    like: Dialect | None = None,
+    spreadsheet_safe: bool = False,
+    streamed: bool = False,
+) -> int:
+    """Returns the number of rows.
+
+    `like` is how the input was saved; it is followed where the format is the same. `streamed` promises
+    that each column keeps one type, so that Parquet need not see all of the rows first.
+    """
+    name, counter = format_of(path), count()
+    rows = (row for row, _ in zip(rows, counter, strict=False))
     with written_whole(path) as draft:
         if name in {"csv", "tsv"}:
             dialect = like if like and like.format == name else Dialect(name, "\t" if name == "tsv" else ",")
@@ -38,9 +50,10 @@ def write_table(
         elif name == "xlsx":
             _write_workbook(draft, columns, rows)
         elif name == "parquet":
-            _write_parquet(draft, _distinct(columns), rows)
+            _write_parquet(draft, _distinct(columns), rows, _PARQUET_BATCH if streamed else None)
         else:
             _write_json(draft, _distinct(columns), rows, as_lines=name == "jsonl")
+    return next(counter)
 
 
 def _distinct(columns: Sequence[str]) -> list[str]:
@@ -82,7 +95,7 @@ def _write_json(path: Path, columns: Sequence[str], rows: Rows, as_lines: bool) 
             file.write("\n]\n")
 
 
-def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
+def _write_parquet(path: Path, columns: Sequence[str], rows: Rows, batch: int | None) -> None:
     import pyarrow
     from pyarrow import parquet
 
@@ -96,8 +109,15 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
             pass
         return pyarrow.array([None if cell is None else cell_text(cell) for cell in cells], pyarrow.string())
 
-    by_column = list(zip(*rows, strict=True)) or [()] * len(columns)
-    parquet.write_table(pyarrow.table([array(cells) for cells in by_column], names=list(columns)), path)
+    def following() -> "pyarrow.Table":
+        by_column = list(zip(*islice(rows, batch), strict=True)) or [()] * len(columns)
+        return pyarrow.table([array(cells) for cells in by_column], names=list(columns))
+
+    table = following()
+    with parquet.ParquetWriter(path, table.schema) as writer:
+        while len(table):
+            writer.write_table(table.cast(writer.schema))
+            table = following()
 
 
 def _write_workbook(path: Path, columns: Sequence[str], rows: Rows) -> None:

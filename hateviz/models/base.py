@@ -2,19 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hateviz.models.scoring import best_offsets
 from hateviz.models.settings import Settings
+from hateviz.models.state import Memo, State
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Bools, Floats, Ints, Labels, Scores, Tasks, decide
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from hateviz.models.correction import Correction
 
 S = TypeVar("S", bound=Settings)
 
@@ -36,24 +36,6 @@ class Examples:
         return Examples(self.texts + other.texts, labels)
 
 
-@dataclass
-class State:
-    """All that a model has learned, in the two forms that can be shared without running code."""
-
-    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
-    extras: dict[str, Any] = field(default_factory=dict)
-
-    def add(self, name: str, part: "State") -> Self:
-        self.arrays |= {f"{name}/{key}": array for key, array in part.arrays.items()}
-        self.extras[name] = part.extras
-        return self
-
-    def part(self, name: str) -> "State":
-        prefix = f"{name}/"
-        arrays = {key.removeprefix(prefix): a for key, a in self.arrays.items() if key.startswith(prefix)}
-        return State(arrays, self.extras[name])
-
-
 def softmax(logits: Floats) -> Floats:
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
     shares: Floats = powers / powers.sum(axis=-1, keepdims=True)
@@ -70,6 +52,8 @@ class Model(ABC, Generic[S]):
         """Added to the logits. This is how a moved threshold is kept."""
         self.notes: dict[str, Any] = {}
         """What training found out, such as a grid search's choice."""
+        self.correction: Correction | None = None
+        self.memo = Memo()
 
     @abstractmethod
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
@@ -94,22 +78,28 @@ class Model(ABC, Generic[S]):
 
     def fit(self, train: Examples, dev: Examples, seed: int, progress: Progress = SILENT) -> Self:
         self.learn(train, dev, seed, progress)
+        self.tune_threshold(dev)
+        return self
+
+    def fit_with_quick_folds(
+        self, train: Examples, dev: Examples, fold_of_row: Ints, seed: int, progress: Progress
+    ) -> Scores | None:
+        """Fit, and give probabilities from out of fold if they come cheaply. Folds may share what no label went into."""
+        self.fit(train, dev, seed, progress)
+        return None
+
+    def tune_threshold(self, dev: Examples) -> None:
         if self.settings.threshold == "dev":
             self.offsets = {name: best_offsets(z, dev.labels[name]) for name, z in self.logits(dev.texts).items()}
-        return self
+
+    def final_logits(self, texts: Sequence[str]) -> Scores:
+        logits = self.correction.apply(texts, self.logits(texts)) if self.correction else self.logits(texts)
+        return {name: z + self.offsets[name] for name, z in logits.items()}
 
     def probabilities(self, texts: Sequence[str]) -> Scores:
         if len(texts) == 0:
             return {task.name: np.zeros((0, len(task.classes))) for task in self.tasks}
-        return {name: softmax(z + self.offsets[name]) for name, z in self.logits(texts).items()}
-
-    def predict(self, texts: Sequence[str]) -> "pd.DataFrame":
-        """A row a text: each task's class, then each class's probability."""
-        import pandas as pd
-
-        return pd.DataFrame(
-            prediction_columns(self.tasks, self.probabilities([texts] if isinstance(texts, str) else list(texts)))
-        )
+        return {name: softmax(z) for name, z in self.final_logits(texts).items()}
 
 
 def prediction_columns(tasks: Tasks, probabilities: Scores) -> dict[str, list[Any]]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,9 +14,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from hateviz.errors import HatevizError, first_line
-from hateviz.models.base import Model, State
+from hateviz.models.base import Model
 from hateviz.models.recipes import loadable_class
-from hateviz.schema import Ints, Task, Tasks
+from hateviz.models.state import State
+from hateviz.schema import Ints, Scores, Task, Tasks
 
 FORMAT_VERSION = 1
 MANIFEST, WEIGHTS, EXTRAS, SEEN, CARD = (
@@ -25,6 +27,10 @@ MANIFEST, WEIGHTS, EXTRAS, SEEN, CARD = (
     "seen.safetensors",
     "README.md",
 )
+
+
+Seen = dict[str, Ints]
+"""Hashes of the texts that a model saw, by use, so that a score on them is marked in any workspace."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,9 @@ class Manifest:
 
 
 def save_checkpoint(model: Model[Any], recipe: str, seed: int, folder: Path) -> None:
-    state = model.state()
+    state = State().add("model", model.state())
+    if model.correction:
+        state.add("correction", model.correction.state(model.tasks))
     files = {
         WEIGHTS: save({name: np.array(array, order="C") for name, array in state.arrays.items()}),
         EXTRAS: json.dumps(state.extras).encode(),
@@ -95,7 +103,12 @@ def load_checkpoint(folder: Path) -> Model[Any]:
                 if hashlib.file_digest(file, "sha256").hexdigest() != manifest.sha256[name]:
                     raise ValueError(f"{name} does not match its checksum")
         model = model_class(manifest.tasks, model_class.settings_class.parse(manifest.settings))
-        model.restore(State(load_file(folder / WEIGHTS), json.loads((folder / EXTRAS).read_bytes())))
+        state = State(load_file(folder / WEIGHTS), json.loads((folder / EXTRAS).read_bytes()))
+        model.restore(state.part("model"))
+        if "correction" in state.extras:
+            from hateviz.models.correction import Correction  # brings SciPy, which the first page does without
+
+            model.correction = Correction.restore(state.part("correction"), model.tasks)
         model.offsets = {task.name: np.reshape(manifest.offsets[task.name], len(task.classes)) for task in model.tasks}
         model.notes = manifest.notes
         if any(z.shape != (1, len(model.offsets[name])) for name, z in model.logits([""]).items()):
@@ -108,16 +121,28 @@ def fingerprints(texts: Iterable[str]) -> Ints:
     return np.frombuffer(digests, dtype="<i8")
 
 
-def save_seen(folder: Path, fitted: Iterable[str], tuned: Iterable[str]) -> None:
-    """Hashes of the texts that a model saw, so that a score on them is marked in any workspace."""
-    (folder / SEEN).write_bytes(
-        save({"fitted": np.unique(fingerprints(fitted)), "tuned": np.unique(fingerprints(tuned))})
-    )
+def seen_texts(fitted: Iterable[str], tuned: Iterable[str]) -> Seen:
+    return {"fitted": fingerprints(fitted), "tuned": fingerprints(tuned), "adapted": fingerprints([])}
 
 
-def load_seen(folder: Path) -> tuple[Ints, Ints] | None:
+def save_seen(folder: Path, seen: Seen) -> None:
+    (folder / SEEN).write_bytes(save({use: np.unique(hashes) for use, hashes in seen.items()}))
+
+
+def load_seen(folder: Path) -> Seen | None:
     if not (folder / SEEN).is_file():
         return None
     with _reporting_damage(folder):
-        seen = load_file(folder / SEEN)
-        return seen["fitted"], seen["tuned"]
+        stored = load_file(folder / SEEN)
+        return {use: stored[use] for use in seen_texts([], [])}
+
+
+def copy_checkpoint(source: Path, target: Path, offsets: Scores | None = None) -> None:
+    """Only the checkpoint's own files. `offsets` are added to its logits."""
+    target.mkdir(parents=True)
+    for name in (MANIFEST, WEIGHTS, EXTRAS, *[SEEN] * (source / SEEN).is_file()):
+        shutil.copyfile(source / name, target / name)
+    if offsets:
+        manifest = json.loads((source / MANIFEST).read_bytes())
+        manifest["offsets"] |= {task: (added + manifest["offsets"][task]).tolist() for task, added in offsets.items()}
+        (target / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import emoji
 import numpy as np
 
-from hateviz.models.base import State
+from hateviz.models.state import State
 from hateviz.models.vectors import TableVectors, Vectors, restore_vectors
 from hateviz.schema import Floats
 from hateviz.text.steps import emoji_meaning

@@ -15,10 +15,14 @@ HELD_OUT_SHARE = 0.1
 
 
 def assign_parts(examples: Examples, shares: Sequence[float], seed: int) -> Ints:
-    """A part for each row, with the parts' sizes and label mixes as near the shares as copies allow."""
     keys = np.array([copy_key(text) for text in examples.texts], dtype=np.int64)
+    return stratified_parts(keys, list(examples.labels.values()), shares, seed)
+
+
+def stratified_parts(keys: Ints, labels: Sequence[Ints], shares: Sequence[float], seed: int) -> Ints:
+    """A part for each row, with the parts' sizes and label mixes as near the shares as copies allow."""
     _, first_row, group_of_row, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-    strata = [labels[first_row] for labels in reversed(examples.labels.values())]
+    strata = [values[first_row] for values in reversed(labels)]
     # Within a stratum the large groups go first, so that single rows can even out what they leave.
     order = np.lexsort([np.random.default_rng(seed).random(len(sizes)), -sizes, *strata])
     owed = [0.0] * len(shares)
@@ -51,20 +55,19 @@ def check_folds(tasks: Tasks, examples: Examples, folds: int, option: str) -> No
 def fit_folds(
     make_model: Callable[[], Model[Any]],
     train: Examples,
-    dev: Examples | None,
     fold_of_row: Ints,
     seed: int,
     progress: Progress,
 ) -> Iterator[tuple[Bools, Model[Any]]]:
     """Each fold's rows, with a new model that has seen none of them.
 
-    With no `dev`, a model that needs one gets a tenth of its own training rows.
+    A model that needs a dev split gets a tenth of its own training rows.
     """
     folds = np.unique(fold_of_row)
     for index, fold in enumerate(folds):
         model, left_out = make_model(), fold_of_row == fold
-        fitted, tuned = train.take(~left_out), dev or train.take(np.arange(0))
-        if dev is None and model.settings.tunes_on_dev:
+        fitted, tuned = train.take(~left_out), train.take(np.arange(0))
+        if model.settings.tunes_on_dev:
             inner = held_out(fitted, seed)
             fitted, tuned = fitted.take(~inner), fitted.take(inner)
         model.fit(fitted, tuned, seed + index, progress.step(index, len(folds), f"fold {index + 1}"))

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hateviz.models.base import Examples, Model, State
+from hateviz.models.base import Examples, Model
 from hateviz.models.settings import Settings
+from hateviz.models.state import State
 from hateviz.progress import Progress
 from hateviz.schema import Scores
 

@@ -45,28 +45,33 @@ def _plain(name: str) -> str:
     return "".join(sign for sign in name.casefold() if sign.isalnum())
 
 
-def _route(source: Task, target: Task, mapping: Mapping[str, str]) -> Route:
+def _route(source: Task, target: Task, mapping: Mapping[str, str], whose: str) -> Route:
     by_name = {_plain(name): label for label, name in enumerate(target.classes)}
     for name in mapping.keys() - set(source.classes):
-        raise unknown("class of the model called", name, source.classes)
+        raise unknown(f"class of the {whose} called", name, source.classes)
     targets = [target.index(mapping[name]) if name in mapping else by_name.get(_plain(name)) for name in source.classes]
     unmatched = [name for name, label in zip(source.classes, targets, strict=True) if label is None]
     if unmatched:
         raise HatevizError(
-            f"The model's {listed(unmatched)} matches no class of {quoted(target.name)} ({listed(target.classes)}).\n"
+            f"The {whose}'s {listed(unmatched)} matches no class of {quoted(target.name)} ({listed(target.classes)}).\n"
             f"Say what each means, with --map {unmatched[0]}=CLASS."
         )
     return Route(source.name, tuple(label for label in targets if label is not None))
 
 
 def match_routes(
-    sources: Tasks, targets: Tasks, mapping: Mapping[str, str], task: str | None, model_task: str | None
+    sources: Tasks,
+    targets: Tasks,
+    mapping: Mapping[str, str],
+    task: str | None,
+    model_task: str | None,
+    whose: str = "model",
 ) -> Routes:
     """Classes are matched by name, never by position: a wrong guess would turn every score upside down."""
     by_name = {source.name.casefold(): source for source in sources}
     pairs = [(by_name[target.name.casefold()], target) for target in targets if target.name.casefold() in by_name]
     if len(pairs) > 1 and not (mapping or task or model_task):
-        return {target.name: _route(source, target, {}) for source, target in pairs}
+        return {target.name: _route(source, target, {}, whose) for source, target in pairs}
     target = find_task(targets, task)
     source = find_task(sources, model_task) if model_task else by_name.get(target.name.casefold(), sources[0])
-    return {target.name: _route(source, target, mapping)}
+    return {target.name: _route(source, target, mapping, whose)}

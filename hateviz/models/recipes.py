@@ -43,6 +43,8 @@ RECIPES = {
     "cnn": Recipe("neural.baselines:Cnn", "Baseline: Kim's convolutional network."),
 }
 
+DEFAULT_VECTORS = "wordllama"
+
 FINE_TUNED = "hugging-face"
 """A kind of checkpoint that is loaded, never trained."""
 _LOADABLE = {**RECIPES, FINE_TUNED: Recipe("neural.transformer:FineTuned", "A fine-tuned Hugging Face classifier.")}

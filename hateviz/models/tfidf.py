@@ -1,5 +1,6 @@
 """Hashed TF-IDF. Hashing keeps users' words out of checkpoints and bounds the memory."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
@@ -8,8 +9,9 @@ from zlib import crc32
 import numpy as np
 from scipy import sparse
 
-from hateviz.models.base import State
+from hateviz.models.state import State
 from hateviz.schema import Floats, Ints
+from hateviz.text.steps import tokenize
 
 _BUCKETS = 1 << 22
 _GRAM_SIZES = (2, 3, 4, 5)
@@ -20,7 +22,7 @@ def _bucket(feature: str) -> int:
     return crc32(feature.encode(errors="replace")) % _BUCKETS
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=30_000)
 def _character_buckets(token: str) -> list[int]:
     padded = f" {token[:_LONGEST_TOKEN]} "
     return [_bucket(padded[i : i + n]) for n in _GRAM_SIZES for i in range(len(padded) - n + 1)]
@@ -67,7 +69,7 @@ class Block:
     def fit_transform(self, texts: Sequence[Sequence[str]], min_rows: int) -> sparse.csr_matrix:
         counts = self._counts(texts)
         rows_with = np.bincount(counts.indices, minlength=1)
-        self.buckets = np.flatnonzero(rows_with >= min(min_rows, rows_with.max()))
+        self.buckets = np.flatnonzero(rows_with >= max(1, min(min_rows, rows_with.max())))
         self.idf = (np.log((1 + len(texts)) / (1 + rows_with[self.buckets])) + 1).astype(np.float32)
         return self._weigh(counts)
 
@@ -86,3 +88,52 @@ class Block:
 
     def restore(self, state: State) -> None:
         self.buckets, self.idf = state.arrays["buckets"], state.arrays["idf"]
+
+
+class Features:
+    """Several blocks side by side, from texts."""
+
+    def __init__(self, steps: tuple[str, ...], kinds: Sequence[str]) -> None:
+        self._steps, self.kinds = steps, tuple(kinds)
+        self._blocks = [Block(kind) for kind in kinds]
+
+    @property
+    def width(self) -> int:
+        return sum(len(block.buckets) for block in self._blocks)
+
+    def _tokens(self, texts: Sequence[str]) -> list[list[str]]:
+        return [tokenize(text, self._steps).texts for text in texts]
+
+    def fit_transform(self, texts: Sequence[str], min_rows: int) -> sparse.csr_matrix:
+        tokens = self._tokens(texts)
+        return sparse.hstack([block.fit_transform(tokens, min_rows) for block in self._blocks], "csr")
+
+    def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
+        tokens = self._tokens(texts)
+        return sparse.hstack([block.transform(tokens) for block in self._blocks], "csr")
+
+    def contributions(self, text: str, weights: Floats) -> Floats:
+        """Words by classes: each feature's part in the product with `weights`, shared among the words that make it."""
+        tokens = tokenize(text, self._steps)
+        shares = np.zeros((len(tokens.words), weights.shape[1]))
+        first_column = 0
+        for block in self._blocks:
+            makers = defaultdict(list)
+            for bucket, positions in block.occurrences(tokens.texts):
+                makers[bucket] += [tokens.owners[position] for position in positions]
+            row = block.transform([tokens.texts])
+            for column, value in zip(row.indices, row.data, strict=True):
+                owners = makers[int(block.buckets[column])]
+                np.add.at(shares, owners, value * weights[first_column + column] / len(owners))
+            first_column += len(block.buckets)
+        return shares
+
+    def state(self) -> State:
+        state = State()
+        for block in self._blocks:
+            state.add(block.kind, block.state())
+        return state
+
+    def restore(self, state: State) -> None:
+        for block in self._blocks:
+            block.restore(state.part(block.kind))

@@ -13,11 +13,11 @@ from tokenizers import Tokenizer
 
 from hateviz.errors import HatevizError
 from hateviz.formats.vectors import read_vectors
-from hateviz.models.base import State
+from hateviz.models.recipes import DEFAULT_VECTORS
+from hateviz.models.state import State
 from hateviz.progress import Progress
 from hateviz.schema import Floats
 
-DEFAULT = "wordllama"
 COMMON_WORDS = 50_000
 """Vector files list their words by frequency. This many are kept for texts that training never saw."""
 
@@ -49,18 +49,18 @@ class SubwordVectors:
         self._table = _unit_scale(load_file(package / "weights" / "l2_supercat_256.safetensors")["embedding.weight"])
         self.size = int(self._table.shape[1])
 
-    def lookup(self, words: Sequence[str]) -> Floats:
+    def lookup(self, words: Sequence[str], average: bool = True) -> Floats:
         """The mean of each word's pieces. Given sentences, it gives sentence vectors."""
         pieces = [e.ids for e in self._tokenizer.encode_batch_fast(list(words), add_special_tokens=False)]
         sizes = np.array([len(ids) for ids in pieces], dtype=np.int64)
-        shares = np.repeat(1 / np.maximum(sizes, 1), sizes).astype(np.float32)
+        shares = np.repeat(1 / np.maximum(sizes, 1) ** average, sizes).astype(np.float32)
         columns = [piece for ids in pieces for piece in ids]
         means = sparse.csr_matrix((shares, columns, np.cumsum([0, *sizes])), (len(words), len(self._table)))
         vectors: Floats = means @ self._table
         return vectors
 
     def state(self) -> State:
-        return State(extras={"kind": DEFAULT})
+        return State(extras={"kind": DEFAULT_VECTORS})
 
 
 @cache
@@ -95,7 +95,7 @@ def _spellings(word: str) -> tuple[str, ...]:
 
 
 def open_vectors(source: str, needed: Collection[str], progress: Progress) -> Vectors:
-    return default_vectors() if source == DEFAULT else read_table(Path(source), needed, progress)
+    return default_vectors() if source == DEFAULT_VECTORS else read_table(Path(source), needed, progress)
 
 
 def read_table(path: Path, needed: Collection[str], progress: Progress) -> TableVectors:
@@ -105,6 +105,6 @@ def read_table(path: Path, needed: Collection[str], progress: Progress) -> Table
 
 
 def restore_vectors(state: State) -> Vectors:
-    if state.extras["kind"] == DEFAULT:
+    if state.extras["kind"] == DEFAULT_VECTORS:
         return default_vectors()
     return TableVectors(state.extras["words"], state.arrays["table"])

@@ -10,12 +10,16 @@ _ADDRESSES = re.compile(r"https?://\S+|@\w+")
 
 
 def searchable(text: str) -> str:
-    return unicodedata.normalize("NFKC", repair(text)).casefold()
+    """Repaired, in one case and on one line."""
+    return " ".join(unicodedata.normalize("NFKC", repair(text)).casefold().split())
 
 
 def copy_key(text: str) -> int:
     """Equal for texts that differ only in case, spacing, entities, mentions and links."""
-    plain = searchable(text)
-    content = _ADDRESSES.sub(" ", plain).split() or plain.split()
-    digest = hashlib.blake2b(" ".join(content).encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest, "big", signed=True)
+    return key_of_searchable(searchable(text))
+
+
+def key_of_searchable(plain: str) -> int:
+    if "@" in plain or "://" in plain:
+        plain = " ".join(_ADDRESSES.sub(" ", plain).split()) or plain
+    return int.from_bytes(hashlib.blake2b(plain.encode(errors="replace"), digest_size=8).digest(), "big", signed=True)

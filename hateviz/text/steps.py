@@ -108,7 +108,7 @@ class Tokens(NamedTuple):
     words: list[Word]
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=50_000)
 def _apply(steps: tuple[str, ...], text: str, kind: str) -> tuple[str, ...]:
     pieces = [(text, kind)]
     for name in steps:

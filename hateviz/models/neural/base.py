@@ -12,11 +12,13 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from hateviz.formats.vectors import check_vectors
-from hateviz.models.base import Examples, Model, S, State
+from hateviz.models.base import Examples, Model, S
 from hateviz.models.neural.device import best_device, device_of, load_weights, seeded, weights_of
 from hateviz.models.neural.training import Feed, TrainingSettings, infer, train_network
+from hateviz.models.recipes import DEFAULT_VECTORS
 from hateviz.models.settings import Steps, count, rate
-from hateviz.models.vectors import DEFAULT, Vectors, open_vectors, restore_vectors
+from hateviz.models.state import State
+from hateviz.models.vectors import Vectors, open_vectors, restore_vectors
 from hateviz.progress import Progress
 from hateviz.schema import Ints, Scores
 from hateviz.text.steps import ENGLISH_ONLY, Tokens, tokenize
@@ -45,16 +47,16 @@ class TokenSettings(TrainingSettings):
 
 
 class VectorSettings(TokenSettings):
-    vectors: VectorSource = DEFAULT
+    vectors: VectorSource = DEFAULT_VECTORS
     flatten: Flatten = 0.5
     input_dropout: InputDropout = 0.3
 
     def check_files(self) -> None:
-        if self.vectors != DEFAULT:
+        if self.vectors != DEFAULT_VECTORS:
             check_vectors(Path(self.vectors))
 
     def english_only(self) -> Iterable[str]:
-        return [*super().english_only(), *([f"vectors={DEFAULT}"] if self.vectors == DEFAULT else [])]
+        return [*super().english_only(), *([f"vectors={DEFAULT_VECTORS}"] if self.vectors == DEFAULT_VECTORS else [])]
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ class TokenModel(Differentiable[T], Generic[T]):
         train_tokens, dev_tokens = ([self.tokens(text).texts for text in part.texts] for part in (train, dev))
         self.prepare(train_tokens, dev_tokens, progress.between(0, 0.02))
         with seeded(seed):
-            self.network = self.build().to(best_device())
+            self.network = self.build().to(best_device()).eval()
             self.train(train, dev, seed, progress.between(0.02, 1))
 
     def train(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:

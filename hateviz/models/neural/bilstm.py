@@ -7,13 +7,14 @@ from typing import Annotated, Any
 from pydantic import Field
 from torch import Tensor, nn
 
-from hateviz.models.base import Examples, Model, State
+from hateviz.models.base import Examples, Model
 from hateviz.models.folds import held_out
 from hateviz.models.neural.base import DropoutRate, Size, TokenModel, TokenSettings, WordDropout
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
 from hateviz.models.neural.training import BatchSize, Checks, LearningRate, Patience, StopOn
 from hateviz.models.settings import ClassWeights, Steps, count
+from hateviz.models.state import State
 from hateviz.progress import Progress
 from hateviz.schema import Scores, Tasks
 from hateviz.text.steps import Tokens, tokenize

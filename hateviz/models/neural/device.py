@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from hateviz.errors import HatevizError, first_line, quoted
-from hateviz.models.base import State
+from hateviz.models.state import State
 
 
 def best_device() -> torch.device:
@@ -32,6 +32,16 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
         torch.manual_seed(seed)
         yield
+
+
+@contextmanager
+def without_denormals() -> Iterator[None]:
+    """Gradients that fade through a long text become denormal numbers, which slow a CPU severalfold."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def weights_of(network: nn.Module) -> State:

@@ -7,7 +7,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from hateviz.formats.vectors import check_vectors
-from hateviz.models.base import Examples, State
+from hateviz.models.base import Examples
 from hateviz.models.emoji_vectors import WithEmoji, projected
 from hateviz.models.folds import assign_parts
 from hateviz.models.neural.base import DropoutRate, InputDropout, Size, VectorModel, VectorSettings
@@ -16,6 +16,7 @@ from hateviz.models.neural.recurrent import Encoder
 from hateviz.models.neural.routing import CapsuleCount, CapsuleLayer, CapsuleSize, RoutingKind, Routings, Sharpness
 from hateviz.models.neural.training import Patience, Schedule
 from hateviz.models.settings import count
+from hateviz.models.state import State
 from hateviz.models.vectors import Vectors, read_table
 from hateviz.progress import Progress
 from hateviz.schema import Tasks

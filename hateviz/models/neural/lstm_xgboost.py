@@ -11,13 +11,14 @@ from torch import Tensor, nn
 from hateviz.errors import HatevizError
 from hateviz.formats.lexicon import read_lexicon
 from hateviz.models import boosting
-from hateviz.models.base import Examples, Model, State
+from hateviz.models.base import Examples, Model
 from hateviz.models.folds import assign_parts
 from hateviz.models.neural.base import DropoutRate, InputDropout, Size, VectorModel, VectorSettings
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
 from hateviz.models.neural.training import BatchSize, Epochs, LearningRate, StopOn, infer
 from hateviz.models.settings import CommaSeparated, Steps
+from hateviz.models.state import State
 from hateviz.models.word_counts import Lexicon, sentiment
 from hateviz.progress import Progress
 from hateviz.schema import Floats, Scores, Tasks

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from hateviz.errors import HatevizError
-from hateviz.models.neural.device import device_of
+from hateviz.models.neural.device import device_of, without_denormals
 from hateviz.models.scoring import mean_macro_f1
 from hateviz.models.settings import ClassWeights, Settings, class_weights, count
 from hateviz.progress import CurvePoint, Progress
@@ -140,6 +140,7 @@ def _backward(
     return value.item()
 
 
+@without_denormals()
 def train_network(
     network: nn.Module,
     tasks: Tasks,
@@ -181,6 +182,8 @@ def train_network(
         message = f"Epoch {math.ceil(step / steps_per_epoch)} of at most {settings.epochs}"
         if step % steps_per_epoch % check_every:
             progress(step / steps, message)
+            continue
+        if not len(dev_feed.lengths):  # only where nothing is chosen on dev
             continue
         logits = infer(average.network, dev_feed)
         score = mean_macro_f1({task.name: z.numpy() for task, z in zip(tasks, logits, strict=True)}, dev_labels)

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoModelForSequenceClassification
 
 from hateviz.errors import HatevizError, quoted
-from hateviz.models.base import Examples, State
+from hateviz.models.base import Examples
 from hateviz.models.neural import hub
 from hateviz.models.neural.base import Differentiable, MaxTokens, Trace, padded
 from hateviz.models.neural.device import best_device, device_of, load_weights, seeded, weights_of
@@ -31,6 +31,7 @@ from hateviz.models.neural.training import (
     train_network,
 )
 from hateviz.models.settings import Settings
+from hateviz.models.state import State
 from hateviz.progress import Progress
 from hateviz.schema import Ints, Task, Tasks
 from hateviz.text.repair import repair, repair_with_spans

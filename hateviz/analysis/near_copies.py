@@ -1,0 +1,71 @@
+"""Texts that are nearly the same, found by MinHash so that time grows with the rows, not the pairs."""
+
+from array import array
+from collections.abc import Iterable
+from zlib import crc32
+
+import numpy as np
+import regex
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from hateviz.schema import Ints
+
+SIMILAR = 0.8
+"""The share of their words that two texts have in common."""
+_FEWEST_WORDS = 5
+_BANDS, _HASHES_IN_BAND = 12, 5
+_WORD = regex.compile(r"https?://\S+|@\w+|([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{So}]|\w+)")
+
+
+def _word_sets(lines: Iterable[str]) -> sparse.csr_matrix:
+    words, ends = array("i"), array("q", [0])
+    for line in lines:
+        words.extend(sorted({crc32(word.encode()) >> 1 for word in _WORD.findall(line) if word}))
+        ends.append(len(words))
+    return sparse.csr_matrix(
+        (np.ones(len(words), np.int8), np.array(words), np.array(ends)), (len(ends) - 1, 2**31 - 1)
+    )
+
+
+def near_copy_pairs(lines: Iterable[str], keys: Ints, sides: Ints) -> Ints:
+    """Pairs of rows whose searchable texts are similar and not copies.
+
+    Within a bucket each row is held against the first row of each side only, which is enough to
+    say whether it has a near copy there.
+    """
+    sets = _word_sets(lines)
+    sizes = np.diff(sets.indptr)
+    rows = np.flatnonzero(sizes >= _FEWEST_WORDS)
+    if not len(rows):
+        return np.zeros((0, 2), dtype=np.int64)
+    long_enough, random = sets[rows], np.random.default_rng(0)
+    words, candidates = long_enough.indices.astype(np.uint32), []
+    for _ in range(_BANDS):
+        band = np.zeros(len(rows), dtype=np.uint64)
+        for mask, factor in random.integers(1, 2**32, (_HASHES_IN_BAND, 2), dtype=np.uint32):
+            smallest = np.minimum.reduceat((words ^ mask) * (factor | 1), long_enough.indptr[:-1])
+            band = band * np.uint64(0x9E3779B97F4A7C15) + smallest
+        for side in np.unique(sides[rows]):
+            own = sides[rows] == side
+            buckets, first = np.unique(band[own], return_index=True)
+            at = np.minimum(np.searchsorted(buckets, band), len(buckets) - 1)
+            leader = rows[own][first[at]]
+            met = (buckets[at] == band) & (keys[leader] != keys[rows])
+            candidates.append(rows[met] * len(keys) + leader[met])
+    one, other = np.divmod(np.unique(np.concatenate(candidates)), len(keys))
+    common = np.concatenate(
+        [
+            np.diff(sets[one[i : i + 100_000]].multiply(sets[other[i : i + 100_000]]).indptr)
+            for i in range(0, len(one) + 1, 100_000)
+        ]
+    )
+    return np.stack([one, other], axis=1)[common >= SIMILAR * (sizes[one] + sizes[other] - common)]
+
+
+def families(keys: Ints, pairs: Ints) -> Ints:
+    """One number for each set of rows that copies and near copies link together."""
+    distinct, group = np.unique(keys, return_inverse=True)
+    links = sparse.coo_matrix((np.ones(len(pairs)), (group[pairs[:, 0]], group[pairs[:, 1]])), (len(distinct),) * 2)
+    component: Ints = connected_components(links, directed=False)[1]
+    return component[group]

@@ -1,0 +1,109 @@
+"""All the causes, measured together."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hateviz.analysis.probes import cross_fitted
+from hateviz.analysis.shift import costs
+from hateviz.analysis.shift.leaks import Leaks, find_leaks
+from hateviz.analysis.shift.meanings import Flip, FlipGroup, find_flips, group_flips
+from hateviz.analysis.shift.shares import ShareChange, estimate_shares, measure_shares
+from hateviz.analysis.shift.sides import FEWEST_ROWS, MOST_ROWS, REFERENCE, SOURCE, TARGET, Sample, Side
+from hateviz.analysis.shift.texts import TextChange, measure_texts
+from hateviz.errors import counted, quoted
+from hateviz.progress import SILENT, Progress
+from hateviz.schema import Floats
+
+
+@dataclass
+class Diagnosis:
+    source: str
+    target: str
+    source_n: int
+    target_n: int
+    classes: tuple[str, ...]
+    leaks: Leaks
+    too_little: str = ""
+    """Why some or all of the rest could not be measured."""
+    sampled: int | None = None
+    """The rows of each split that word statistics come from, if not all."""
+    texts: TextChange | None = None
+    shares: ShareChange | None = None
+    meanings_tested: bool = False
+    flips: list[Flip] = field(default_factory=list)
+    groups: list[FlipGroup] = field(default_factory=list)
+    rows_covered: float = 0.0
+    errors_covered: float | None = None
+    """The shares of the target's rows, and of the run's errors there, that have a changed term."""
+    predicted_shares: list[float] | None = None
+    fall: costs.Fall | None = None
+
+
+def diagnose(
+    source: Side,
+    target: Side,
+    classes: tuple[str, ...],
+    reference: Side | None = None,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Diagnosis:
+    """`reference` is where the run's good score comes from, if not from the source."""
+    progress(0.0, "Looking for copies")
+    found = Diagnosis(
+        source.name, target.name, len(source), len(target), classes, find_leaks(source, target, len(classes))
+    )
+    for side in (source, target):
+        if (distinct := len(np.unique(side.keys))) < FEWEST_ROWS:
+            found.too_little = (
+                f"{quoted(side.name)} has {counted(distinct, 'different text')}, and {FEWEST_ROWS} are needed"
+            )
+            return found
+        if side.has_labels and len(np.unique(side.labels[side.labels >= 0])) < 2:
+            found.too_little = f"every labelled row of {quoted(side.name)} has the same class"
+
+    progress(0.3, "Reading the words")
+    sample = Sample.of([source, target, *([reference] if reference else [])])
+    found.sampled = MOST_ROWS if max(len(source), len(target)) > MOST_ROWS else None
+    progress(0.6, "Telling the splits apart")
+    found.texts, looks_like_target = measure_texts(sample, source.has_labels and target.has_labels, seed)
+    if target.predicted is not None and len(honest := target.predicted[target.predicted >= 0]):
+        found.predicted_shares = (np.bincount(honest, minlength=len(classes)) / len(honest)).tolist()
+    if not source.has_labels or found.too_little:
+        return found
+
+    progress(0.75, "Testing each term")
+    known = (sample.side == SOURCE) & (sample.labels >= 0)
+    guesses = cross_fitted(
+        sample.features, np.where(known, sample.labels, -1), sample.keys, len(classes), c=3, seed=seed
+    )[0]
+    if not target.has_labels:
+        found.shares = estimate_shares(
+            sample.labels[known], guesses[known], guesses[sample.side == TARGET], found.texts.changed
+        )
+        return found
+    found.shares, found.meanings_tested = measure_shares(source, target, len(classes)), True
+    found.flips, columns = find_flips(sample, guesses, classes)
+    _charge(found, sample, columns, looks_like_target, reference, seed)
+    return found
+
+
+def _charge(
+    found: Diagnosis, sample: Sample, columns: list[int], looks_like_target: Floats, reference: Side | None, seed: int
+) -> None:
+    scored, in_target = (sample.labels >= 0) & (sample.predicted >= 0), sample.side == TARGET
+    has_run = bool((scored & in_target).sum() >= FEWEST_ROWS)
+    wrong = scored & in_target & (sample.labels != sample.predicted)
+    found.groups = group_flips(sample, columns, wrong if has_run else None)
+    has_flip = sample.terms.holding(columns)
+    found.rows_covered = float(has_flip[in_target].mean())
+    found.errors_covered = float(has_flip[wrong].mean()) if has_run and wrong.any() else None
+    in_reference = sample.side == (REFERENCE if reference else SOURCE)
+    if has_run and (scored & in_reference).sum() >= FEWEST_ROWS:
+        copies = found.leaks.target_in_source
+        is_copy = in_target & np.isin(sample.row, copies.exact + copies.near)
+        columns_of_rows = sample.labels, sample.predicted, is_copy, has_flip, looks_like_target
+        one, other = (costs.Scored(*(c[scored & rows] for c in columns_of_rows)) for rows in (in_reference, in_target))
+        found.fall = costs.divide_fall(
+            reference.name if reference else found.source, one, other, len(found.classes), seed
+        )

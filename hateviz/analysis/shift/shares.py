@@ -1,0 +1,82 @@
+"""Did the class shares change?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from hateviz.analysis.shift.sides import Side
+from hateviz.schema import Floats, Ints
+
+_NOTICEABLE = 0.05
+"""The share of rows that would have to change class to bring the two in line."""
+_BINS = 8
+
+
+@dataclass(frozen=True)
+class ShareChange:
+    source: list[float]
+    target: list[float]
+    estimated: bool
+    changed: bool
+    warning: str = ""
+
+
+def _distance(one: Floats, other: Floats) -> float:
+    return float(np.abs(one / one.sum() - other / other.sum()).sum() / 2)
+
+
+def _differ(one: Floats, other: Floats, least: float) -> bool:
+    table = np.array([one, other])[:, one + other > 0]
+    return _distance(one, other) >= least and table.shape[1] > 1 and bool(stats.chi2_contingency(table).pvalue < 0.002)
+
+
+def measure_shares(source: Side, target: Side, classes: int) -> ShareChange:
+    one, other = (
+        np.bincount(side.labels[side.labels >= 0], minlength=classes).astype(float) for side in (source, target)
+    )
+    warning = ""
+    if (target.labels < 0).mean() > 0.5:
+        warning = f"Measured on the {int(other.sum()):,} labelled rows only, which may not be a fair sample."
+    return ShareChange(
+        (one / one.sum()).tolist(), (other / other.sum()).tolist(), False, _differ(one, other, _NOTICEABLE), warning
+    )
+
+
+def _bins(source: Floats, target: Floats) -> tuple[Ints, Ints]:
+    """Rows grouped by what a classifier makes of them: its likeliest class, and how sure it is."""
+    classes = source.shape[1]
+    levels = max(2, _BINS // classes)
+    edges = np.quantile(source.max(axis=1), np.linspace(0, 1, levels + 1)[1:-1])
+    one, other = (p.argmax(axis=1) * levels + np.searchsorted(edges, p.max(axis=1)) for p in (source, target))
+    return one, other
+
+
+def mixture_shares(labels: Ints, source: Floats, target: Floats) -> tuple[Floats, bool]:
+    """The mix of the source's classes that best explains a classifier's answers on the target.
+
+    Also whether it does explain them. If no mix does, the classes no longer look as they did.
+    `source` must be out-of-sample probabilities.
+    """
+    classes, (one, other) = source.shape[1], _bins(source, target)
+    size = max(one.max(), other.max()) + 1
+    joint = np.bincount(labels * size + one, minlength=classes * size).reshape(classes, size) + 1e-6
+    looks, seen = joint / joint.sum(axis=1, keepdims=True), np.bincount(other, minlength=size).astype(float)
+    shares: Floats = joint.sum(axis=1) / joint.sum()
+    for _ in range(500):
+        shares = shares * (looks @ (seen / (shares @ looks))) / seen.sum()
+    emptied = bool(((shares < 0.01) & (joint.sum(axis=1) / joint.sum() > 0.1)).any())
+    return shares, not emptied and not _differ(shares @ looks * len(labels), seen, 2 * _NOTICEABLE)
+
+
+def estimate_shares(labels: Ints, source: Floats, target: Floats, texts_changed: bool) -> ShareChange:
+    own = np.bincount(labels, minlength=source.shape[1]) / len(labels)
+    shares, fits = mixture_shares(labels, source, target)
+    one, other = (np.bincount(p.argmax(axis=1), minlength=len(own)).astype(float) for p in (source, target))
+    warning = ""
+    if texts_changed or not fits:
+        warning = (
+            "Do not rely on this estimate: it assumes that each class looks as it did, and the texts have changed."
+        )
+    changed = not warning and _distance(own, shares) >= _NOTICEABLE and _differ(one, other, 0)
+    return ShareChange(own.tolist(), shares.tolist(), True, changed, warning)

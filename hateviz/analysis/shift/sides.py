@@ -1,0 +1,79 @@
+"""The splits being compared, and the sample of them that the word statistics are taken from."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from hateviz.analysis.probes import at_most, one_of_each
+from hateviz.analysis.terms import Terms
+from hateviz.schema import Bools, Ints
+
+MOST_ROWS = 30_000
+FEWEST_ROWS = 30
+SOURCE, TARGET, REFERENCE = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    labels: Ints
+    keys: Ints
+    """Equal for copies."""
+    texts: Callable[[Ints], Sequence[str]]
+    """Given rows of this side. A large split is never held whole."""
+    lines: Callable[[], Iterable[str]]
+    """Every row's searchable text."""
+    predicted: Ints | None = None
+    """A run's predictions; negative where it was fitted on the row."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def has_labels(self) -> bool:
+        """Enough of them to measure class shares."""
+        return int((self.labels >= 0).sum()) >= FEWEST_ROWS
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows of all sides, end to end."""
+
+    side: Ints
+    row: Ints
+    labels: Ints
+    keys: Ints
+    predicted: Ints
+    fresh: Bools
+    """False for a copy of an earlier row of the same side."""
+    terms: Terms
+    features: sparse.csr_matrix
+    feature_terms: Ints
+
+    @classmethod
+    def of(cls, sides: Sequence[Side]) -> "Sample":
+        drawn = [(side, _draw(side)) for side in sides]
+        terms = Terms.of([text for side, rows in drawn for text in side.texts(rows)])
+
+        def joined(column: Callable[[Side, Ints], Ints | Bools]) -> Ints:
+            return np.concatenate([column(side, rows) for side, rows in drawn])
+
+        return cls(
+            np.repeat(np.arange(len(sides)), [len(rows) for _, rows in drawn]),
+            joined(lambda side, rows: rows),
+            joined(lambda side, rows: side.labels[rows]),
+            joined(lambda side, rows: side.keys[rows]),
+            joined(lambda side, rows: np.full(len(rows), -1) if side.predicted is None else side.predicted[rows]),
+            joined(lambda side, rows: one_of_each(side.keys[rows])).astype(bool),
+            terms,
+            *terms.weighted(),
+        )
+
+
+def _draw(side: Side) -> Ints:
+    """At random, but where labels are scarce all of the labelled rows."""
+    everything, labelled = np.arange(len(side)), np.flatnonzero(side.labels >= 0)
+    rows = at_most(everything, MOST_ROWS)
+    return np.union1d(rows, labelled) if len(labelled) < MOST_ROWS // 10 else rows

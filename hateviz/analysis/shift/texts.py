@@ -1,0 +1,124 @@
+"""Did the texts change?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from hateviz.analysis.probes import cross_fitted
+from hateviz.analysis.shift.sides import SOURCE, TARGET, Sample
+from hateviz.schema import Bools, Floats, Ints
+
+_TERMS_SHOWN = 15
+_LENGTH_BINS = 15
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A term by which the classifier knows a split, with the share of each split's rows that have it."""
+
+    term: str
+    source_share: float
+    target_share: float
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    source: float
+    target: float
+
+
+@dataclass(frozen=True)
+class TextChange:
+    auc: float
+    auc_ci: tuple[float, float]
+    auc_within_classes: float
+    """What is left once class shares are set aside; the same as `auc` without labels."""
+    changed: bool
+    source_markers: list[Marker]
+    target_markers: list[Marker]
+    measures: list[Measure]
+    shared_vocabulary: float
+    length_edges: list[int]
+    source_lengths: list[float]
+    target_lengths: list[float]
+
+
+def _auc(is_target: Bools, scores: Floats) -> tuple[float, float]:
+    """With its standard error, by the bound that holds whatever the scores' distribution."""
+    sizes = int(is_target.sum()), int((~is_target).sum())
+    if not min(sizes):
+        return 0.5, 0.5
+    return float(roc_auc_score(is_target, scores)), float(np.sqrt((sum(sizes) + 1) / (12 * sizes[0] * sizes[1])))
+
+
+def _within_classes(sample: Sample, used: Bools, scores: Floats) -> tuple[float, float] | None:
+    found = [
+        _auc(sample.side[rows] == TARGET, scores[rows])
+        for rows in (used & (sample.labels == label) for label in np.unique(sample.labels[sample.labels >= 0]))
+    ]
+    values, errors = np.array(found).reshape(-1, 2).T
+    weights = np.where(errors < 0.5, errors**-2, 0)
+    return (float(values @ weights / weights.sum()), float(weights.sum() ** -0.5)) if weights.sum() else None
+
+
+def measure_texts(sample: Sample, labelled: bool, seed: int) -> tuple[TextChange, Floats]:
+    """Also gives, for each row, the probability that it is of the target, were both sides equally large."""
+    used = (sample.side <= TARGET) & sample.fresh
+    sides = np.where(used, sample.side, -1)
+    sizes = np.bincount(sides[used], minlength=2)
+    balance = (sizes.mean() / sizes)[np.minimum(sample.side, TARGET)]
+    probabilities, weights = cross_fitted(sample.features, sides, sample.keys, 2, weights=balance, seed=seed)
+    scores = probabilities[:, TARGET]
+    auc, error = _auc(sides[used] == TARGET, scores[used])
+    beyond, beyond_error = (labelled and _within_classes(sample, used, scores)) or (auc, error)
+
+    source, target = sample.side == SOURCE, sample.side == TARGET
+    shares = [sample.terms.rows_with(rows) / rows.sum() for rows in (source, target)]
+    # A term's part in telling the sides apart: its weight, by how much more often one side has it.
+    gap = (shares[TARGET] - shares[SOURCE])[sample.feature_terms]
+    part = weights[:, TARGET] * gap
+
+    def markers(sign: int) -> list[Marker]:
+        best = [
+            i for i in np.argsort(-part * (np.sign(gap) == sign))[:_TERMS_SHOWN] if part[i] > 0 and sign * gap[i] > 0
+        ]
+        return [
+            Marker(sample.terms.names[t], float(shares[SOURCE][t]), float(shares[TARGET][t]))
+            for t in sample.feature_terms[best]
+        ]
+
+    in_source, in_target = (share[~sample.terms.is_pair] > 0 for share in shares)
+    lengths = sum(sample.terms.kinds.values(), np.zeros(len(sides), dtype=np.int64))
+    change = TextChange(
+        auc,
+        (max(0.0, auc - 1.96 * error), min(1.0, auc + 1.96 * error)),
+        beyond,
+        beyond >= 0.6 and beyond - 0.5 > 3.5 * beyond_error,
+        markers(-1),
+        markers(1),
+        _measures(sample, lengths, source, target),
+        float((in_source & in_target).sum() / max(in_target.sum(), 1)),
+        *_histograms(lengths[source], lengths[target]),
+    )
+    return change, scores
+
+
+def _measures(sample: Sample, lengths: Ints, source: Bools, target: Bools) -> list[Measure]:
+    measures = [Measure("Words a text", float(lengths[source].mean()), float(lengths[target].mean()))]
+    for kind, name in {"hashtag": "Hashtags", "mention": "Mentions", "emoji": "Emoji", "url": "Links"}.items():
+        counts = sample.terms.kinds[kind]
+        measures.append(Measure(f"{name} a text", float(counts[source].mean()), float(counts[target].mean())))
+    # A source row is held against the other source rows, which is what a new row of its kind would meet.
+    own, other = (sample.terms.rows_with(rows & sample.fresh)[~sample.terms.is_pair] for rows in (source, target))
+    unseen = (own == 1).sum() / max(own.sum(), 1), other[own == 0].sum() / max(other.sum(), 1)
+    return [*measures, Measure("Unseen words in 100", 100 * float(unseen[0]), 100 * float(unseen[1]))]
+
+
+def _histograms(source: Ints, target: Ints) -> tuple[list[int], list[float], list[float]]:
+    step = max(1, int(np.ceil(np.quantile(np.r_[source, target], 0.99) / _LENGTH_BINS)))
+    one, other = (
+        np.bincount(np.minimum(n // step, _LENGTH_BINS), minlength=_LENGTH_BINS + 1) / len(n) for n in (source, target)
+    )
+    return list(range(0, step * _LENGTH_BINS + 1, step)), one.tolist(), other.tolist()

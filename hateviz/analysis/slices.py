@@ -1,0 +1,142 @@
+"""Groups of rows with significantly more errors, described in words."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy import stats
+from sklearn.cluster import KMeans
+
+from hateviz.analysis.terms import Terms
+from hateviz.errors import listed, quoted
+from hateviz.schema import Bools, Floats, Ints
+
+_FALSE_DISCOVERIES = 0.05
+_SMALLEST_EXCESS = 0.05
+_NEAR_REPEAT = 0.5
+_PAIRED = 30
+_MOST_SLICES = 15
+_MOST_VALUES = 100
+
+
+@dataclass(frozen=True)
+class Slice:
+    description: str
+    n: int
+    error_rate: float
+    q: float | None
+    rows: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    condition: str
+    rows: Bools
+
+
+def _lengths(terms: Terms) -> Iterator[_Candidate]:
+    lengths = sum(terms.kinds.values(), np.zeros(terms.matrix.shape[0], dtype=np.int64))
+    for share in (0.1, 0.25):
+        short, long = np.quantile(lengths, [share, 1 - share]).astype(int)
+        yield _Candidate(f"has at most {short} words", lengths <= short)
+        yield _Candidate(f"has at least {long} words", lengths >= long)
+    for kind, name in {"hashtag": "a hashtag", "mention": "a mention", "emoji": "an emoji", "url": "a link"}.items():
+        yield _Candidate(f"has {name}", terms.kinds[kind] > 0)
+
+
+def _values(columns: Mapping[str, Sequence[str]]) -> Iterator[_Candidate]:
+    for name, cells in columns.items():
+        column = np.array(cells, dtype=object)
+        for value, _ in Counter(cells).most_common(_MOST_VALUES):
+            yield _Candidate(f"{name} is {quoted(value) if value else 'empty'}", column == value)
+
+
+def _clusters(terms: Terms, vectors: Floats, seed: int) -> Iterator[_Candidate]:
+    count = min(int(np.sqrt(len(vectors)) / 3), 30, len(np.unique(vectors[:, 0])))
+    if count < 2:
+        return
+    clusters = KMeans(count, n_init=1, random_state=seed).fit_predict(vectors)
+    overall = terms.rows_with(np.arange(len(vectors)))
+    for rows in (clusters == cluster for cluster in range(count)):
+        inside = terms.rows_with(rows)
+        typical = np.argsort(-(inside**2 / (overall + 3) - inside * rows.mean()) * ~terms.is_pair)[:3]
+        yield _Candidate(f"is on the topic of {listed(terms.names[term] for term in typical)}", rows)
+
+
+def _p(errors: Ints | Floats | int, n: Ints | Floats | int, wrong: Bools) -> Floats:
+    """The chance of that many errors, or more, in as many rows drawn blindly."""
+    return np.asarray(stats.hypergeom.sf(errors - 1, len(wrong), wrong.sum(), n))
+
+
+def _excess(errors: Floats, n: Floats, wrong: Bools) -> Floats:
+    z: Floats = (errors - n * wrong.mean()) / np.sqrt(np.maximum(n * (1 - n / len(wrong)), 1e-9))
+    return z
+
+
+def find_slices(
+    texts: Sequence[str], wrong: Bools, columns: Mapping[str, Sequence[str]], vectors: Floats, seed: int = 0
+) -> list[Slice]:
+    fewest = max(10, len(texts) // 200)
+    if len(texts) < 2 * fewest or wrong.all() or not wrong.any():
+        return []
+    terms = Terms.of(texts)
+    sizes, errors = terms.rows_with(np.arange(len(texts))), terms.rows_with(wrong)
+    common = np.flatnonzero(sizes >= fewest)
+    worst = common[np.argsort(-_excess(errors[common], sizes[common], wrong))[: 10 * _MOST_SLICES]]
+    others = [
+        c for c in (*_values(columns), *_lengths(terms), *_clusters(terms, vectors, seed)) if c.rows.sum() >= fewest
+    ]
+    single = others + [_Candidate(f"contains {quoted(terms.names[t])}", terms.holding([t])) for t in worst]
+    tests = len(others) + len(common)
+
+    def count(candidates: list[_Candidate]) -> tuple[Floats, Floats]:
+        return np.array([wrong[c.rows].sum() for c in candidates], float), np.array(
+            [c.rows.sum() for c in candidates], float
+        )
+
+    leading = [single[i] for i in np.argsort(-_excess(*count(single), wrong))[:_PAIRED]]
+    pairs = list(_pairs(leading, wrong, fewest))
+    candidates = single + pairs
+    errors, sizes = count(candidates)
+    p = _p(errors, sizes, wrong)
+    # Pairs were chosen by looking at the errors, so each answers for every pair that could have been.
+    p[len(single) :] = np.minimum(p[len(single) :] * tests / 2, 1)
+    q = stats.false_discovery_control(np.r_[p, np.ones(tests - len(single))])
+    kept: list[int] = []
+    for i in np.argsort(p, kind="stable"):
+        is_weak = q[i] <= _FALSE_DISCOVERIES and errors[i] / sizes[i] >= wrong.mean() + _SMALLEST_EXCESS
+        if (
+            is_weak
+            and len(kept) < _MOST_SLICES
+            and not any(_repeats(candidates[i].rows, candidates[k].rows, wrong) for k in kept)
+        ):
+            kept.append(i)
+    return [
+        Slice(
+            candidates[i].condition,
+            int(sizes[i]),
+            float(errors[i] / sizes[i]),
+            float(q[i]),
+            np.flatnonzero(candidates[i].rows).tolist(),
+        )
+        for i in kept
+    ]
+
+
+def _pairs(leading: list[_Candidate], wrong: Bools, fewest: int) -> Iterator[_Candidate]:
+    """Only those that are clearly worse than either condition alone."""
+    for one, other in combinations(leading, 2):
+        both = one.rows & other.rows
+        errors, n = int(wrong[both].sum()), int(both.sum())
+        if n >= fewest and all(_p(errors, n, wrong[part.rows]) < 0.001 for part in (one, other)):
+            yield _Candidate(f"{one.condition} and {other.condition}", both)
+
+
+def _repeats(rows: Bools, earlier: Bools, wrong: Bools) -> bool:
+    """Much the same rows, or weak only by the rows that it shares with the earlier slice."""
+    if (rows & earlier).sum() > _NEAR_REPEAT * (rows | earlier).sum():
+        return True
+    own = rows & ~earlier
+    return bool(not own.any() or _p(int(wrong[own].sum()), int(own.sum()), wrong[~earlier]) > 0.01)

@@ -1,0 +1,151 @@
+"""Labels that are probably wrong, judged only by probes that never saw the row or a copy of it.
+
+A label is taken to be the true class, but for a share that were swapped at random. That share and
+the weight of each probe are fitted together, which gives each row a probability of being wrong.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import optimize, sparse
+from sklearn.linear_model import LogisticRegression
+
+from hateviz.analysis.probes import Probe, at_most, folds_by_key
+from hateviz.models.base import softmax
+from hateviz.models.tfidf import Features
+from hateviz.models.word_counts import sentiment
+from hateviz.progress import SILENT, Progress
+from hateviz.schema import Bools, Floats, Ints
+
+MOST_LEARNED = 30_000
+"""Probes learn from at most this many rows, and then judge all of them."""
+_FOLDS = 10
+_CHUNK = 20_000
+_STEPS = ("mask_addresses", "lower")
+
+Judge = Callable[["_Views"], Floats]
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    wrong: Floats
+    """For each row, the probability that its label is wrong."""
+    likelier: Ints
+    """The likeliest of the other classes."""
+
+
+@dataclass(frozen=True)
+class _Views:
+    tfidf: sparse.csr_matrix
+    words: sparse.csr_matrix
+    dense: Floats
+    tone: Floats
+
+    def take(self, rows: Bools) -> "_Views":
+        return _Views(self.tfidf[rows], self.words[rows], self.dense[rows], self.tone[rows])
+
+
+def _telling(features: sparse.csr_matrix, labels: Ints, classes: int) -> Floats:
+    """How unevenly each feature falls among the classes (Wang and Manning 2012)."""
+    truth = np.eye(classes, dtype=np.float32)[labels]
+    overall = (truth.sum(axis=0) + 0.5) / (len(truth) + 0.5 * classes)
+    lift = np.log((features.sign().T @ truth + 8 * overall) / overall)
+    spread: Floats = np.ptp(lift, axis=1)
+    return spread
+
+
+def _few_words(words: sparse.csr_matrix, labels: Ints, classes: int) -> Floats:
+    """Weights on the few words that decide a class alone, with the intercept last."""
+    weights = np.zeros((words.shape[1] + 1, classes))
+    for label in np.unique(labels)[int(classes == 2) :] if len(np.unique(labels)) > 1 else ():
+        fitted = LogisticRegression(l1_ratio=1, C=0.3, solver="liblinear", tol=1e-3, random_state=0).fit(
+            words, labels == label
+        )
+        weights[:, label] = np.r_[fitted.coef_[0], fitted.intercept_]
+    return weights
+
+
+def _fit_judge(views: _Views, labels: Ints, classes: int) -> Judge:
+    scale = _telling(views.tfidf, labels, classes)
+    plain, scaled = (
+        Probe(views.tfidf, labels, classes, 0.7),
+        Probe(views.tfidf.multiply(scale).tocsr(), labels, classes),
+    )
+    scaled.weights *= scale[:, None]
+    dense, tone = Probe(views.dense, labels, classes, 2.0), Probe(views.tone, labels, classes, 10.0)
+    few = _few_words(views.words, labels, classes)
+
+    def judge(rows: _Views) -> Floats:
+        """Probes by rows by classes."""
+        pairs: list[tuple[Probe, Any]] = [
+            (plain, rows.tfidf),
+            (scaled, rows.tfidf),
+            (dense, rows.dense),
+            (tone, rows.tone),
+        ]
+        return np.array([*(x @ probe.weights + probe.intercept for probe, x in pairs), rows.words @ few[:-1] + few[-1]])
+
+    return judge
+
+
+def _weigh(evidence: Floats, labels: Ints, seed: int) -> Suspicion:
+    probes, _, classes = evidence.shape
+
+    def chances(values: Floats, rows: Ints) -> tuple[Floats, Floats, Floats]:
+        truth = softmax(np.tensordot(values[1 : 1 + probes], evidence[:, rows], 1) + values[1 + probes :])
+        own = truth[np.arange(len(rows)), labels[rows]]
+        return truth, (1 - values[0]) * own, values[0] * (1 - own) / (classes - 1)
+
+    sample, everything = at_most(np.arange(len(labels)), MOST_LEARNED, seed), np.arange(len(labels))
+    start = np.r_[0.05, np.full(probes, 1.5 / probes), np.zeros(classes)]
+
+    def loss(values: Floats) -> float:
+        _, right, wrong = chances(values, sample)
+        return float((((values - start) ** 2).sum() - np.log(right + wrong + 1e-300).sum()) / len(sample))
+
+    bounds = [(1e-3, 0.35), *[(0, 10)] * probes, *[(-10, 10)] * classes]
+    truth, right, wrong = chances(optimize.minimize(loss, start, bounds=bounds).x, everything)
+    truth[everything, labels] = -1
+    return Suspicion(wrong / (right + wrong), truth.argmax(axis=1))
+
+
+def find_suspects(
+    texts: Callable[[Ints], Sequence[str]],
+    vectors: Callable[[Ints], Floats],
+    labels: Ints,
+    keys: Ints,
+    classes: int,
+    opinions: Sequence[Floats] = (),
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Suspicion:
+    """Every row must be labelled. `opinions` are other models' out-of-sample probabilities."""
+    tfidf, words = Features(_STEPS, ("pairs", "characters")), Features(_STEPS, ("words",))
+
+    def look(rows: Ints, first: bool = False) -> _Views:
+        batch = texts(rows)
+        counted, present = (f.fit_transform(batch, 2) if first else f.transform(batch) for f in (tfidf, words))
+        return _Views(counted, present.sign(), vectors(rows), sentiment(batch))
+
+    everything = np.arange(len(labels))
+    learned = at_most(everything, MOST_LEARNED, seed)
+    learning = progress.between(0, min(1.0, 3 * len(learned) / len(labels)))
+    learning(0.0, "Reading the texts")
+    views, folds, judges = look(learned, first=True), list(folds_by_key(keys, _FOLDS, seed)), []
+    for index, left_out in enumerate(folds):
+        learning(0.3 + 0.7 * index / _FOLDS, f"Judging fold {index + 1} of {_FOLDS}")
+        judges.append(_fit_judge(views.take(~left_out[learned]), labels[learned][~left_out[learned]], classes))
+
+    evidence = np.zeros((len(judges[0](views.take(learned < 0))), len(labels), classes), dtype=np.float32)
+    others = np.setdiff1d(everything, learned)
+    for start in range(-_CHUNK, len(others), _CHUNK):
+        progress(max(learning.width / progress.width, start / len(labels)), "Judging the rows")
+        rows = learned if start < 0 else others[start : start + _CHUNK]
+        seen = views if start < 0 else look(rows)
+        for left_out, judge in zip(folds, judges, strict=True):
+            evidence[:, rows[left_out[rows]]] = judge(seen.take(left_out[rows]))
+    return _weigh(
+        np.concatenate([evidence, *(np.log(p + 0.01, dtype=np.float32)[None] for p in opinions)]), labels, seed
+    )

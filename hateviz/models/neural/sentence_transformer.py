@@ -1,0 +1,42 @@
+"""Sentence vectors from a Hugging Face encoder."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+from transformers import AutoModel
+
+from hateviz.models.neural import hub
+from hateviz.models.neural.base import padded
+from hateviz.models.neural.device import best_device, device_of, seeded
+from hateviz.models.neural.training import batches_for_prediction
+from hateviz.models.sentences import unit_rows
+from hateviz.schema import Floats
+from hateviz.text.repair import repair
+
+_MOST_TOKENS = 128
+
+
+class MeanOfStates:
+    def __init__(self, source: str) -> None:
+        with seeded(0):
+            body, self._tokenizer, _ = hub.load_pretrained(source, AutoModel)
+        self._body = body.to(best_device()).eval()
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(min(_MOST_TOKENS, getattr(body.config, "max_position_embeddings", 512) - 2))
+
+    @torch.no_grad()
+    def encode(self, texts: Sequence[str]) -> Floats:
+        encoded = [encoding.ids for encoding in self._tokenizer.encode_batch([repair(text) for text in texts])]
+        sums = np.zeros((len(texts), self._body.config.hidden_size), dtype=np.float32)
+        for rows in batches_for_prediction(np.array([max(1, len(ids)) for ids in encoded])):
+            ids, mask = padded([encoded[row] for row in rows], device_of(self._body))
+            states = self._body(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+            sums[rows] = (states * mask[..., None]).sum(1).cpu().numpy()
+        return unit_rows(sums)
+
+
+@lru_cache(maxsize=1)
+def open_transformer(source: str) -> MeanOfStates:
+    return MeanOfStates(source)
