@@ -1,0 +1,1 @@
+"""The only SQL: one schema, on SQLite or PostgreSQL."""

@@ -1,0 +1,214 @@
+"""The label log. Events are only ever added; `current_labels` is what they come to."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from hateviz.analysis.votes import Vote, current_labels
+from hateviz.store import tables
+from hateviz.store.database import Transaction
+from hateviz.store.datasets import Dataset
+from hateviz.store.rows import batched
+
+KEY, BULK, FILE, REVIEW, UNDO = "key", "bulk", "file", "review", "undo"
+SKIP, UNSURE, NOTE = "skip", "unsure", "note"
+
+_action, _event = tables.actions.c, tables.label_events.c
+_LOG = tables.label_events.join(
+    tables.actions, sa.and_(_action.dataset_id == _event.dataset_id, _action.version == _event.version)
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    position: int
+    labels: dict[str, int] = field(default_factory=dict)
+    """Empty for a skip, an 'unsure' or a note."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Event:
+    version: int
+    position: int
+    task: str | None
+    label: int | None
+    before: int | None
+    annotator: str
+    how: str
+    note: str
+    time: float
+    undone: bool
+
+    @property
+    def is_vote(self) -> bool:
+        return self.label is not None and self.how != UNDO and not self.undone
+
+
+def version_of_token(tx: Transaction, dataset: Dataset, token: str) -> int | None:
+    """A browser names each action, so that one sent twice is stored once."""
+    return tx.scalar(sa.select(_action.version).where(_action.dataset_id == dataset.id, _action.token == token))
+
+
+def record(
+    tx: Transaction, dataset: Dataset, answers: Sequence[Answer], annotator: str, how: str, token: str | None = None
+) -> int:
+    """One action, which one undo takes back. Returns how many rows it changed."""
+    version = _open_action(tx, dataset, annotator, how, token)
+    _append(tx, dataset, version, answers)
+    return len(_settle(tx, dataset, version, sorted({answer.position for answer in answers if answer.labels})))
+
+
+def undo(tx: Transaction, dataset: Dataset, target: int, annotator: str, undone: bool, token: str | None = None) -> int:
+    """Take an action back, or bring it back. Returns how many rows that changed."""
+    version = _open_action(tx, dataset, annotator, UNDO, token, undoes=target)
+    tx.execute(
+        tables.actions.update().where(_action.dataset_id == dataset.id, _action.version == target).values(undone=undone)
+    )
+    touched = tx.scalars(sa.select(_event.position).where(_event.dataset_id == dataset.id, _event.version == target))
+    changes = _settle(tx, dataset, version, sorted(set(touched)))
+    _append(tx, dataset, version, changes)
+    return len(changes)
+
+
+def last_action(tx: Transaction, dataset: Dataset, annotator: str, undone: bool = False) -> int | None:
+    """What undo would take back, or with `undone` what redo would bring back."""
+    own = _action.dataset_id == dataset.id, _action.annotator == annotator, _action.how != UNDO
+    standing = tx.scalar(sa.select(sa.func.max(_action.version)).where(*own, ~_action.undone))
+    if not undone:
+        return standing
+    return tx.scalar(sa.select(sa.func.min(_action.version)).where(*own, _action.version > (standing or 0)))
+
+
+def _open_action(
+    tx: Transaction, dataset: Dataset, annotator: str, how: str, token: str | None, undoes: int | None = None
+) -> int:
+    version = dataset.label_version + 1
+    tx.execute(tables.datasets.update().where(tables.datasets.c.id == dataset.id).values(label_version=version))
+    values = {
+        "annotator": annotator,
+        "how": how,
+        "time": time.time(),
+        "undone": False,
+        "undoes": undoes,
+        "token": token,
+    }
+    tx.execute(tables.actions.insert(), {"dataset_id": dataset.id, "version": version, **values})
+    return version
+
+
+def _append(tx: Transaction, dataset: Dataset, version: int, answers: Sequence[Answer]) -> None:
+    stored = {stored.task.name: stored for stored in dataset.stored_tasks}
+    for batch in batched(answers):
+        events: list[dict[str, Any]] = []
+        for answer in batch:
+            shared = {"dataset_id": dataset.id, "version": version, "position": answer.position, "note": answer.note}
+            for name, label in answer.labels.items():
+                task, before = stored[name], int(dataset.current[name][answer.position])
+                events.append({**shared, "task_id": task.id, "label": task.code(label), "before": task.code(before)})
+            if not answer.labels:
+                events.append({**shared, "task_id": None, "label": None, "before": None})
+        tx.execute(tables.label_events.insert(), events)
+
+
+def _settle(tx: Transaction, dataset: Dataset, version: int, positions: Sequence[int]) -> list[Answer]:
+    """Work out these rows' current labels afresh, and return those that moved."""
+    table, changes = tables.current_labels, []
+    for batch in batched(positions):
+        votes, values = votes_by_row(events(tx, dataset, batch)), []
+        for position in batch:
+            imported = {name: int(labels[position]) for name, labels in dataset.imported.items()}
+            now, answered = current_labels(dataset.tasks, imported, votes[position]), {v.task for v in votes[position]}
+            if moved := {name: label for name, label in now.items() if label != dataset.current[name][position]}:
+                changes.append(Answer(position, moved))
+            shared = {"dataset_id": dataset.id, "position": position, "version": version}
+            values += [
+                {**shared, "task_id": s.id, "label": s.code(now[s.task.name]), "answered": s.task.name in answered}
+                for s in dataset.stored_tasks
+            ]
+        tx.execute(table.delete().where(table.c.dataset_id == dataset.id, table.c.position.in_(batch)))
+        tx.execute(table.insert(), values)
+    return changes
+
+
+def resettle(tx: Transaction, dataset: Dataset) -> None:
+    """After the tasks have changed, so that the votes may come to something else."""
+    table = tables.current_labels.c
+    positions = tx.scalars(sa.select(table.position).where(table.dataset_id == dataset.id).distinct()).all()
+    _settle(tx, dataset, dataset.label_version, positions)
+
+
+def votes_by_row(log: Iterable[Event]) -> dict[int, list[Vote]]:
+    votes = defaultdict(list)
+    for event in log:
+        if event.is_vote and event.task is not None and event.label is not None:
+            votes[event.position].append(Vote(event.annotator, event.task, event.label, event.how == REVIEW))
+    return votes
+
+
+def events(tx: Transaction, dataset: Dataset, positions: Sequence[int] | None = None) -> list[Event]:
+    """Oldest first."""
+    where = [] if positions is None else [_event.position.in_(positions)]
+    return _events(tx, dataset, _log(dataset).where(*where).order_by(_event.id))
+
+
+def recent_answers(tx: Transaction, dataset: Dataset, annotator: str, most: int) -> list[Event]:
+    """Those given one at a time, newest first."""
+    own = _action.annotator == annotator, _action.how == KEY, ~_action.undone
+    return _events(tx, dataset, _log(dataset).where(*own).order_by(_event.version.desc()).limit(most))
+
+
+def _log(dataset: Dataset) -> sa.Select[Any]:
+    columns = (
+        _event.version,
+        _event.position,
+        _event.task_id,
+        _event.label,
+        _event.before,
+        _action.annotator,
+        _action.how,
+        _event.note,
+        _action.time,
+        _action.undone,
+    )
+    return sa.select(*columns).select_from(_LOG).where(_event.dataset_id == dataset.id)
+
+
+def _events(tx: Transaction, dataset: Dataset, query: sa.Select[Any]) -> list[Event]:
+    stored, found = {stored.id: stored for stored in dataset.stored_tasks}, []
+    for version, position, task_id, label, before, *rest in tx.execute(query):
+        if task_id is None:
+            found.append(Event(version, position, None, None, None, *rest))
+        elif task := stored.get(task_id):
+            found.append(Event(version, position, task.task.name, task.meaning(label), task.meaning(before), *rest))
+    return found
+
+
+def rows_marked(
+    tx: Transaction, dataset: Dataset, hows: Sequence[str], annotator: str | None = None, task: str | None = None
+) -> list[int]:
+    """The rows that have a standing event of those kinds. An event without a label counts for any task."""
+    query = (
+        sa.select(_event.position)
+        .select_from(_LOG)
+        .where(_event.dataset_id == dataset.id, _action.how.in_(hows), ~_action.undone)
+    )
+    if annotator is not None:
+        query = query.where(_action.annotator == annotator)
+    if task is not None:
+        query = query.where(sa.or_(_event.task_id.is_(None), _event.task_id == dataset.stored(task).id))
+    return list(tx.scalars(query))
+
+
+def erase_notes(tx: Transaction, dataset: Dataset, positions: Sequence[int]) -> None:
+    """The one exception to adding only: a note may quote a text that is being purged."""
+    for batch in batched(positions):
+        tx.execute(
+            tables.label_events.update()
+            .where(_event.dataset_id == dataset.id, _event.position.in_(batch))
+            .values(note="")
+        )

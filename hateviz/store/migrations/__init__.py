@@ -1,0 +1,1 @@
+"""Alembic migrations. A revision is named after the format version that it leads to."""

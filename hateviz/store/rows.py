@@ -1,0 +1,165 @@
+"""Rows: their ids, texts and cells, and the files that they came from."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import sqlalchemy as sa
+
+from hateviz.formats.dataset import Imported, Part, Source
+from hateviz.formats.table import Cell
+from hateviz.progress import Progress
+from hateviz.schema import Ints
+from hateviz.store import datasets, tables, tasks
+from hateviz.store.database import Transaction
+from hateviz.store.datasets import COPY_KEY, SEARCH, Dataset
+from hateviz.text.copies import key_of_searchable, searchable
+
+T = TypeVar("T")
+
+_BATCH = 10_000
+_row = tables.rows.c
+_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
+
+def batched(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (values[start : start + _BATCH] for start in range(0, len(values), _BATCH))
+
+
+def add(tx: Transaction, dataset: Dataset, imported: Imported, progress: Progress) -> None:
+    keys, lines, start = [copy_keys(tx, dataset.id)], [search_text(tx, dataset.id)], len(dataset)
+    total = sum(len(part.ids) for part in imported.parts)
+    for part in imported.parts:
+        tx.execute(
+            tables.sources.insert(), {"dataset_id": dataset.id, "start": start, "definition": part.source.to_json()}
+        )
+        for rows in batched(range(len(part.ids))):
+            progress((start + rows[0] - len(dataset)) / total, "Storing the rows")
+            plain = [searchable(part.texts[row]) for row in rows]
+            keys.append(np.array([key_of_searchable(text) for text in plain], dtype=np.int64))
+            lines.append(("\n".join(plain) + "\n").encode())
+            _insert(tx, [(dataset.id, start + row, part.ids[row], part.texts[row], _packed(part, row)) for row in rows])
+        start += len(part.ids)
+    datasets.put_array(tx, dataset.id, COPY_KEY, np.concatenate(keys))
+    datasets.put_array(tx, dataset.id, SEARCH, np.frombuffer(b"".join(lines), np.uint8))
+    _add_labels(tx, dataset, imported)
+    splits = np.array([split for part in imported.parts for split in part.splits], dtype=object)
+    moves = {name: len(dataset) + np.flatnonzero(splits == name) for name in imported.splits}
+    datasets.set_splits(tx, dataset, moves, size=start)
+
+
+def _insert(tx: Transaction, rows: list[tuple[Any, ...]]) -> None:
+    if tx.dialect.name == "sqlite":  # twice as fast as binding by name
+        tx.exec_driver_sql("INSERT INTO rows (dataset_id, position, uid, text, cells) VALUES (?, ?, ?, ?, ?)", rows)
+    else:
+        tx.execute(tables.rows.insert(), [dict(zip(_row.keys(), row, strict=True)) for row in rows])
+
+
+def _packed(part: Part, row: int) -> str:
+    """The text is stored once. An empty string holds its place among the cells."""
+    cells = part.cells[row].copy()
+    if isinstance(cells[part.source.text], str):
+        cells[part.source.text] = ""
+    return _as_json(cells)
+
+
+def _add_labels(tx: Transaction, dataset: Dataset, imported: Imported) -> None:
+    for task in imported.tasks:
+        if task.name in dataset.current:
+            stored = dataset.stored(task.name).grown(task)
+            tasks.save(tx, stored)
+        else:
+            stored = tasks.add(tx, dataset.id, task)
+        earlier = datasets.imported_codes(tx, dataset.id, stored.id, len(dataset))
+        added = [stored.encode(part.labels[task.name]) for part in imported.parts]
+        datasets.put_imported_codes(tx, dataset.id, stored.id, np.concatenate([earlier, *added]))
+
+
+def copy_keys(tx: Transaction, dataset_id: int) -> Ints:
+    keys = datasets.get_array(tx, dataset_id, COPY_KEY)
+    return np.zeros(0, dtype=np.int64) if keys is None else keys
+
+
+def search_text(tx: Transaction, dataset_id: int) -> bytes:
+    """Every row's searchable text, a line each. One scan of this is ten times as fast as LIKE."""
+    lines = datasets.get_array(tx, dataset_id, SEARCH)
+    return b"" if lines is None else lines.tobytes()
+
+
+def _fetch(tx: Transaction, dataset_id: int, positions: Ints, *columns: sa.Column[Any]) -> Iterator[tuple[Any, ...]]:
+    query = sa.select(_row.position, *columns).where(_row.dataset_id == dataset_id)
+    for start in range(0, len(positions), _BATCH):
+        wanted = positions[start : start + _BATCH].tolist()
+        low, high = min(wanted), max(wanted)
+        where = _row.position.between(low, high) if high - low < 3 * len(wanted) else _row.position.in_(wanted)
+        found = {row[0]: row for row in tx.execute(query.where(where)).all()}
+        yield from (found[position][1:] for position in wanted)
+
+
+def texts(tx: Transaction, dataset_id: int, positions: Ints) -> list[str]:
+    return [text for (text,) in _fetch(tx, dataset_id, positions, _row.text)]
+
+
+def ids(tx: Transaction, dataset_id: int, positions: Ints) -> list[str]:
+    return [uid for (uid,) in _fetch(tx, dataset_id, positions, _row.uid)]
+
+
+def with_ids(tx: Transaction, dataset_id: int, wanted: Iterable[str]) -> dict[str, list[int]]:
+    """The positions of each id. Splits may share one."""
+    found: dict[str, list[int]] = {}
+    for batch in batched(list(set(wanted))):
+        query = sa.select(_row.uid, _row.position).where(_row.dataset_id == dataset_id, _row.uid.in_(batch))
+        for uid, position in tx.execute(query):
+            found.setdefault(uid, []).append(position)
+    return found
+
+
+def sources(tx: Transaction, dataset_id: int) -> dict[int, Source]:
+    """By the position of their first row."""
+    table = tables.sources
+    found = tx.execute(table.select().where(table.c.dataset_id == dataset_id).order_by(table.c.start))
+    return {row.start: Source.from_json(row.definition) for row in found}
+
+
+def save_source(tx: Transaction, dataset_id: int, start: int, source: Source) -> None:
+    table = tables.sources
+    tx.execute(
+        table.update()
+        .where(table.c.dataset_id == dataset_id, table.c.start == start)
+        .values(definition=source.to_json())
+    )
+
+
+def source_of(files: dict[int, Source], positions: Ints) -> Ints:
+    starts = np.array(list(files), dtype=np.int64)
+    return starts[np.searchsorted(starts, positions, side="right") - 1]
+
+
+def cells(tx: Transaction, dataset_id: int, positions: Ints) -> Iterator[tuple[int, list[Cell]]]:
+    """Each row's source, and its cells as they were imported."""
+    files = sources(tx, dataset_id)
+    stored = _fetch(tx, dataset_id, positions, _row.text, _row.cells)
+    for start, (text, packed) in zip(source_of(files, positions).tolist(), stored, strict=True):
+        row = json.loads(packed)
+        if row[files[start].text] == "":
+            row[files[start].text] = text
+        yield start, row
+
+
+def erase(tx: Transaction, dataset: Dataset, positions: Ints) -> None:
+    """Blank the text, any other cell that repeats it, and what was derived from it."""
+    files = sources(tx, dataset.id)
+    lines, keys = search_text(tx, dataset.id).split(b"\n"), copy_keys(tx, dataset.id)
+    for position, (start, row) in zip(positions.tolist(), list(cells(tx, dataset.id, positions)), strict=True):
+        text = row[files[start].text]
+        kept = [
+            "" if cell == text or (isinstance(text, str) and " " in text.strip() and text in str(cell)) else cell
+            for cell in row
+        ]
+        where = _row.dataset_id == dataset.id, _row.position == position
+        tx.execute(tables.rows.update().where(*where).values(text="", cells=_as_json(kept)))
+        lines[position], keys[position] = b"", key_of_searchable("")
+    datasets.put_array(tx, dataset.id, SEARCH, np.frombuffer(b"\n".join(lines), np.uint8))
+    datasets.put_array(tx, dataset.id, COPY_KEY, keys)
+    datasets.set_excluded(tx, dataset, positions, True)
