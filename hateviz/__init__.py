@@ -1,0 +1,22 @@
+"""See why a hate-speech classifier fails, fix its labels, retrain it, and know whether that helped.
+
+The names in `__all__` are the public API. Every submodule is private, and may change.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from hateviz.errors import HatevizError
+
+if _TYPE_CHECKING:
+    from hateviz.workspace.api import Workspace
+    from hateviz.workspace.portable import Classifier, Explanation, load_model
+
+__all__ = ["Classifier", "Explanation", "HatevizError", "Workspace", "load_model"]
+
+
+def __getattr__(name: str) -> object:
+    """Imported on first use, so that `hateviz --help` stays quick."""
+    if name not in __all__:
+        raise AttributeError(f"module 'hateviz' has no attribute {name!r}")
+    return getattr(_import_module("hateviz.workspace." + ("api" if name == "Workspace" else "portable")), name)

@@ -1,0 +1,3 @@
+from hateviz.cli import main
+
+main()

@@ -1,0 +1,10 @@
+"""The command line: flags in, `Workspace` called, JSON or a table out."""
+
+import sys
+
+from hateviz.cli import data, labels, runs, studies, upkeep  # noqa: F401 - each registers its commands
+from hateviz.cli.frame import app, run_command
+
+
+def main() -> None:
+    sys.exit(run_command(app, sys.argv[1:]))

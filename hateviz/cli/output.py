@@ -1,0 +1,114 @@
+"""Results and progress, for a person at a terminal."""
+
+import io
+import json
+import logging
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_ROWS_SHOWN = 40
+_QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 1.0, 5.0
+
+
+def harmless(text: str) -> str:
+    """A text cannot move the cursor or recolour the terminal."""
+    return _CONTROL.sub(" ", text)
+
+
+def prepare_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+
+
+class WarningHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"Note: {harmless(record.getMessage())}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    """A bar on a terminal; in a log, a line now and then."""
+    due, bars = time.monotonic() + _QUIET_SECONDS, []
+
+    def report(fraction: float, message: str) -> None:
+        nonlocal due
+        if not sys.stderr.isatty():
+            if time.monotonic() > due:
+                print(f"{fraction:4.0%} {harmless(message)}", file=sys.stderr, flush=True)
+                due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            return
+        if not bars:
+            from rich import console, progress
+
+            columns = (
+                progress.BarColumn(),
+                progress.TaskProgressColumn(),
+                progress.TimeElapsedColumn(),
+                progress.TextColumn("{task.description}", markup=False),
+            )
+            bars.append(
+                stack.enter_context(progress.Progress(*columns, console=console.Console(stderr=True), transient=True))
+            )
+            bars[0].add_task("", total=1)
+        bars[0].update(bars[0].task_ids[0], completed=fraction, description=harmless(message))
+
+    with ExitStack() as stack:
+        yield report
+
+
+def finish(result: Any, as_json: bool, for_people: Callable[[Any], None]) -> None:
+    for warning in result.get("warnings", ()) if isinstance(result, dict) else ():
+        print(f"Warning: {harmless(warning)}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(result, allow_nan=False))
+    else:
+        for_people(result)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(f"{harmless(str(key))}: {_cell(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_cell, value))
+    if isinstance(value, float):
+        return f"{value:.3f}" if abs(value) >= 0.0005 or not value else f"{value:.0e}"
+    return "-" if value is None else harmless(str(value))
+
+
+def table(records: Sequence[Mapping[str, Any]], columns: Sequence[str] | None = None) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    if not records:
+        print("None.")
+        return
+    names = columns or list(records[0])
+    drawn = Table(box=None, pad_edge=False)
+    for name in names:
+        drawn.add_column(Text(harmless(name)), overflow="fold")
+    for record in records[:_ROWS_SHOWN]:
+        drawn.add_row(*(Text(_cell(record[name])) for name in names))
+    Console(width=None if sys.stdout.isatty() else 160).print(drawn)
+    if len(records) > _ROWS_SHOWN:
+        print(f"... and {len(records) - _ROWS_SHOWN:,} more. --json prints them all.")
+
+
+def show(result: Any, only: Sequence[str] | None = None) -> None:
+    if isinstance(result, list):
+        table(result)
+        return
+    for key, value in result.items():
+        if key == "warnings" or value in (None, []) or (only and key not in only):
+            continue
+        if isinstance(value, list) and isinstance(value[0], dict):
+            print(f"\n{key}:")
+            table(value)
+        else:
+            print(f"{key}: {_cell(value)}")

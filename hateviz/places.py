@@ -1,0 +1,19 @@
+"""Where things are on disk."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+SHIPPED = _PACKAGE if (_PACKAGE / "app.py").is_file() else _PACKAGE.parent
+"""Holds `app.py`, `pages/` and `checkpoints/`: the package in a wheel, the repository in a checkout."""
+
+
+def workspace_folder(given: str | os.PathLike[str] | None = None) -> Path:
+    return (
+        Path(given or os.environ.get("HATEVIZ_WORKSPACE") or user_data_path("hateviz", appauthor=False))
+        .expanduser()
+        .resolve()
+    )

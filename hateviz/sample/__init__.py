@@ -1,0 +1,10 @@
+"""The built-in sample. `generate.py` wrote `posts.csv`."""
+
+from pathlib import Path
+
+POSTS = Path(__file__).parent / "posts.csv"
+ABOUT = (
+    "A synthetic sample, model-written and model-labelled: mild posts about invented peoples. HS is hostility to a "
+    "people, TR is whether it is aimed at one person, AG whether it is aggressive. It has planted faults to find, "
+    "and its scores say nothing about real text."
+)

@@ -1,0 +1,1 @@
+"""What pages, commands and notebooks all call. `api.Workspace` is its public face."""

@@ -1,0 +1,114 @@
+"""What is most wrong with a run, and where to go next. It must be quick: the first page shows it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hateviz.analysis.conflicts import disagrees
+from hateviz.errors import counted, quoted
+from hateviz.schema import DEV, TRAIN, UNLABELLED
+from hateviz.workspace.scoring import Score, labels_changed, scores
+from hateviz.workspace.view import View
+
+
+@dataclass(frozen=True)
+class Advice:
+    sentence: str
+    action: str
+    page: str
+    address: dict[str, str] = field(default_factory=dict)
+
+
+def gap(view: View) -> tuple[Score, Score] | None:
+    """The score that the run was built on, and the one that it met afterwards."""
+    found = {score.split: score for score in scores(view)}
+    later = [score for split, score in found.items() if split not in (TRAIN, DEV)]
+    earlier = found.get(DEV) or (
+        found.get(TRAIN) if TRAIN in found and view.at(TRAIN).guesses.honest[view.at(TRAIN).judged].all() else None
+    )
+    return (
+        (earlier, found[view.split] if view.split not in (TRAIN, DEV) and view.split in found else later[-1])
+        if earlier and later
+        else None
+    )
+
+
+def headline(view: View) -> str:
+    if pair := gap(view):
+        one, other = (score.current for score in pair)
+        scores_text = f"Macro-F1 is {one.macro_f1:.2f} on {pair[0].split} and {other.macro_f1:.2f} on {pair[1].split}"
+        if other.ci[1] < one.ci[0]:
+            return f"{scores_text}: a fall of {one.macro_f1 - other.macro_f1:.2f}, which is more than chance."
+        return f"{scores_text}: " + ("no fall." if other.macro_f1 >= one.macro_f1 else "a gap that could be chance.")
+    found = scores(view)
+    return (
+        " ".join(f"Macro-F1 is {score.current.macro_f1:.2f} on {score.split}." for score in found)
+        or "No labelled split has predictions from this run."
+    )
+
+
+def _about_the_run(view: View) -> list[Advice]:
+    run, advice = view.needing_run(), []
+    if (pair := gap(view)) and pair[1].current.ci[1] < pair[0].current.ci[0] and not run.origin.adapted_to:
+        later = pair[1].current
+        worst = max(later.per_class, key=lambda score: score.predicted - score.n)
+        habit = f" It calls {worst.predicted / later.n:.0%} of the rows {quoted(worst.name)}, and {worst.n / later.n:.0%} are."
+        sentence = f"The run does worse on {pair[1].split} than on {pair[0].split}." + habit * (
+            worst.predicted - worst.n > 0.1 * later.n
+        )
+        advice.append(Advice(sentence, "See why", "shift", {"split": pair[1].split}))
+    if changed := labels_changed(view.home, view.data, run):
+        advice.append(
+            Advice(f"The run is out of date: {counted(changed, 'training label')} changed since.", "Retrain", "train")
+        )
+    if own := next((score for score in scores(view) if score.split == view.split), None):
+        mistakes = np.array(own.current.confusion) * (1 - np.eye(len(view.task.classes), dtype=int))
+        true, called = (view.task.classes[label] for label in np.unravel_index(mistakes.argmax(), mistakes.shape))
+        if mistakes.any():
+            sentence = f"Its most common mistake on {view.split} is to call {quoted(true)} rows {quoted(called)}: {counted(int(mistakes.max()), 'time')}."
+            advice.append(Advice(sentence, "Read them", "errors", {"label": true, "predicted": called}))
+    return advice
+
+
+def advise(view: View) -> list[Advice]:
+    """The most important first."""
+    data, in_train = view.data, view.data.rows(TRAIN) if TRAIN in view.data.splits else np.arange(0)
+    can_train = len(np.unique(view.labels[in_train][view.labels[in_train] >= 0])) > 1
+    advice = _about_the_run(view) if view.run and view.task.name in view.run.routes(data) else []
+    if not view.run and can_train:
+        advice.append(Advice("There is no run yet. The linear recipe trains in seconds.", "Train one", "train"))
+    known, keys = np.where(data.excluded, UNLABELLED, view.labels), view.home.copy_keys(data)
+    conflicts = view.home.cached(
+        "conflicts",
+        (data.id, data.stamp, view.task.name),
+        lambda: np.bincount(data.split_of[disagrees(keys, known, keys, known)], minlength=1),
+    )
+    if conflicts.any():
+        sentence = f"{counted(int(conflicts.sum()), 'row')} share their text with a row that has another label."
+        advice.append(
+            Advice(
+                sentence,
+                "Settle them",
+                "relabel",
+                {"queue": "conflicts", "split": data.split_names[int(conflicts.argmax())]},
+            )
+        )
+    if waiting := int((view.labels[view.rows] == UNLABELLED).sum()):
+        advice.append(
+            Advice(
+                f"{counted(waiting, 'row')} of {view.split} have no label.",
+                "Label them",
+                "relabel",
+                {"queue": "unlabelled"},
+            )
+        )
+    if can_train:
+        advice.append(
+            Advice(
+                "Some training labels are probably wrong, as in nearly every dataset.",
+                "Find them",
+                "relabel",
+                {"queue": "suspect", "split": TRAIN},
+            )
+        )
+    return advice

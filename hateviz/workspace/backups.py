@@ -1,0 +1,82 @@
+"""A whole workspace in one file, and back."""
+
+import os
+import re
+import shutil
+import tempfile
+import time
+import zipfile
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+from hateviz.errors import HatevizError, first_line, quoted
+from hateviz.formats.files import existing_file, written_whole
+from hateviz.places import workspace_folder
+from hateviz.progress import SILENT, Progress
+from hateviz.store import copying, runs
+from hateviz.store.database import Database
+from hateviz.workspace.home import CHECKPOINTS, DATABASE_FILE, RESOURCES, Home
+
+_MEMBER = re.compile(rf"{re.escape(DATABASE_FILE)}|(?:{CHECKPOINTS}/\w+|{RESOURCES})/\w[\w.]*")
+
+
+def backup(home: Home, target: Path, progress: Progress = SILENT) -> None:
+    """The database at one moment, with the checkpoints of the runs that it had then."""
+    with written_whole(target) as draft, tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        copy = Path(scratch) / DATABASE_FILE
+        copying.snapshot(home.db, copy, progress.between(0, 0.3))
+        with closing(Database(copy)) as database, database.read() as tx:
+            kept = [run for run in runs.every(tx) if run.origin.checkpoint]
+        if lost := [run.name for run in kept if not home.checkpoint(run).is_dir()]:
+            raise HatevizError(
+                f"The checkpoint of {quoted(lost[0])} is gone. Delete that run if it is still listed, and back up again."
+            )
+        files = [
+            file for folder in (*map(home.checkpoint, kept), home.resources) for file in sorted(folder.glob("[!.]*"))
+        ]
+        with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
+            progress(0.3, "Packing the database")
+            archive.write(copy, DATABASE_FILE, zipfile.ZIP_DEFLATED, compresslevel=1)
+            for index, file in enumerate(files):
+                progress(0.7 + 0.3 * index / len(files), "Packing the checkpoints")
+                archive.write(file, file.relative_to(home.folder).as_posix())
+
+
+def restore(source: Path, place: str | os.PathLike[str] | None, replace: bool = False) -> dict[str, str | None]:
+    """With `replace`, a workspace that is there is moved aside, never deleted."""
+    folder = workspace_folder(place)
+    in_use = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
+    if in_use and not (replace and (folder / DATABASE_FILE).is_file()):
+        raise HatevizError(
+            f"{folder} is not empty. Restore into a new folder with -w; or, if it is a workspace, stop the app and give --replace."
+        )
+    aside = folder.with_name(f"{folder.name}-before-{time.strftime('%Y%m%d-%H%M%S')}") if in_use else None
+    with written_whole(folder) as draft:
+        _unpack(existing_file(source), draft)
+        with closing(Database(draft / DATABASE_FILE)) as database:
+            if not database.format_version():
+                raise HatevizError(f"{source.name} holds no workspace. Give a file that hateviz backup wrote.")
+            database.use_write_ahead_log()
+        if aside:
+            folder.rename(aside)
+    return {"path": str(folder), "moved_aside": aside and str(aside)}
+
+
+def _unpack(source: Path, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            if DATABASE_FILE not in archive.namelist() or not all(map(_MEMBER.fullmatch, archive.namelist())):
+                raise zipfile.BadZipFile("it holds other files")
+            if sum(member.file_size for member in archive.infolist()) > shutil.disk_usage(folder.parent).free:
+                raise HatevizError(f"{source.name} would not fit on this disk. Free some space.")
+            archive.extractall(folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise HatevizError(
+            f"{source.name} is not a whole hateviz backup: {first_line(error)}. Copy it again."
+        ) from error
+
+
+def copy_to_server(home: Home, url: str, progress: Progress = SILENT) -> None:
+    with closing(Database(url)) as target:
+        copying.copy_database(home.db, target, progress)

@@ -1,0 +1,227 @@
+"""Finding rows, and fetching only those that are shown."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from hateviz.errors import HatevizError
+from hateviz.formats.table import cell_text
+from hateviz.schema import Bools, Ints, Role
+from hateviz.store import documents, rows
+from hateviz.store.datasets import Dataset
+from hateviz.text.copies import searchable
+from hateviz.workspace.home import Home, checked_name
+from hateviz.workspace.view import View
+
+WRONG, RIGHT, EVERY, CHANGED, UNLABELLED_ONLY, EXCLUDED = "errors", "right", "all", "changed", "unlabelled", "excluded"
+
+
+@dataclass(frozen=True)
+class Filter:
+    show: str = EVERY
+    label: int | None = None
+    predicted: int | None = None
+    search: str = ""
+    """Any part of the text, or a whole id."""
+    term: str = ""
+    """A whole word, pair of words, hashtag or emoji."""
+    column: str = ""
+    value: str = ""
+    confidence: tuple[float, float] = (0.0, 1.0)
+    listed: str = ""
+    """The key of a stored list of rows. Those may lie in any split."""
+
+
+@dataclass(frozen=True)
+class Card:
+    position: int
+    id: str
+    text: str
+    split: str
+    label: int
+    imported: int
+    excluded: bool
+    predicted: int | None = None
+    confidence: float | None = None
+    fitted: bool = False
+
+
+def containing(home: Home, data: Dataset, words: str) -> Bools:
+    lines, ends = home.search_text(data)
+    needle, hits, at = searchable(words).encode(errors="replace"), [], 0
+    while needle and (at := lines.find(needle, at)) >= 0:
+        hits.append(at)
+        at = lines.find(b"\n", at)
+    found = np.zeros(len(data) + 1, dtype=bool)
+    found[np.searchsorted(ends, hits)] = True
+    return found[:-1]
+
+
+def with_term(home: Home, data: Dataset, term: str) -> Bools:
+    from hateviz.analysis.terms import has_term, term_key  # brings SciPy
+
+    def find() -> Bools:
+        found = containing(home, data, max(term_key(term).replace("'", " ").split(), key=len, default=""))
+        likely = np.flatnonzero(found)
+        found[likely] = [has_term(text, term) for text in home.texts(data, likely)]
+        return found
+
+    return home.cached("term", (data.id, data.revision, term), find, most=16)
+
+
+def other_columns(home: Home, data: Dataset) -> list[str]:
+    """The user's own columns: neither text, id, split nor label."""
+    with home.db.read() as tx:
+        files = rows.sources(tx, data.id).values()
+    own = (
+        name
+        for s in files
+        for i, name in enumerate(s.columns)
+        if i not in {s.text, s.id, s.split, *s.labels.values()} and name.strip()
+    )
+    return list(dict.fromkeys(own))
+
+
+def column_values(home: Home, data: Dataset, names: list[str], positions: Ints) -> dict[str, list[str]]:
+    if not names:
+        return {}
+    with home.db.read() as tx:
+        places = {
+            start: {name: i for i, name in enumerate(s.columns)} for start, s in rows.sources(tx, data.id).items()
+        }
+        found: dict[str, list[str]] = {name: [] for name in names}
+        for start, cells in rows.cells(tx, data.id, positions):
+            for name, values in found.items():
+                values.append(cell_text(cells[places[start][name]]).strip() if name in places[start] else "")
+    return found
+
+
+def column_codes(home: Home, data: Dataset, name: str) -> tuple[list[str], Ints]:
+    """A column's values, and each row's place among them."""
+
+    def read() -> tuple[list[str], Ints]:
+        codes: dict[str, int] = {}
+        of_row = [
+            codes.setdefault(value, len(codes))
+            for value in column_values(home, data, [name], np.arange(len(data)))[name]
+        ]
+        return list(codes), np.array(of_row, dtype=np.int64)
+
+    return home.cached("column", (data.id, data.revision, name), read)
+
+
+def matching(view: View, wanted: Filter) -> Bools:
+    home, data = view.home, view.data
+    if wanted.listed:
+        found = np.zeros(len(data), dtype=bool)
+        found[row_list(home, data, wanted.listed)[1]] = True
+    elif wanted.show == EXCLUDED:
+        found = data.in_split(view.split)
+    else:
+        found = (view.judged if wanted.show in (WRONG, RIGHT) or wanted.predicted is not None else view.inside).copy()
+    if wanted.show in (WRONG, RIGHT):
+        found &= (
+            (view.labels >= 0)
+            & (view.guesses.predicted >= 0)
+            & ((view.labels == view.guesses.predicted) == (wanted.show == RIGHT))
+        )
+    elif wanted.show != EVERY:
+        found &= {CHANGED: view.labels != view.imported, UNLABELLED_ONLY: view.labels == -1, EXCLUDED: data.excluded}[
+            wanted.show
+        ]
+    if wanted.label is not None:
+        found &= view.labels == wanted.label
+    if wanted.predicted is not None:
+        found &= view.guesses.predicted == wanted.predicted
+    if wanted.confidence != (0, 1):
+        found &= (view.guesses.confidence >= wanted.confidence[0]) & (
+            view.guesses.confidence <= wanted.confidence[1] + 1e-6
+        )
+    if search := wanted.search.strip():
+        hits = containing(home, data, search)
+        with home.db.read() as tx:
+            hits[[p for p in rows.with_ids(tx, data.id, [search]).get(search, []) if p < len(data)]] = True
+        found &= hits
+    if wanted.term:
+        found &= with_term(home, data, wanted.term)
+    if wanted.column:
+        values, codes = column_codes(home, data, wanted.column)
+        found &= codes == (values.index(wanted.value) if wanted.value in values else -1)
+    return found
+
+
+def ordered(view: View, found: Bools, most: int | None = None) -> Ints:
+    """Most confident first where there is a run; otherwise in the file's order."""
+    positions = np.flatnonzero(found)
+    if not view.has_guesses:
+        return positions[:most]
+    doubt = -view.guesses.confidence[positions]
+    if most is not None and 0 < most < len(positions):
+        near_top = doubt <= np.partition(doubt, most - 1)[most - 1]
+        positions, doubt = positions[near_top], doubt[near_top]
+    return positions[np.argsort(doubt, kind="stable")][:most]
+
+
+def cards(view: View, positions: Ints) -> list[Card]:
+    data, found = view.data, []
+    guesses = view.guesses if view.run and view.task.name in view.run.routes(data) else None
+    for at, row_id, text in zip(
+        positions.tolist(), view.home.ids(data, positions), view.home.texts(data, positions), strict=True
+    ):
+        card = Card(
+            at, row_id, text, data.split_at(at), int(view.labels[at]), int(view.imported[at]), bool(data.excluded[at])
+        )
+        if guesses and guesses.predicted[at] >= 0:
+            confidence = float(guesses.confidence[at]) if view.needing_run().origin.has_probabilities else None
+            card = replace(
+                card,
+                predicted=int(guesses.predicted[at]),
+                confidence=confidence,
+                fitted=guesses.roles[at] == Role.FITTED,
+            )
+        found.append(card)
+    return found
+
+
+def keep_list(home: Home, data: Dataset, title: str, positions: Ints) -> str:
+    """Store any list of rows under a short key, so that an address can name it."""
+    content = json.dumps([title, positions.tolist()]).encode()
+    key = hashlib.blake2b(content, digest_size=6).hexdigest()
+    with home.editing(data.name) as (tx, now):
+        documents.put(tx, now.id, documents.ROW_LIST, key, content)
+    return key
+
+
+def row_list(home: Home, data: Dataset, key: str) -> tuple[str, Ints]:
+    with home.db.read() as tx:
+        content = documents.get(tx, data.id, documents.ROW_LIST, key)
+    if content is None:
+        raise HatevizError("That list of rows is not in this dataset. Choose the rows again.")
+    title, positions = json.loads(content)
+    return title, np.array(positions, dtype=np.int64)
+
+
+def saved_slices(home: Home, data: Dataset) -> dict[str, Filter]:
+    with home.db.read() as tx:
+        return {
+            name: Filter(**json.loads(content))
+            for name, content in documents.every(tx, data.id, documents.SLICE).items()
+        }
+
+
+def save_slice(home: Home, data: Dataset, name: str, wanted: Filter | None) -> None:
+    """Only what describes the texts is kept, so that the slice suits any run and split. None deletes it."""
+    with home.editing(data.name) as (tx, now):
+        if wanted is None:
+            documents.delete(tx, now.id, documents.SLICE, name)
+            return
+        kept = {
+            key: value
+            for key, value in asdict(wanted).items()
+            if key in ("search", "term", "column", "value") and value
+        }
+        if not kept:
+            raise HatevizError("A slice needs a search or a column. Set one first.")
+        documents.put(tx, now.id, documents.SLICE, checked_name("slice", name), json.dumps(kept).encode())

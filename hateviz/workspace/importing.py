@@ -1,0 +1,100 @@
+"""Getting rows in."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hateviz.errors import HatevizError, counted, listed, quoted
+from hateviz.formats import limits
+from hateviz.formats.columns import ColumnChoice
+from hateviz.formats.dataset import Imported, interpret
+from hateviz.formats.folders import Found, find_tables
+from hateviz.formats.table import ReadOptions, Table
+from hateviz.progress import SILENT, Progress
+from hateviz.store import datasets, rows
+from hateviz.store.database import Transaction
+from hateviz.store.datasets import Dataset
+from hateviz.workspace.home import Home, checked_name
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    split: str | None = None
+    columns: ColumnChoice = field(default_factory=ColumnChoice)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    threshold: float | None = None
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Python's cycle collector walks every row again and again, and a table has no cycles."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def describe(data: Dataset) -> dict[str, Any]:
+    return {"splits": data.splits, "tasks": {task.name: list(task.classes) for task in data.tasks}}
+
+
+def read_source(source: Path | Table, options: ImportOptions) -> list[Found]:
+    return [Found(source)] if isinstance(source, Table) else find_tables(source, options.reading)
+
+
+def preview(home: Home, name: str, found: Sequence[Found], options: ImportOptions) -> Imported:
+    known = home.dataset(name).tasks if name in home.dataset_names() else ()
+    return interpret(found, options.columns, options.split, options.threshold, known)
+
+
+@without_collection()
+def import_rows(
+    home: Home, name: str, source: Path | Table, options: ImportOptions, progress: Progress = SILENT, about: str = ""
+) -> dict[str, Any]:
+    name = checked_name("dataset", name)
+    progress(0.0, "Reading the file")
+    found = read_source(source, options)
+    progress(0.2, "Reading the labels")
+    with home.db.write() as tx:
+        datasets.create_if_new(tx, name, about)
+        datasets.lock(tx, name)
+        data = datasets.load(tx, name)
+        imported = interpret(found, options.columns, options.split, options.threshold, data.tasks)
+        _check(data, imported)
+        imported.warnings += _shared_ids(tx, data, imported)
+        rows.add(tx, data, imported, progress.between(0.3, 1))
+    if not imported.tasks:
+        imported.warnings.append(
+            "The dataset has no task yet. Name its classes on the Data page, or with: hateviz task add"
+        )
+    return {"dataset": name, **describe(home.dataset(name)), "warnings": imported.warnings}
+
+
+def _check(data: Dataset, imported: Imported) -> None:
+    for split in imported.splits:
+        checked_name("split", split)
+    if taken := [split for split in imported.splits if split in data.splits]:
+        raise HatevizError(
+            f"{quoted(data.name)} already has the split {listed(taken)}. Name another with --split, or import under another dataset name."
+        )
+    if len(data) + sum(imported.splits.values()) > limits.ROWS or len({*data.splits, *imported.splits}) > limits.SPLITS:
+        raise HatevizError(
+            f"A dataset holds at most {limits.ROWS:,} rows in {limits.SPLITS} splits. Import under another name."
+        )
+
+
+def _shared_ids(tx: Transaction, data: Dataset, imported: Imported) -> list[str]:
+    new = [row_id for part in imported.parts for row_id in part.ids]
+    distinct = set(new)
+    shared = len(new) - len(distinct) + len(distinct.intersection(rows.ids(tx, data.id, np.arange(len(data)))))
+    return [
+        f"{counted(shared, 'id')} also stand in another split. A label file needs a split column to tell them apart."
+    ] * bool(shared)

@@ -1,0 +1,199 @@
+"""Models and predictions that come from elsewhere, or leave."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hateviz.errors import HatevizError, quoted
+from hateviz.formats.columns import ColumnChoice
+from hateviz.formats.files import written_whole
+from hateviz.formats.predictions import read_prediction_file, read_predictions
+from hateviz.formats.stream import text_batches
+from hateviz.formats.table import Cell, ReadOptions, Table
+from hateviz.formats.write import format_of, write_table
+from hateviz.models import checkpoint
+from hateviz.models.base import prediction_columns
+from hateviz.models.predictor import Predictor, Route, Routes, match_routes, same_routes
+from hateviz.models.recipes import FINE_TUNED
+from hateviz.progress import SILENT, Progress
+from hateviz.schema import Role, Task, find_task
+from hateviz.store import runs
+from hateviz.store.datasets import Dataset
+from hateviz.store.runs import Origin, Predictions, Run
+from hateviz.workspace.card import model_card
+from hateviz.workspace.home import Home
+from hateviz.workspace.predicting import blank_predictions, fill, predictor_of, roles_by_hash, stored_predictions
+from hateviz.workspace.registering import free_run_name, register
+from hateviz.workspace.view import View, open_view
+
+PREDICTIONS = "predictions"
+
+
+def import_predictions(view: View, source: Path | Table, name: str, mapping: Mapping[str, str]) -> Run:
+    """Under the name of earlier imported predictions, this adds a split to them."""
+    home, data, rows = view.home, view.data, np.flatnonzero(view.data.in_split(view.split))
+    table = source if isinstance(source, Table) else read_prediction_file(source, data.tasks, mapping)
+    scores, has_probabilities = read_predictions(table, data.tasks, view.task, home.ids(data, rows), mapping)
+    earlier = next(
+        (run for run in home.runs(data.name) if run.name == name.strip() and run.origin.recipe == PREDICTIONS), None
+    )
+    known = stored_predictions(home, data, earlier) if earlier else blank_predictions(data, list(scores))
+    if (
+        not earlier
+        or known.roles[rows].any()
+        or (known.probabilities.keys(), earlier.origin.has_probabilities) != (scores.keys(), has_probabilities)
+    ):
+        name = free_run_name(home, name)
+    whole = known.copy()
+    whole.roles[rows] = Role.UNSEEN
+    for task, values in scores.items():
+        whole.probabilities[task][rows] = values
+    if earlier:
+        with home.editing(data.name) as (tx, _):
+            runs.put_predictions(tx, data, runs.find(tx, earlier.name), whole)
+        return earlier
+    origin = Origin(
+        PREDICTIONS, label_version=data.label_version, has_probabilities=has_probabilities, notes={"seen_unknown": True}
+    )
+    return register(
+        home, data, name, origin, same_routes(tuple(task for task in data.tasks if task.name in scores)), whole
+    )
+
+
+def _predict_all(
+    home: Home, data: Dataset, predictor: Predictor, folder: Path | None, progress: Progress
+) -> Predictions:
+    predictions, everything = blank_predictions(data, list(predictor.routes)), np.arange(len(data))
+    fill(home, data, predictor, predictions, everything, progress)
+    predictions.roles[:] = roles_by_hash(home, data, folder and checkpoint.load_seen(folder), everything)
+    return predictions
+
+
+def add_checkpoint(
+    home: Home,
+    source: str,
+    dataset: str,
+    name: str,
+    mapping: Mapping[str, str],
+    task: str | None = None,
+    model_task: str | None = None,
+    progress: Progress = SILENT,
+) -> Run:
+    data, name, folder = open_view(home, dataset).data, free_run_name(home, name), Path(source).expanduser()
+    progress(0.0, "Loading the model")
+    if is_ours := (folder / checkpoint.MANIFEST).is_file():
+        manifest, model = checkpoint.read_manifest(folder), checkpoint.load_checkpoint(folder)
+        origin = Origin(manifest.recipe, manifest.settings, manifest.seed)
+    else:
+        if folder.is_dir() and not (folder / "config.json").is_file():
+            raise HatevizError(
+                f"{folder} holds neither {checkpoint.MANIFEST} nor a Hugging Face config.json. Name the checkpoint's own folder."
+            )
+        if not folder.is_dir() and (
+            folder.exists() or source.startswith((".", "~")) or folder.is_absolute() or source.count("/") > 1
+        ):
+            raise HatevizError(f"There is no folder {folder}. Check the path.")
+        from hateviz.models.neural.transformer import FineTuned  # needs torch
+
+        model = FineTuned.open(str(folder) if folder.is_dir() else source)
+        origin = Origin(FINE_TUNED, model.settings.model_dump(mode="json"))
+    predictor = Predictor(model, data.tasks, match_routes(model.tasks, data.tasks, mapping, task, model_task))
+    predictions = _predict_all(home, data, predictor, folder if is_ours else None, progress)
+
+    def write(target: Path) -> None:
+        if is_ours:
+            checkpoint.copy_checkpoint(folder, target)
+        else:
+            checkpoint.save_checkpoint(model, FINE_TUNED, 0, target)
+
+    notes = {"seen_unknown": not (folder / checkpoint.SEEN).is_file()}
+    return register(
+        home,
+        data,
+        name,
+        replace(origin, label_version=data.label_version, notes=notes),
+        predictor.routes,
+        predictions,
+        write,
+    )
+
+
+def routes_onto(view: View, target: Task, mapping: Mapping[str, str]) -> Routes:
+    """From a run's model to another dataset's task, by way of the class names that the run has here."""
+    own = view.predictor.routes[view.task.name]
+    onward = match_routes((view.task,), (target,), mapping, None, None)[target.name]
+    return {target.name: Route(own.source, tuple(onward.targets[label] for label in own.targets))}
+
+
+def apply_run(
+    view: View,
+    dataset: str,
+    name: str,
+    mapping: Mapping[str, str],
+    task: str | None = None,
+    progress: Progress = SILENT,
+) -> Run:
+    home, run, name = view.home, view.needing_run(), free_run_name(view.home, name)
+    data, own = open_view(home, dataset).data, run.routes(view.data)
+    shared = [t for t in data.tasks if t.name in own]
+    if len(shared) > 1 and not (mapping or task):
+        routes = {
+            t.name: routes_onto(replace(view, task=find_task(view.data.tasks, t.name)), t, {})[t.name] for t in shared
+        }
+    else:
+        routes = routes_onto(view, find_task(data.tasks, task), mapping)
+    predictions = _predict_all(
+        home, data, Predictor(view.predictor.model, data.tasks, routes), home.checkpoint(run), progress
+    )
+    notes = {"seen_unknown": not (home.checkpoint(run) / checkpoint.SEEN).is_file()}
+    origin = Origin(
+        run.origin.recipe, run.origin.settings, run.origin.seed, data.label_version, parent=run.name, notes=notes
+    )
+    return register(
+        home,
+        data,
+        name,
+        origin,
+        routes,
+        predictions,
+        lambda target: checkpoint.copy_checkpoint(home.checkpoint(run), target),
+    )
+
+
+def export_run(view: View, target: Path) -> None:
+    folder = view.home.checkpoint(view.needing_run())
+    checkpoint.read_manifest(folder)
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise HatevizError(f"{target} exists and is not an empty folder. Name a new one.")
+    card = model_card(view)
+    with written_whole(target) as draft:
+        checkpoint.copy_checkpoint(folder, draft)
+        (draft / checkpoint.CARD).write_text(card, encoding="utf-8")
+
+
+def predict_file(
+    home: Home,
+    run: Run,
+    source: Path,
+    target: Path,
+    reading: ReadOptions,
+    columns: ColumnChoice,
+    progress: Progress = SILENT,
+) -> int:
+    format_of(target)
+    if target.exists() and source.exists() and target.samefile(source):
+        raise HatevizError(f"{quoted(target.name)} is the input too, and would be overwritten. Name another output.")
+    data = home.dataset(run.dataset)
+    predictor = predictor_of(home, data, run)
+
+    def lines(batch: tuple[list[str], list[str]]) -> Iterator[Any]:
+        return zip(batch[0], *prediction_columns(data.tasks, predictor.probabilities(batch[1])).values(), strict=True)
+
+    header: list[Cell] = ["id", *prediction_columns(data.tasks, predictor.probabilities([]))]
+    return write_table(
+        target, header, chain.from_iterable(map(lines, text_batches(source, reading, columns, progress))), streamed=True
+    )

@@ -1,0 +1,62 @@
+"""Sentence vectors for a dataset's rows, and the rows most like a text."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from hateviz.models.recipes import DEFAULT_VECTORS
+from hateviz.models.sentences import open_encoder
+from hateviz.models.state import Memo, State, digest
+from hateviz.progress import SILENT, Progress
+from hateviz.schema import Floats, Ints
+from hateviz.store.datasets import Dataset
+from hateviz.workspace.home import Home
+
+MOST_SEARCHED = 50_000
+_BATCH = 1000
+
+
+def vectors_of(
+    home: Home, data: Dataset, encoder: str = DEFAULT_VECTORS, progress: Progress = SILENT
+) -> Callable[[Ints], Floats]:
+    """Batches are kept on disk under their texts' digest, so they outlive every change of labels."""
+    memo = Memo(home.cache, recall=True)
+
+    def batch_vectors(positions: Ints) -> Floats:
+        texts = home.texts(data, positions)
+        key = digest([encoder, *texts])
+        if (kept := memo.get(key)) is None:
+            kept = State({"vectors": open_encoder(encoder).encode(texts).astype(np.float16)})
+            if len(positions) > 100:
+                memo.put(key, kept)
+        return kept.arrays["vectors"].astype(np.float32)
+
+    def vectors(positions: Ints) -> Floats:
+        parts = []
+        for start in range(0, max(len(positions), 1), _BATCH):
+            progress(start / max(len(positions), 1), "Making sentence vectors")
+            parts.append(batch_vectors(positions[start : start + _BATCH]))
+        return np.concatenate(parts)
+
+    return vectors
+
+
+def most_similar(home: Home, data: Dataset, texts: list[str], split: str, count: int) -> list[list[tuple[int, float]]]:
+    """For each text, rows of that split with their cosine. A very large split is searched in an even sample."""
+
+    def index() -> tuple[Ints, Floats]:
+        rows = data.rows(split)
+        searched = rows[:: max(1, -(-len(rows) // MOST_SEARCHED))]
+        return searched, vectors_of(home, data)(searched)
+
+    searched, vectors = home.cached("index", (data.id, data.revision, split), index, most=3)
+    cosines = open_encoder(DEFAULT_VECTORS).encode(texts) @ vectors.T
+    nearest = (
+        np.argpartition(-cosines, min(count, len(searched)) - 1, axis=1)[:, :count]
+        if len(searched)
+        else cosines.astype(int)
+    )
+    return [
+        sorted(((int(searched[i]), float(row[i])) for i in near), key=lambda hit: -hit[1])
+        for row, near in zip(cosines, nearest, strict=True)
+    ]

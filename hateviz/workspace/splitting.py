@@ -1,0 +1,84 @@
+"""Dividing rows into splits, and leaving some out."""
+
+import shutil
+from collections.abc import Mapping
+
+import numpy as np
+
+from hateviz.errors import HatevizError, listed, quoted
+from hateviz.models.folds import stratified_parts
+from hateviz.schema import DEV, TEST, TRAIN, Ints
+from hateviz.store import datasets, documents, labels, rows
+from hateviz.store.datasets import Dataset
+from hateviz.workspace.home import Home, checked_name
+
+
+def _carve(home: Home, data: Dataset, positions: Ints, shares: Mapping[str, float], seed: int) -> dict[str, Ints]:
+    strata = [values[positions] for values in data.current.values()]
+    parts = stratified_parts(
+        home.copy_keys(data)[positions], strata, [1 - sum(shares.values()), *shares.values()], seed
+    )
+    if len(np.unique(parts)) <= len(shares):
+        raise HatevizError(
+            f"Too few different texts to fill {listed(shares)}. Give larger shares, or import more rows."
+        )
+    return {name: positions[parts == index] for index, name in enumerate(shares, 1)}
+
+
+def split_train(
+    home: Home, name: str, dev: float | None = None, test: float | None = None, seed: int = 0
+) -> dict[str, int]:
+    """Take dev and test from train. A share that is not given is a tenth, unless that split exists."""
+    with home.editing(name) as (tx, data):
+        wanted = {
+            split: 0.1 * (split not in data.splits) if share is None else share
+            for split, share in ((DEV, dev), (TEST, test))
+        }
+        if not (min(wanted.values()) >= 0 and sum(wanted.values()) < 1):
+            raise HatevizError(
+                "--dev and --test are shares that must leave some rows for train. Try --dev 0.1 --test 0.1."
+            )
+        shares = {split: share for split, share in wanted.items() if share}
+        if taken := [split for split in shares or wanted if split in data.splits]:
+            raise HatevizError(
+                f"{quoted(name)} already has {listed(taken)}, and splitting again would mix them. Ask only for a split that it lacks."
+            )
+        datasets.set_splits(tx, data, _carve(home, data, np.flatnonzero(data.in_split(TRAIN)), shares, seed))
+    return home.dataset(name).splits
+
+
+def held_out_name(split: str) -> str:
+    return f"{split}-held-out"
+
+
+def set_aside(home: Home, name: str, split: str, share: float = 0.5, seed: int = 0) -> dict[str, int]:
+    """Keep part of a split for scoring before learning from the rest. Copies stay together, and answered rows stay put."""
+    if not 0 < share < 1:
+        raise HatevizError("The share to set aside must lie between 0 and 1. Try 0.5.")
+    with home.editing(name) as (tx, data):
+        if (target := checked_name("split", held_out_name(split))) in data.splits:
+            raise HatevizError(f"Part of {quoted(split)} is already set aside, as {quoted(target)}. Score on that.")
+        keys, inside = home.copy_keys(data), data.in_split(split)
+        answered = np.logical_or.reduce([np.zeros(len(data), dtype=bool), *data.answered.values()])
+        free = np.flatnonzero(inside & ~np.isin(keys, keys[inside & answered]))
+        datasets.set_splits(tx, data, _carve(home, data, free, {target: share}, seed))
+    return home.dataset(name).splits
+
+
+def exclude(home: Home, name: str, positions: Ints, excluded: bool = True) -> int:
+    """Returns how many rows that changed."""
+    with home.editing(name) as (tx, data):
+        datasets.set_excluded(tx, data, positions, excluded)
+        return int((data.excluded[np.unique(positions)] != excluded).sum())
+
+
+def purge(home: Home, name: str, positions: Ints) -> int:
+    """Erase these rows' texts for good, with every stored result that could quote them."""
+    with home.editing(name) as (tx, data):
+        rows.erase(tx, data, np.unique(positions))
+        labels.erase_notes(tx, data, positions.tolist())
+        for kind in (documents.RESULT, documents.ROW_LIST):
+            documents.delete(tx, data.id, kind)
+    shutil.rmtree(home.cache, ignore_errors=True)
+    home.db.scrub()
+    return len(np.unique(positions))

@@ -1,0 +1,187 @@
+"""Training a run."""
+
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hateviz.errors import quoted
+from hateviz.formats.columns import split_name
+from hateviz.models.base import Examples, Model
+from hateviz.models.checkpoint import load_checkpoint, load_seen, save_checkpoint, save_seen, seen_texts
+from hateviz.models.folds import fit_folds, out_of_fold, stratified_parts
+from hateviz.models.predictor import Predictor, same_routes
+from hateviz.models.scoring import mean_macro_f1
+from hateviz.models.state import Memo
+from hateviz.progress import SILENT, Progress, Update
+from hateviz.schema import TRAIN, UNLABELLED, Ints, Labels, Role, Scores
+from hateviz.store import runs
+from hateviz.store.datasets import Dataset
+from hateviz.store.runs import Origin, Run
+from hateviz.workspace.home import Home
+from hateviz.workspace.lessons import Lesson
+from hateviz.workspace.plans import Plan, Request, check_request, make_plan
+from hateviz.workspace.predicting import blank_predictions, catch_up, fill, stored_predictions
+from hateviz.workspace.registering import register
+from hateviz.workspace.scoring import labels_changed
+
+
+def can_build_on(home: Home, data: Dataset, request: Request) -> Run | None:
+    """The parent, if adapting can start from its weights: nothing that it learned from has changed."""
+    if not (request.adapt and request.parent):
+        return None
+    parent = home.run(request.parent)
+    is_one_to_one = all(
+        sorted(route.targets) == list(range(len(data.stored(task).task.classes)))
+        for task, route in parent.routes(data).items()
+    )
+    is_stale = parent.origin.trained_here and (labels_changed(home, data, parent) or not is_one_to_one)
+    return None if is_stale else parent
+
+
+def check(home: Home, request: Request) -> list[str]:
+    """Refuse now what training would refuse later, and give its warnings."""
+    return [] if can_build_on(home, check_request(home, request), request) else make_plan(home, request).warnings
+
+
+def train(home: Home, request: Request, progress: Progress = SILENT) -> dict[str, Any]:
+    started, curve = time.perf_counter(), []
+
+    def listen(update: Update) -> None:
+        if update.point:
+            curve.append(asdict(update.point))
+        if progress.listener:
+            progress.listener(update)
+
+    recorded, data = replace(progress, listener=listen), check_request(home, request)
+    changed = labels_changed(home, data, home.run(request.parent)) if request.parent else None
+    if parent := can_build_on(home, data, request):
+        lesson, share = _inherit(home, data, catch_up(home, data, parent)), 0.0
+    else:
+        share = 0.7 if request.adapt else 1.0
+        lesson = _fit(home, make_plan(home, request), request, recorded.between(0, share))
+    if request.adapt:
+        from hateviz.workspace.adapting import adapt  # slow to import
+
+        lesson = adapt(home, lesson, split_name(request.adapt), request, recorded.between(share, 1))
+    elif changed == 0:
+        lesson.warnings.append(
+            f"No training label has changed since {quoted(request.parent)}, so this run repeats it. Labels on other splits teach only through --adapt."
+        )
+
+    def write(folder: Path) -> None:
+        save_checkpoint(lesson.predictor.model, request.recipe, request.seed, folder)
+        if lesson.seen:
+            save_seen(folder, lesson.seen)
+
+    origin = replace(
+        lesson.origin,
+        label_version=lesson.data.label_version,
+        parent=request.parent,
+        curve=curve or lesson.origin.curve,
+        seconds=time.perf_counter() - started,
+    )
+    run = register(
+        home,
+        lesson.data,
+        request.name.strip(),
+        origin,
+        lesson.predictor.routes,
+        lesson.predictions,
+        write,
+        lesson.taught,
+        lesson.unadapted,
+    )
+    result = {"run": run.name, "seconds": round(time.perf_counter() - started, 2), "warnings": lesson.warnings}
+    extras = {
+        "folds": origin.notes.get("folds"),
+        "labels_changed": changed,
+        "adapted_with": origin.notes.get("adapted_with"),
+    }
+    return result | {key: value for key, value in extras.items() if value is not None}
+
+
+def _inherit(home: Home, data: Dataset, parent: Run) -> Lesson:
+    model, stored = load_checkpoint(home.checkpoint(parent)), stored_predictions(home, data, parent)
+    with home.db.read() as tx:
+        taught, unadapted = runs.get_taught(tx, data, parent), runs.get_predictions(tx, data, parent, runs.UNADAPTED)
+    predictions = stored.copy()
+    if model.correction:
+        predictions = unadapted if unadapted.probabilities else blank_predictions(data, list(stored.probabilities))
+        model.correction, model.offsets = None, {name: 0 * values for name, values in model.offsets.items()}
+    return Lesson(
+        data,
+        Predictor(model, data.tasks, parent.routes(data)),
+        parent.origin,
+        predictions,
+        taught,
+        load_seen(home.checkpoint(parent)),
+        [],
+    )
+
+
+def _cross_validate(plan: Plan, train: Examples, fold_of_row: Ints, seed: int, progress: Progress) -> Scores:
+    """Everything afresh in each fold. Dev is not used, so nothing outside a fold's training rows shapes its model."""
+    return out_of_fold(
+        train, fit_folds(lambda: plan.model_class(plan.tasks, plan.settings), train, fold_of_row, seed, progress)
+    )
+
+
+def _fit(home: Home, plan: Plan, request: Request, progress: Progress) -> Lesson:
+    data, seed, unseen, notes = plan.data, request.seed, None, dict[str, Any]()
+    train, dev = plan.examples(home, plan.train), plan.examples(home, plan.dev)
+    model: Model[Any] = plan.model_class(plan.tasks, plan.settings)
+    model.memo = Memo(home.cache, recall=request.parent is not None)
+    if plan.folds:
+        # Quick folds ignore the labels, so that a retraining meets the same folds and can start from their weights.
+        strata = list(train.labels.values()) if request.cv else []
+        fold_of_row = stratified_parts(home.copy_keys(data)[plan.train], strata, [1 / plan.folds] * plan.folds, seed)
+    if request.cv:
+        unseen = _cross_validate(
+            plan, train, fold_of_row, seed, progress.between(0, 0.9 * request.cv / (request.cv + 1))
+        )
+        main = plan.tasks[-1 if request.task else 0].name
+        notes["folds"] = [
+            mean_macro_f1({main: unseen[main][fold_of_row == k]}, train.take(fold_of_row == k).labels)
+            for k in np.unique(fold_of_row)
+        ]
+        model.fit(train, dev, seed, progress.between(0.9 * request.cv / (request.cv + 1), 0.9))
+    elif plan.folds:
+        unseen = model.fit_with_quick_folds(train, dev, fold_of_row, seed, progress.between(0, 0.9))
+    else:
+        model.fit(train, dev, seed, progress.between(0, 0.9))
+
+    predictor, predictions = (
+        Predictor(model, data.tasks, same_routes(plan.tasks)),
+        blank_predictions(data, [t.name for t in plan.tasks]),
+    )
+    predictions.roles[:] = Role.UNSEEN
+    predictions.roles[plan.dev] = (
+        Role.FITTED if plan.settings.fits_dev else Role.TUNED if plan.settings.tunes_on_dev else Role.UNSEEN
+    )
+    predictions.roles[plan.train] = Role.OUT_OF_FOLD if unseen else Role.FITTED
+    for name, values in (unseen or {}).items():
+        predictions.probabilities[name][plan.train] = values
+    fill(
+        home,
+        data,
+        predictor,
+        predictions,
+        np.flatnonzero(predictions.roles != Role.OUT_OF_FOLD),
+        progress.between(0.9, 1),
+    )
+
+    in_train = data.in_split(TRAIN) & ~data.excluded
+    taught: Labels = {task.name: np.where(in_train, data.current[task.name], UNLABELLED) for task in plan.tasks}
+    spent = int((in_train & np.logical_or.reduce([data.answered[task.name] for task in plan.tasks])).sum())
+    notes |= model.notes | ({"one_task": True} if request.task else {})
+    settings = plan.settings.model_dump(mode="json") | {
+        k: v for k, v in request.settings.items() if v in ("emoji2vec", "lexicon") and k != "features"
+    }
+    origin = Origin(
+        request.recipe, settings, seed, trained_here=True, folds=request.cv, labels_spent=spent, notes=notes
+    )
+    seen = seen_texts(train.texts + dev.texts * plan.settings.fits_dev, dev.texts * plan.settings.tunes_on_dev)
+    return Lesson(data, predictor, origin, predictions, taught, seen, plan.warnings)

@@ -1,0 +1,108 @@
+"""Where else a run is weak: slices of a split, and functional test suites."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hateviz.analysis.probes import at_most
+from hateviz.analysis.slices import Slice, find_slices
+from hateviz.errors import HatevizError, listed, quoted
+from hateviz.formats.labels import is_harmless
+from hateviz.formats.table import name_key
+from hateviz.models.predictor import Predictor
+from hateviz.progress import SILENT, Progress
+from hateviz.schema import Ints, Task
+from hateviz.workspace import browsing, memory
+from hateviz.workspace.outside import routes_onto
+from hateviz.workspace.predicting import blank_predictions, fill
+from hateviz.workspace.similar import vectors_of
+from hateviz.workspace.view import View, open_view
+
+MOST_ROWS = 30_000
+_SUITE_COLUMNS = {"test": ("functionality", "test"), "group": ("target_ident", "target", "group")}
+
+
+def slices(view: View) -> list[Slice]:
+    """Each slice's `rows` are positions in the dataset."""
+    home, data, run = view.home, view.data, view.needing_run()
+
+    def make() -> list[Slice]:
+        rows = at_most(np.flatnonzero(view.judged & (view.labels >= 0)), MOST_ROWS)
+        columns = browsing.column_values(home, data, browsing.other_columns(home, data), rows)
+        found = find_slices(
+            home.texts(data, rows), (view.labels != view.guesses.predicted)[rows], columns, vectors_of(home, data)(rows)
+        )
+        return [replace(weak, rows=rows[weak.rows].tolist()) for weak in found]
+
+    return memory.remembered(
+        home, data, f"slices/{run.id}/{view.task.name}/{view.split}", f"{data.stamp} {run.revision}", list[Slice], make
+    )
+
+
+def own_slices(view: View) -> list[Slice]:
+    """Those that users have saved."""
+    found, wrong = [], view.labels != view.guesses.predicted
+    for name, wanted in browsing.saved_slices(view.home, view.data).items():
+        rows = np.flatnonzero(browsing.matching(view, wanted) & view.judged & (view.labels >= 0))
+        found.append(Slice(name, len(rows), float(wrong[rows].mean()) if len(rows) else 0.0, None, rows.tolist()))
+    return found
+
+
+def _harmless_class(task: Task) -> str | None:
+    found = [name for name in task.classes if is_harmless(name)]
+    return found[0] if len(found) == 1 else None
+
+
+def suite_mapping(own: Task, suite: Task) -> dict[str, str]:
+    """Harmless to harmless and the rest to harmful, where the names on both sides say which is which."""
+    ours, theirs = _harmless_class(own), _harmless_class(suite)
+    if ours is None or theirs is None or len(suite.classes) != 2:
+        return {}
+    return {name: theirs if name == ours else suite.classes[1 - suite.index(theirs)] for name in own.classes}
+
+
+def check(
+    view: View, suite_name: str, by: str = "test", mapping: Mapping[str, str] | None = None, progress: Progress = SILENT
+) -> list[dict[str, Any]]:
+    """One entry for each value of a column. `wrong` holds positions in the suite."""
+    home, suite, run = view.home, open_view(view.home, suite_name), view.needing_run()
+    columns = browsing.other_columns(home, suite.data)
+    column = next(
+        (c for wanted in _SUITE_COLUMNS.get(by, (by,)) for c in columns if name_key(c) == name_key(wanted)), None
+    )
+    if column is None:
+        raise HatevizError(
+            f"{quoted(suite_name)} has no column for each row's {by}. Name one of {listed(columns) or 'its own'} with --by."
+        )
+    mapping = mapping or suite_mapping(view.task, suite.task)
+
+    def predict() -> list[int]:
+        predictor = Predictor(view.predictor.model, suite.data.tasks, routes_onto(view, suite.task, mapping))
+        into = blank_predictions(suite.data, [suite.task.name])
+        fill(home, suite.data, predictor, into, np.arange(len(suite.data)), progress)
+        decided: list[int] = into.probabilities[suite.task.name].argmax(axis=1).tolist()
+        return decided
+
+    stamp = repr((suite.data.revision, view.data.revision, sorted(mapping.items())))
+    predicted: Ints = np.array(
+        memory.remembered(home, suite.data, f"check/{run.id}/{view.task.name}", stamp, list[int], predict)
+    )
+    values, codes = browsing.column_codes(home, suite.data, column)
+    calm = _harmless_class(suite.task)
+    harmless, wrong, found = suite.labels == (suite.task.index(calm) if calm else -9), predicted != suite.labels, []
+    for code, value in enumerate(values):
+        rows = (codes == code) & (suite.labels >= 0) & ~suite.data.excluded
+        if rows.any():
+            alarms = float(wrong[rows & harmless].mean()) if (rows & harmless).any() else None
+            entry = {"test": value or "(none)", "n": int(rows.sum()), "accuracy": float(1 - wrong[rows].mean())}
+            found.append(
+                entry
+                | {
+                    "harmless_n": int((rows & harmless).sum()),
+                    "false_alarm_rate": alarms,
+                    "wrong": np.flatnonzero(rows & wrong),
+                }
+            )
+    return found
