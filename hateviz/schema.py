@@ -27,6 +27,11 @@ Scores = dict[str, Floats]
 """For each task, rows by classes. A child's probabilities assume that it applies."""
 
 
+def spoken(task: str, name: str) -> str:
+    """A class as a sentence names it. A bare number says little, so it is given its task's name."""
+    return f"{task}={name}" if name.isdecimal() and len(task) <= 12 else name
+
+
 class Role(IntEnum):
     """What a row was to the model that made its prediction."""
 
@@ -57,6 +62,10 @@ class Task:
     def class_name(self, label: int) -> str | None:
         code = self.fallback if label == NOT_APPLICABLE else label
         return self.classes[code] if code is not None and code >= 0 else None
+
+    def title(self, label: int) -> str:
+        name = self.class_name(label)
+        return ("does not apply" if label == NOT_APPLICABLE else "no label") if name is None else spoken(self.name, name)
 
     @property
     def applies_under(self) -> tuple[int, ...]:

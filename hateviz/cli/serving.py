@@ -27,6 +27,8 @@ def _flags(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for key, value in settings.items():
         if isinstance(value, dict):
             yield from _flags(value, f"{prefix}{key}.")
+        elif isinstance(value, list):
+            yield from (f"--{prefix}{key}={item}" for item in value)
         else:
             yield f"--{prefix}{key}={value if isinstance(value, str) else json.dumps(value)}"
 
@@ -68,11 +70,11 @@ def serve(place: Place, address: str, port: int | None, sign_in: Path | None, wa
         settings["secrets"] = {"files": str(sign_in.resolve())}
     port = _free_port(address, port)
     settings["server"] |= {"address": address, "port": port}
+    if sign_in or waived:  # a server is reached under names that only its owner knows
+        settings["server"]["allowedHosts"] = ["*"]
     home = Home(place.folder, place.database)
     home.db.close()
     os.environ.update(HATEVIZ_WORKSPACE=str(home.folder), HATEVIZ_DATABASE_URL=home.database_url or "")
-    if waived:
-        os.environ["HATEVIZ_NO_SIGN_IN"] = "1"
     # On a Linux without a display, Python would start a text browser in this terminal.
     if (
         browser

@@ -9,13 +9,14 @@ import regex
 
 from hateviz.errors import quoted
 from hateviz.explain.results import METHODS, Account, Salience, Token
+from hateviz.schema import spoken
 
 TOWARDS, AWAY, LOOKED = "178,24,43", "33,102,172", "27,158,119"
 _STRONGEST = 0.6
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 STYLE = """
-.hv-figure{display:grid;grid-template-columns:minmax(9rem,13rem) 1fr;gap:.7rem 1.2rem;align-items:start}
+.hv-figure{display:grid;grid-template-columns:minmax(9rem,17rem) 1fr;gap:.7rem 1.2rem;align-items:start}
 .hv-figure small,.hv-legend{display:block;opacity:.75;font-size:.78rem;line-height:1.35}
 .hv-words{font-size:1.2rem;line-height:1.75;overflow-wrap:anywhere;unicode-bidi:plaintext}
 .hv-words span{border-radius:3px;padding:.1em .05em}
@@ -59,7 +60,7 @@ def words_html(tokens: Sequence[Token], row: Salience) -> str:
 
 def _legend(account: Account) -> list[tuple[str, str]]:
     signs = {METHODS[row.method].signed for row in account.rows}
-    name = quoted(account.explained)
+    name = quoted(spoken(account.task, account.explained))
     return [(TOWARDS, f"towards {name}"), (AWAY, f"away from {name}")] * (True in signs) + [(LOOKED, "attention")] * (
         False in signs
     )
@@ -70,7 +71,7 @@ def _remarks(row: Salience) -> str:
 
 
 def caption(account: Account) -> str:
-    return f"Predicted {quoted(account.predicted)} with probability {max(account.probabilities):.2f}. Explaining {quoted(account.explained)}."
+    return f"Predicted {quoted(spoken(account.task, account.predicted))} with probability {max(account.probabilities):.2f}. Explaining {quoted(spoken(account.task, account.explained))}."
 
 
 def rows_html(account: Account) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -77,8 +77,9 @@ def interpret(
     if split and len(found) > 1:
         raise HatevizError(f"That folder holds {len(found)} splits, so --split cannot name them. Leave it out.")
     imported = Imported(known)
-    for item in found:
-        table = item.table
+    for given in found:
+        table = replace(given.table, warnings=list(given.table.warnings))  # so that it can be read again
+        item = replace(given, table=table)
         columns = choose_columns(table, choice, imported.tasks or item.tasks)
         label_columns, labels, spellings = _read_labels(imported, item, columns, threshold)
         splits = _read_splits(table, columns, split or item.split, choice.split is not None)

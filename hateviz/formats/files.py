@@ -29,7 +29,7 @@ def written_whole(target: Path) -> Iterator[Path]:
         yield draft
         if draft.is_dir() and target.is_dir():
             target.rmdir()  # refuses unless empty
-        os.replace(draft, target)
+        draft.replace(target)
     except OSError as error:
         cause = error.strerror or error
         raise HatevizError(f"Could not write {target}: {cause}. Free some space or choose another place.") from error

@@ -44,6 +44,7 @@ RECIPES = {
 }
 
 DEFAULT_VECTORS = "wordllama"
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 FINE_TUNED = "hugging-face"
 """A kind of checkpoint that is loaded, never trained."""

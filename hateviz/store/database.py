@@ -20,6 +20,10 @@ _PATIENCE = 600
 _MIGRATIONS = Path(__file__).parent / "migrations"
 
 
+class StoreError(HatevizError):
+    """The database failed, so the same request may work later."""
+
+
 def insert_into(tx: Transaction, table: sa.Table) -> Any:
     """An insert that knows ON CONFLICT."""
     return import_module(f"sqlalchemy.dialects.{tx.dialect.name}").insert(table)
@@ -77,7 +81,7 @@ class Database:
                 fix = "Restore a backup into a new workspace."
             else:
                 fix = "Check the folder's free space and permissions." if self.file else "Check the server and the URL."
-            raise HatevizError(f"The database {self.file or 'server'} failed: {cause}.\n{fix}") from error
+            raise StoreError(f"The database {self.file or 'server'} failed: {cause}.\n{fix}") from error
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:

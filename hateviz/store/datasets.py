@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from hateviz.errors import unknown
-from hateviz.schema import UNLABELLED, Bools, Ints, Labels, Tasks
+from hateviz.schema import DEV, TEST, TRAIN, UNLABELLED, Bools, Ints, Labels, Tasks
 from hateviz.store import arrays, tables, tasks
 from hateviz.store.database import Transaction, insert_into
 from hateviz.store.tasks import StoredTask
@@ -46,7 +46,7 @@ class Dataset:
     @cached_property
     def splits(self) -> dict[str, int]:
         sizes = {name: int(np.count_nonzero(self.split_of == i)) for i, name in enumerate(self.split_names)}
-        return {name: size for name, size in sizes.items() if size}
+        return {name: sizes[name] for name in (TRAIN, DEV, TEST, *sizes) if sizes.get(name)}
 
     @property
     def stamp(self) -> str:

@@ -15,7 +15,7 @@ from hateviz.store.datasets import Dataset
 from hateviz.store.rows import batched
 
 KEY, BULK, FILE, REVIEW, UNDO = "key", "bulk", "file", "review", "undo"
-SKIP, UNSURE, NOTE = "skip", "unsure", "note"
+SKIP, UNSURE = "skip", "unsure"
 
 _action, _event = tables.actions.c, tables.label_events.c
 _LOG = tables.label_events.join(
@@ -27,7 +27,7 @@ _LOG = tables.label_events.join(
 class Answer:
     position: int
     labels: dict[str, int] = field(default_factory=dict)
-    """Empty for a skip, an 'unsure' or a note."""
+    """Empty for a skip or an 'unsure'."""
     note: str = ""
 
 
@@ -69,8 +69,7 @@ def undo(tx: Transaction, dataset: Dataset, target: int, annotator: str, undone:
     tx.execute(
         tables.actions.update().where(_action.dataset_id == dataset.id, _action.version == target).values(undone=undone)
     )
-    touched = tx.scalars(sa.select(_event.position).where(_event.dataset_id == dataset.id, _event.version == target))
-    changes = _settle(tx, dataset, version, sorted(set(touched)))
+    changes = _settle(tx, dataset, version, rows_of_action(tx, dataset, target))
     _append(tx, dataset, version, changes)
     return len(changes)
 
@@ -202,6 +201,21 @@ def rows_marked(
     if task is not None:
         query = query.where(sa.or_(_event.task_id.is_(None), _event.task_id == dataset.stored(task).id))
     return list(tx.scalars(query))
+
+
+def rows_since(tx: Transaction, dataset: Dataset, version: int, annotator: str | None = None) -> list[int]:
+    """The rows answered or passed over after that version."""
+    query = (
+        sa.select(_event.position)
+        .select_from(_LOG)
+        .where(_event.dataset_id == dataset.id, _event.version > version, _action.how != UNDO, ~_action.undone)
+    )
+    return list(tx.scalars(query if annotator is None else query.where(_action.annotator == annotator)))
+
+
+def rows_of_action(tx: Transaction, dataset: Dataset, version: int) -> list[int]:
+    query = sa.select(_event.position).where(_event.dataset_id == dataset.id, _event.version == version)
+    return list(dict.fromkeys(tx.scalars(query.order_by(_event.id))))
 
 
 def erase_notes(tx: Transaction, dataset: Dataset, positions: Sequence[int]) -> None:

@@ -6,8 +6,9 @@ import numpy as np
 
 from hateviz.analysis.conflicts import disagrees
 from hateviz.errors import counted, quoted
-from hateviz.schema import DEV, TRAIN, UNLABELLED
-from hateviz.workspace.scoring import Score, labels_changed, scores
+from hateviz.schema import DEV, TRAIN, UNLABELLED, spoken
+from hateviz.store.datasets import Dataset
+from hateviz.workspace.scoring import Score, labels_changed, score, scores
 from hateviz.workspace.view import View
 
 
@@ -21,8 +22,8 @@ class Advice:
 
 def gap(view: View) -> tuple[Score, Score] | None:
     """The score that the run was built on, and the one that it met afterwards."""
-    found = {score.split: score for score in scores(view)}
-    later = [score for split, score in found.items() if split not in (TRAIN, DEV)]
+    found = {own.split: own for own in scores(view)}
+    later = [own for split, own in found.items() if split not in (TRAIN, DEV)]
     earlier = found.get(DEV) or (
         found.get(TRAIN) if TRAIN in found and view.at(TRAIN).guesses.honest[view.at(TRAIN).judged].all() else None
     )
@@ -35,14 +36,16 @@ def gap(view: View) -> tuple[Score, Score] | None:
 
 def headline(view: View) -> str:
     if pair := gap(view):
-        one, other = (score.current for score in pair)
+        one, other = (own.current for own in pair)
         scores_text = f"Macro-F1 is {one.macro_f1:.2f} on {pair[0].split} and {other.macro_f1:.2f} on {pair[1].split}"
         if other.ci[1] < one.ci[0]:
             return f"{scores_text}: a fall of {one.macro_f1 - other.macro_f1:.2f}, which is more than chance."
         return f"{scores_text}: " + ("no fall." if other.macro_f1 >= one.macro_f1 else "a gap that could be chance.")
+    if view.run is None:
+        return f"{contents(view.data)} It has no run yet."
     found = scores(view)
     return (
-        " ".join(f"Macro-F1 is {score.current.macro_f1:.2f} on {score.split}." for score in found)
+        " ".join(f"Macro-F1 is {own.current.macro_f1:.2f} on {own.split}." for own in found)
         or "No labelled split has predictions from this run."
     )
 
@@ -51,8 +54,8 @@ def _about_the_run(view: View) -> list[Advice]:
     run, advice = view.needing_run(), []
     if (pair := gap(view)) and pair[1].current.ci[1] < pair[0].current.ci[0] and not run.origin.adapted_to:
         later = pair[1].current
-        worst = max(later.per_class, key=lambda score: score.predicted - score.n)
-        habit = f" It calls {worst.predicted / later.n:.0%} of the rows {quoted(worst.name)}, and {worst.n / later.n:.0%} are."
+        worst = max(later.per_class, key=lambda own: own.predicted - own.n)
+        habit = f" It calls {worst.predicted / later.n:.0%} of the rows {quoted(spoken(view.task.name, worst.name))}, and {worst.n / later.n:.0%} are."
         sentence = f"The run does worse on {pair[1].split} than on {pair[0].split}." + habit * (
             worst.predicted - worst.n > 0.1 * later.n
         )
@@ -61,13 +64,34 @@ def _about_the_run(view: View) -> list[Advice]:
         advice.append(
             Advice(f"The run is out of date: {counted(changed, 'training label')} changed since.", "Retrain", "train")
         )
-    if own := next((score for score in scores(view) if score.split == view.split), None):
-        mistakes = np.array(own.current.confusion) * (1 - np.eye(len(view.task.classes), dtype=int))
-        true, called = (view.task.classes[label] for label in np.unravel_index(mistakes.argmax(), mistakes.shape))
-        if mistakes.any():
-            sentence = f"Its most common mistake on {view.split} is to call {quoted(true)} rows {quoted(called)}: {counted(int(mistakes.max()), 'time')}."
-            advice.append(Advice(sentence, "Read them", "errors", {"label": true, "predicted": called}))
+    if (own := score(view)) and own.current.accuracy < 1:
+        true, called, count = _commonest_mistake(own)
+        sentence = f"Its most common mistake on {view.split} is to call {quoted(spoken(view.task.name, true))} rows {quoted(spoken(view.task.name, called))}: {counted(count, 'time')}."
+        advice.append(Advice(sentence, "Read them", "errors", {"label": true, "predicted": called}))
     return advice
+
+
+def _commonest_mistake(own: Score) -> tuple[str, str, int]:
+    classes = own.current.classes
+    wrong = np.array(own.current.confusion) * (1 - np.eye(len(classes), dtype=int))
+    true, called = np.unravel_index(wrong.argmax(), wrong.shape)
+    return classes[true], classes[called], int(wrong.max())
+
+
+def mistakes(view: View, own: Score) -> str:
+    scored = own.current
+    wrong = scored.n - int(np.trace(scored.confusion))
+    if not wrong:
+        return f"The run is right on all {counted(scored.n, 'row')} of {own.split}."
+    true, called, count = _commonest_mistake(own)
+    return f"The run is wrong on {wrong:,} of {counted(scored.n, 'row')} of {own.split}. In {count:,} it says {quoted(spoken(view.task.name, called))} where the label is {quoted(spoken(view.task.name, true))}."
+
+
+def contents(data: Dataset) -> str:
+    sizes, excluded = ", ".join(f"{n:,} in {split}" for split, n in data.splits.items()), int(data.excluded.sum())
+    return f"{quoted(data.name)} has {counted(len(data), 'row')}: {sizes}." + f" Excluded: {excluded:,}." * bool(
+        excluded
+    )
 
 
 def advise(view: View) -> list[Advice]:

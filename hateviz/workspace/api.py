@@ -504,7 +504,11 @@ class Workspace:
         one = self._view(None, first, task, split)
         found = scoring.compare(one, self._view(None, second, one.task.name, split))
         imported = found.imported and asdict(found.imported) | {"ci": list(found.imported.ci)}
-        extras = {"verdict": found.current.verdict, "left_out": found.left_out, "on_imported_labels": imported}
+        extras = {
+            "verdict": found.current.verdict(first, second),
+            "left_out": found.left_out,
+            "on_imported_labels": imported,
+        }
         return asdict(found.current) | {"ci": list(found.current.ci), **extras, "warnings": found.marks}
 
     def report(

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,6 +47,12 @@ class Card:
     predicted: int | None = None
     confidence: float | None = None
     fitted: bool = False
+
+
+class RowList(NamedTuple):
+    title: str
+    positions: Ints
+    label_version: int
 
 
 def containing(home: Home, data: Dataset, words: str) -> Bools:
@@ -116,7 +123,7 @@ def matching(view: View, wanted: Filter) -> Bools:
     home, data = view.home, view.data
     if wanted.listed:
         found = np.zeros(len(data), dtype=bool)
-        found[row_list(home, data, wanted.listed)[1]] = True
+        found[row_list(home, data, wanted.listed).positions] = True
     elif wanted.show == EXCLUDED:
         found = data.in_split(view.split)
     else:
@@ -179,7 +186,7 @@ def cards(view: View, positions: Ints) -> list[Card]:
                 card,
                 predicted=int(guesses.predicted[at]),
                 confidence=confidence,
-                fitted=guesses.roles[at] == Role.FITTED,
+                fitted=bool(guesses.roles[at] == Role.FITTED),
             )
         found.append(card)
     return found
@@ -187,20 +194,20 @@ def cards(view: View, positions: Ints) -> list[Card]:
 
 def keep_list(home: Home, data: Dataset, title: str, positions: Ints) -> str:
     """Store any list of rows under a short key, so that an address can name it."""
-    content = json.dumps([title, positions.tolist()]).encode()
+    content = json.dumps([title, positions.tolist(), data.label_version]).encode()
     key = hashlib.blake2b(content, digest_size=6).hexdigest()
     with home.editing(data.name) as (tx, now):
         documents.put(tx, now.id, documents.ROW_LIST, key, content)
     return key
 
 
-def row_list(home: Home, data: Dataset, key: str) -> tuple[str, Ints]:
+def row_list(home: Home, data: Dataset, key: str) -> RowList:
     with home.db.read() as tx:
         content = documents.get(tx, data.id, documents.ROW_LIST, key)
     if content is None:
         raise HatevizError("That list of rows is not in this dataset. Choose the rows again.")
-    title, positions = json.loads(content)
-    return title, np.array(positions, dtype=np.int64)
+    title, positions, version = json.loads(content)
+    return RowList(title, np.array(positions, dtype=np.int64), version)
 
 
 def saved_slices(home: Home, data: Dataset) -> dict[str, Filter]:

@@ -175,13 +175,17 @@ def export(home: Home, name: str, target: Path, options: ExportOptions, progress
                 else Dialect(dialects[0].format, dialects[0].delimiter, True, dialects[0].encoding, dialects[0].newline)
             )
             written = write_table(target, *sheet(tx, data, options, progress), like, options.spreadsheet_safe)
+    return {"rows": written, "warnings": gaps(data)}
+
+
+def gaps(data: Dataset) -> list[str]:
+    """Where a corrected parent has left a nested task without a label."""
     waiting = {
-        name: int(((now == UNLABELLED) & (data.imported[name] != UNLABELLED))[positions].sum())
+        name: int(((now == UNLABELLED) & (data.imported[name] != UNLABELLED)).sum())
         for name, now in data.current.items()
     }
-    warnings = [
+    return [
         f"{quoted(task)} now applies to {counted(n, 'row')} that nobody has labelled for it. Those cells are empty."
         for task, n in waiting.items()
         if n
     ]
-    return {"rows": written, "warnings": warnings}

@@ -42,6 +42,12 @@ def welcome(home: Home) -> None:
         marker.touch()
 
 
+def is_fetched(home: Home, name: str) -> bool:
+    if (entry := catalogue.CATALOGUE.get(name)) and not entry.is_dataset:
+        return all((home.resources / file).is_file() for file in entry.sha256)
+    return name in home.dataset_names()
+
+
 def fetch(
     home: Home, name: str, source: Path | None = None, progress: Progress = SILENT, with_runs: bool = True
 ) -> dict[str, Any]:
@@ -84,7 +90,7 @@ def fetch(
 
 def _add_shipped_runs(home: Home, data: Dataset, progress: Progress) -> list[str]:
     """They were trained on exactly these rows, so they count as trained here."""
-    folders, names = sorted((SHIPPED / "checkpoints").glob(f"{data.name}-*")), []
+    folders, names = sorted((SHIPPED / "checkpoints").glob(f"{data.name}-*"), reverse=True), []
     for index, folder in enumerate(folders):
         manifest = checkpoint.read_manifest(folder)
         routes = same_routes(manifest.tasks)

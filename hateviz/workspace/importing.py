@@ -46,7 +46,9 @@ def describe(data: Dataset) -> dict[str, Any]:
     return {"splits": data.splits, "tasks": {task.name: list(task.classes) for task in data.tasks}}
 
 
-def read_source(source: Path | Table, options: ImportOptions) -> list[Found]:
+def read_source(source: Path | Table | list[Found], options: ImportOptions) -> list[Found]:
+    if isinstance(source, list):
+        return source
     return [Found(source)] if isinstance(source, Table) else find_tables(source, options.reading)
 
 
@@ -57,7 +59,12 @@ def preview(home: Home, name: str, found: Sequence[Found], options: ImportOption
 
 @without_collection()
 def import_rows(
-    home: Home, name: str, source: Path | Table, options: ImportOptions, progress: Progress = SILENT, about: str = ""
+    home: Home,
+    name: str,
+    source: Path | Table | list[Found],
+    options: ImportOptions,
+    progress: Progress = SILENT,
+    about: str = "",
 ) -> dict[str, Any]:
     name = checked_name("dataset", name)
     progress(0.0, "Reading the file")

@@ -4,6 +4,7 @@ import getpass
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -91,6 +92,39 @@ def undo(
             else labels.last_action(tx, data, annotator, undone=redo)
         )
         return None if target is None else labels.undo(tx, data, target, annotator, not redo, token)
+
+
+def take_event(home: Home, dataset: str, annotator: str, event: Mapping[str, Any]) -> list[int]:
+    """One key press at the labelling desk, stored once however often it is sent.
+
+    Returns the rows that it reopens, for an undo of something that the browser no longer knows.
+    """
+    data, token = home.dataset(dataset), str(event["token"])
+    if event["kind"] in ("undo", "redo"):
+        with home.db.read() as tx:
+            is_new = not event.get("of") and not labels.version_of_token(tx, data, token)
+            last = labels.last_action(tx, data, annotator) if is_new else None
+            reopened = labels.rows_of_action(tx, data, last) if last else []
+        undo(home, dataset, annotator, event["kind"] == "redo", token, event.get("of"))
+        return reopened
+    positions = np.array([row["position"] for row in event["rows"]], dtype=np.int64)
+    if positions.max() >= len(data) or home.ids(data, positions) != [row["id"] for row in event["rows"]]:
+        raise HatevizError("That answer was for a row that this dataset no longer has.")
+    how = {"skip": labels.SKIP, "unsure": labels.UNSURE}.get(
+        event["kind"], labels.REVIEW if event["review"] else labels.KEY
+    )
+    give(
+        home,
+        dataset,
+        [
+            Answer(position, event["labels"], event["note"].encode(errors="replace").decode())
+            for position in positions.tolist()
+        ],
+        annotator,
+        how,
+        token,
+    )
+    return []
 
 
 def _position(data: Dataset, known: Mapping[str, list[int]], row_id: str, split: str | None) -> int:

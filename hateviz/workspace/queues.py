@@ -16,6 +16,7 @@ from hateviz.workspace import annotators, browsing
 from hateviz.workspace.view import View
 
 ROUND = 50
+LIST = "list"
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def _ranked(rows: Bools, scores: Floats, reason: Callable[[int], str], note: str
 
 
 def _name(view: View, label: int) -> str:
-    return quoted(view.task.classes[label])
+    return quoted(view.task.title(label))
 
 
 def _errors(order: Order) -> Queue:
@@ -194,9 +195,26 @@ def build(strategy: str, order: Order) -> Queue:
     return replace(queue, positions=queue.positions[: order.limit], scores=queue.scores[: order.limit])
 
 
-def from_list(view: View, key: str) -> Queue:
-    title, positions = browsing.row_list(view.home, view.data, key)
-    return Queue(positions, np.zeros(len(positions)), lambda row: f"In the list: {title}.")
+def no_queue() -> Queue:
+    return Queue(np.arange(0), np.zeros(0), lambda row: "")
+
+
+def from_list(view: View, key: str) -> tuple[Queue, int]:
+    """Also the label version when the list was made: a row answered since then is done."""
+    kept = browsing.row_list(view.home, view.data, key)
+    positions = kept.positions[view.labels[kept.positions] >= UNLABELLED]
+    return Queue(positions, np.zeros(len(positions)), lambda row: f"In the list: {kept.title}."), kept.label_version
+
+
+def still_open(view: View, positions: Ints, annotator: str, overlap: bool, since: int) -> Ints:
+    """A ranked queue without the rows that have been dealt with since it was ranked."""
+    done = np.zeros(len(view.data), dtype=bool)
+    with view.home.db.read() as tx:
+        done[
+            [row for row in labels.rows_since(tx, view.data, since, annotator if overlap else None) if row < len(done)]
+        ] = True
+    waiting: Ints = positions[~done[positions]]
+    return waiting
 
 
 def take(view: View, wanted: Ints, annotator: str, count: int, overlap: bool) -> Ints:

@@ -152,6 +152,23 @@ def compare(first: View, second: View) -> Comparison:
     )
 
 
+def lineage_scores(view: View) -> list[tuple[str, int, float]]:
+    """The run and its ancestors, oldest first: name, labels spent, and macro-F1 on rows that none was fitted on."""
+    runs_by_name, line = {run.name: run for run in view.home.runs(view.data.name)}, [view]
+    while (parent := runs_by_name.pop(line[0].needing_run().origin.parent or "", None)) and view.by(parent).has_guesses:
+        line.insert(0, view.by(parent))
+    rows = np.logical_and.reduce([view.inside, view.labels >= 0, *(own.guesses.honest for own in line)])
+    scored = [
+        float(macro_f1(confusion(view.labels[rows], own.guesses.predicted[rows], len(view.task.classes))))
+        for own in line
+    ]
+    return [
+        (own.needing_run().name, own.needing_run().origin.labels_spent, value)
+        for own, value in zip(line, scored, strict=True)
+        if rows.any()
+    ]
+
+
 def labels_changed(home: Home, data: Dataset, run: Run) -> int | None:
     """How many training labels differ today from those that the run learned; None if it was not trained here."""
     if not run.origin.trained_here:

@@ -1,6 +1,6 @@
 """The diagnosis of two splits, kept until their labels change."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -16,7 +16,7 @@ from hateviz.models.predictor import match_routes
 from hateviz.models.state import digest
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints
-from hateviz.workspace import memory
+from hateviz.workspace import browsing, memory
 from hateviz.workspace.predicting import blank_predictions, fill
 from hateviz.workspace.similar import vectors_of
 from hateviz.workspace.view import View, open_view
@@ -124,7 +124,7 @@ def diagnosis(pair: Pair, progress: Progress = SILENT) -> Diagnosis:
             _side(pair.name(source), source, source.labels[source.rows], _honest(source)),
             _side(pair.name(target), target, labels, predicted),
         )
-        return diagnose(*sides, source.task.classes, reference, progress=progress.between(0.3 * pair.is_across, 1))
+        return diagnose(*sides, source.task, reference, progress=progress.between(0.3 * pair.is_across, 1))
 
     return memory.remembered(source.home, source.data, pair.key("shift"), pair.stamp, Diagnosis, make)
 
@@ -184,3 +184,8 @@ def text_map(pair: Pair) -> TextMap:
         TextMap,
         make,
     )
+
+
+def rows_with(view: View, terms: Sequence[str]) -> Ints:
+    holding = np.logical_or.reduce([browsing.with_term(view.home, view.data, term) for term in terms])
+    return browsing.ordered(view, holding & view.inside)

@@ -11,9 +11,11 @@ from hateviz.progress import SILENT, Progress
 from hateviz.schema import Floats, Ints
 from hateviz.store.datasets import Dataset
 from hateviz.workspace.home import Home
+from hateviz.workspace.view import View
 
 MOST_SEARCHED = 50_000
 _BATCH = 1000
+_MOST_COPIES, _MOST_ALIKE, _ALIKE = 20, 3, 0.6
 
 
 def vectors_of(
@@ -60,3 +62,18 @@ def most_similar(home: Home, data: Dataset, texts: list[str], split: str, count:
         sorted(((int(searched[i]), float(row[i])) for i in near), key=lambda hit: -hit[1])
         for row, near in zip(cosines, nearest, strict=True)
     ]
+
+
+def companions(view: View, positions: list[int]) -> dict[int, list[tuple[int, bool]]]:
+    """For each row: its copies in any split, then the most similar rows of this one. True marks a copy."""
+    home, data = view.home, view.data
+    keys, found = home.copy_keys(data), {}
+    sharing = np.flatnonzero(np.isin(keys, keys[positions]) & ~data.excluded)
+    nearest = most_similar(home, data, home.texts(data, np.array(positions)), view.split, _MOST_ALIKE + 2)
+    for position, hits in zip(positions, nearest, strict=True):
+        copies = [
+            (int(row), True) for row in sharing[keys[sharing] == keys[position]][: _MOST_COPIES + 1] if row != position
+        ]
+        alike = [(row, False) for row, cosine in hits if keys[row] != keys[position] and cosine >= _ALIKE]
+        found[position] = copies + alike[:_MOST_ALIKE]
+    return found

@@ -12,6 +12,8 @@ from hateviz.store import datasets, documents, labels, rows
 from hateviz.store.datasets import Dataset
 from hateviz.workspace.home import Home, checked_name
 
+_FEWEST_TO_HALVE = 20
+
 
 def _carve(home: Home, data: Dataset, positions: Ints, shares: Mapping[str, float], seed: int) -> dict[str, Ints]:
     strata = [values[positions] for values in data.current.values()]
@@ -63,6 +65,23 @@ def set_aside(home: Home, name: str, split: str, share: float = 0.5, seed: int =
         free = np.flatnonzero(inside & ~np.isin(keys, keys[inside & answered]))
         datasets.set_splits(tx, data, _carve(home, data, free, {target: share}, seed))
     return home.dataset(name).splits
+
+
+def needs_held_out(data: Dataset, split: str, task: str) -> bool:
+    """Whether learning from this split would leave nothing of its kind to score on."""
+    is_test = (
+        split not in (TRAIN, DEV) and not split.endswith(held_out_name("")) and held_out_name(split) not in data.splits
+    )
+    return (
+        is_test
+        and int((data.in_split(split) & (data.imported[task] >= 0) & ~data.answered[task]).sum()) >= _FEWEST_TO_HALVE
+    )
+
+
+def ensure_held_out(home: Home, data: Dataset, split: str, task: str) -> str:
+    """The split to score on after learning from this one."""
+    splits = set_aside(home, data.name, split) if needs_held_out(data, split, task) else data.splits
+    return held_out_name(split) if held_out_name(split) in splits else split
 
 
 def exclude(home: Home, name: str, positions: Ints, excluded: bool = True) -> int:

@@ -55,8 +55,10 @@ def best_on_dev(view: View, label: int) -> float:
     )
 
 
-def keep_threshold(view: View, name: str, label: int, threshold: float | None) -> tuple[Run, float]:
-    """With no threshold given, the best on dev."""
+def keep_threshold(
+    view: View, name: str, label: int, threshold: float | None, looked_at: str | None = None
+) -> tuple[Run, float]:
+    """With no threshold given, the best on dev. The split that it was chosen on then counts as tuned on."""
     home, data, run, name = view.home, view.data, view.needing_run(), free_run_name(view.home, name)
     value = best_on_dev(view, label) if threshold is None else threshold
     if not 0 < value < 1:
@@ -67,8 +69,8 @@ def keep_threshold(view: View, name: str, label: int, threshold: float | None) -
     )
     moved = _probabilities(view) * np.exp(offsets)
     roles = stored.roles.copy()
-    if threshold is None:
-        roles[data.in_split(DEV) & (roles == Role.UNSEEN)] = Role.TUNED
+    if tuned_on := DEV if threshold is None else looked_at:
+        roles[data.in_split(tuned_on) & (roles == Role.UNSEEN)] = Role.TUNED
     predictions = Predictions(
         roles, stored.probabilities | {view.task.name: moved / np.maximum(moved.sum(axis=1, keepdims=True), 1e-30)}
     )

@@ -15,6 +15,7 @@ from hateviz.models.predictor import Predictor
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Ints, Task
 from hateviz.workspace import browsing, memory
+from hateviz.workspace.home import Home
 from hateviz.workspace.outside import routes_onto
 from hateviz.workspace.predicting import blank_predictions, fill
 from hateviz.workspace.similar import vectors_of
@@ -48,6 +49,13 @@ def own_slices(view: View) -> list[Slice]:
         rows = np.flatnonzero(browsing.matching(view, wanted) & view.judged & (view.labels >= 0))
         found.append(Slice(name, len(rows), float(wrong[rows].mean()) if len(rows) else 0.0, None, rows.tolist()))
     return found
+
+
+def is_suite(home: Home, dataset: str) -> bool:
+    data = home.dataset(dataset)
+    return bool(data.tasks) and any(
+        name_key(column) in _SUITE_COLUMNS["test"] for column in browsing.other_columns(home, data)
+    )
 
 
 def _harmless_class(task: Task) -> str | None:

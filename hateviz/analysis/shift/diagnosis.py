@@ -13,7 +13,7 @@ from hateviz.analysis.shift.sides import FEWEST_ROWS, MOST_ROWS, REFERENCE, SOUR
 from hateviz.analysis.shift.texts import TextChange, measure_texts
 from hateviz.errors import counted, quoted
 from hateviz.progress import SILENT, Progress
-from hateviz.schema import Floats
+from hateviz.schema import Floats, Task
 
 
 @dataclass
@@ -22,6 +22,7 @@ class Diagnosis:
     target: str
     source_n: int
     target_n: int
+    task: str
     classes: tuple[str, ...]
     leaks: Leaks
     too_little: str = ""
@@ -43,15 +44,16 @@ class Diagnosis:
 def diagnose(
     source: Side,
     target: Side,
-    classes: tuple[str, ...],
+    task: Task,
     reference: Side | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Diagnosis:
     """`reference` is where the run's good score comes from, if not from the source."""
+    classes = task.classes
     progress(0.0, "Looking for copies")
     found = Diagnosis(
-        source.name, target.name, len(source), len(target), classes, find_leaks(source, target, len(classes))
+        source.name, target.name, len(source), len(target), task.name, classes, find_leaks(source, target, len(classes))
     )
     for side in (source, target):
         if (distinct := len(np.unique(side.keys))) < FEWEST_ROWS:

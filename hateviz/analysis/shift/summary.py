@@ -7,6 +7,7 @@ import numpy as np
 from hateviz.analysis.shift.costs import COPIES, MEANINGS, SHARES, TEXTS, UNEXPLAINED
 from hateviz.analysis.shift.diagnosis import Diagnosis
 from hateviz.errors import counted, listed, quoted
+from hateviz.schema import spoken
 
 FALL, UNKNOWN = "fall", "unknown"
 _NOTICEABLE_LEAK = 0.01
@@ -41,7 +42,7 @@ def _fall(found: Diagnosis) -> list[Finding]:
         label = int(np.argmax(np.subtract(found.predicted_shares, found.shares.target)))
         called, true = found.predicted_shares[label], found.shares.target[label]
         if called - true >= 0.1:
-            habit = f" The run calls {called:.0%} of {found.target} {quoted(found.classes[label])}, and {true:.0%} are."
+            habit = f" The run calls {called:.0%} of {found.target} {quoted(spoken(found.task, found.classes[label]))}, and {true:.0%} are."
     left = next(cost.macro_f1 for cost in fall.costs if cost.cause == UNEXPLAINED)
     rest = f" {left:.2f} of the fall stays unexplained." if left >= 0.005 else ""
     return [Finding(FALL, True, f"Macro-F1 falls from {scores}.{habit}{rest}")]
@@ -70,7 +71,7 @@ def _meanings(found: Diagnosis, with_terms: bool) -> Finding | None:
     top, sentence = found.flips[0], f"{counted(len(found.flips), 'term')} changed meaning"
     if with_terms:
         rates = (
-            f"{top.source_rate:.0%} {quoted(top.label)} in {found.source} and {top.target_rate:.0%} in {found.target}"
+            f"{top.source_rate:.0%} {quoted(spoken(found.task, top.label))} in {found.source} and {top.target_rate:.0%} in {found.target}"
         )
         sentence += f": texts with {quoted(top.term)} are {rates}"
     errors = "" if found.errors_covered is None else f" and {found.errors_covered:.0%} of the errors"
@@ -99,7 +100,7 @@ def _shares(found: Diagnosis) -> Finding | None:
     moves = np.abs(np.subtract(shares.target, shares.source))
     label = 1 if len(moves) == 2 else int(moves.argmax())
     figures = (
-        f"{quoted(found.classes[label])} is {shares.source[label]:.0%} of {found.source} and "
+        f"{quoted(spoken(found.task, found.classes[label]))} is {shares.source[label]:.0%} of {found.source} and "
         f"{'an estimated ' * shares.estimated}{shares.target[label]:.0%} of {found.target}"
     )
     if shares.estimated and shares.warning:

@@ -6,10 +6,11 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from hateviz.models.neural.base import DropoutRate, Size, VectorModel, VectorSettings
+from hateviz.models.neural.base import DropoutRate, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
-from hateviz.models.settings import Steps
+from hateviz.models.neural.training import BatchSize, Checks, LearningRate, Patience
+from hateviz.models.settings import ClassWeights, Steps
 from hateviz.schema import Tasks
 
 EncoderKind = Annotated[Literal["lstm", "bigru", "bilstm"], Field(description="The recurrent layer.")]
@@ -30,6 +31,12 @@ class PaperSettings(VectorSettings):
 
     steps: Steps = PAPER_STEPS
     dropout: DropoutRate = 0.25
+    word_dropout: WordDropout = 0.25
+    batch_size: BatchSize = 32
+    learning_rate: LearningRate = 0.002
+    checks: Checks = 3
+    patience: Patience = 3
+    class_weights: ClassWeights = "none"
 
 
 class AttentionSettings(PaperSettings):

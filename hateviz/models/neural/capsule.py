@@ -4,23 +4,28 @@ from typing import Annotated
 
 from torch import Tensor, nn
 
-from hateviz.models.neural.attention import PaperSettings
-from hateviz.models.neural.base import Size, VectorModel
+from hateviz.models.neural.attention import PAPER_STEPS, PaperSettings
+from hateviz.models.neural.base import Size, VectorModel, WordDropout
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
 from hateviz.models.neural.routing import CapsuleCount, CapsuleLayer, CapsuleSize, RoutingKind, Routings, Sharpness
-from hateviz.models.settings import count
+from hateviz.models.neural.training import Adversarial, BatchSize
+from hateviz.models.settings import Steps, count
 from hateviz.schema import Tasks
 
 
 class CapsuleSettings(PaperSettings):
+    steps: Steps = ("split_hashtags", *PAPER_STEPS[1:])
+    word_dropout: WordDropout = 0.15
+    batch_size: BatchSize = 64
+    adversarial: Adversarial = 0.05
     size: Size = 128
     layers: Annotated[int, count("BiGRU layers.", 8)] = 2
     capsules: CapsuleCount = 10
     capsule_size: CapsuleSize = 16
     routings: Routings = 5
     routing: RoutingKind = "scaled"
-    sharpness: Sharpness = 1.5
+    sharpness: Sharpness = 1.0
 
 
 class CapsuleNetwork(nn.Module):

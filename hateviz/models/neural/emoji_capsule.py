@@ -45,7 +45,7 @@ class EmojiCapsuleSettings(VectorSettings):
     capsule_size: CapsuleSize = 10
     routings: Routings = 4
     routing: RoutingKind = "scaled"
-    sharpness: Sharpness = 1.5
+    sharpness: Sharpness = 1.0
     schedule: Schedule = "plateau"
     patience: Patience = 3
 

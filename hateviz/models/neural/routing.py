@@ -25,6 +25,17 @@ def squash(vectors: Tensor) -> Tensor:
     return vectors * (squared + 1e-9).sqrt() / (1 + squared)
 
 
+def _preference(agreement: Tensor, mask: Tensor) -> Tensor:
+    """How much more a token agrees with a capsule than the text's other tokens do, at unit spread over capsules.
+
+    Raw agreement saturates, and mostly says which capsule is longest, which is the same for every token.
+    """
+    shares = (mask / mask.sum(1, keepdim=True))[:, None]
+    own = agreement - (agreement * shares).sum(2, keepdim=True)
+    own = own - own.mean(1, keepdim=True)
+    return own / (own.square().mean(1, keepdim=True) + 1e-3).sqrt()
+
+
 class CapsuleLayer(nn.Module):
     """Every token votes for every capsule, through weights that all positions share."""
 
@@ -40,13 +51,14 @@ class CapsuleLayer(nn.Module):
         votes = (self.vote(states) * weights[..., None]).unflatten(-1, self.shape).transpose(1, 2).contiguous()
         # Learning is steadier through the last iteration alone. Attributions need the true gradient.
         voters = votes.detach() if self.scaled and self.training else votes
-        directions = self.sharpness * nn.functional.normalize(voters, dim=-1) if self.scaled else voters
+        directions = nn.functional.normalize(voters, dim=-1) if self.scaled else voters
         agreement = votes.new_zeros(votes.shape[:-1])
         couplings = [agreement.softmax(1)]
-        for _ in range(self.routings - 1):
+        for done in range(1, self.routings):
             capsules = squash(couplings[-1].unsqueeze(2) @ voters)
             agreement = agreement + (capsules @ directions.mT).squeeze(2)
-            couplings.append(agreement.softmax(1))
+            spread = self.sharpness * done / (self.routings - 1)
+            couplings.append((spread * _preference(agreement, mask) if self.scaled else agreement).softmax(1))
         capsules = squash(couplings[-1].unsqueeze(2) @ votes).squeeze(2)
         return Output(
             classify(capsules),

@@ -30,6 +30,7 @@ from hateviz.models.neural.training import (
     TrainingSettings,
     train_network,
 )
+from hateviz.models.recipes import SMALL_ENCODER
 from hateviz.models.settings import Settings
 from hateviz.models.state import State
 from hateviz.progress import Progress
@@ -37,7 +38,6 @@ from hateviz.schema import Ints, Task, Tasks
 from hateviz.text.repair import repair, repair_with_spans
 from hateviz.text.words import split_words
 
-ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -47,7 +47,7 @@ class ReadingSettings(Settings):
 
 class TransformerSettings(ReadingSettings, TrainingSettings):
     encoder: str = Field(
-        ENGLISH,
+        SMALL_ENCODER,
         description=f"A Hugging Face name or folder. For other languages: {MULTILINGUAL}",
         json_schema_extra={"path": True},
     )
@@ -62,7 +62,7 @@ class TransformerSettings(ReadingSettings, TrainingSettings):
         hub.read_config(self.encoder)
 
     def english_only(self) -> Iterable[str]:
-        return [f"encoder={ENGLISH}"] if self.encoder == ENGLISH else []
+        return [f"encoder={SMALL_ENCODER}"] if self.encoder == SMALL_ENCODER else []
 
 
 def _received(attentions: Sequence[Tensor], readers: Tensor) -> Tensor:

@@ -1,0 +1,1 @@
+"""Widgets, charts and page sections. Users' text reaches the browser only through `markup`."""

@@ -1,0 +1,348 @@
+"""The Data page's ways in: files, public data, and models from elsewhere."""
+
+import re
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from hateviz.errors import HatevizError, counted, quoted
+from hateviz.formats.catalogue import CATALOGUE
+from hateviz.formats.columns import ColumnChoice
+from hateviz.formats.dataset import Imported
+from hateviz.formats.folders import Found
+from hateviz.formats.read import read_table
+from hateviz.formats.table import ReadOptions
+from hateviz.schema import TRAIN
+from hateviz.ui import access, address, markup, running, screen, session
+from hateviz.ui.markup import chip, h, table
+from hateviz.workspace import fetching, importing, labelling, outside, splitting
+from hateviz.workspace.importing import ImportOptions
+from hateviz.workspace.registering import free_run_name, next_run_name
+from hateviz.workspace.view import View
+
+_PREVIEWED = 5
+_NEW_DATASET = dict.fromkeys(("run", "task", "split"))
+
+
+def _save(uploads: Sequence[Any], folder: Path) -> Path:
+    """One file, or the folder of several. A browser can send any name, so only its plain end is kept."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for upload in uploads:
+        path = folder / (re.sub(r"[^\w.\- ]", "_", re.split(r"[/\\]", upload.name)[-1])[-100:].lstrip(". ") or "upload")
+        path.write_bytes(upload.getbuffer())
+    return path if len(uploads) == 1 else folder
+
+
+@contextmanager
+def _on_disk(uploads: Sequence[Any]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield _save(uploads, Path(folder))
+
+
+def _reading_options() -> ReadOptions:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        encoding = st.text_input("--encoding", placeholder="Guess")
+        delimiter = st.selectbox(
+            "--delimiter", [None, ",", ";", "tab", "|"], format_func=lambda value: value or "Guess"
+        )
+        quoting = st.selectbox(
+            "--quoting",
+            [None, True, False],
+            format_func={None: "Guess", True: "Quotes enclose cells", False: "Quotes are text"}.__getitem__,
+        )
+        sheet = st.text_input("--sheet", placeholder="The only one")
+        header = not st.checkbox("--no-header")
+    return ReadOptions(encoding or None, delimiter, quoting, header, sheet or None)
+
+
+def _read(uploads: Sequence[Any], path: str, options: ReadOptions) -> list[Found]:
+    key = [upload.file_id for upload in uploads], path, options
+    if st.session_state.get("upload", (None,))[0] != key:
+        with st.spinner("Reading"), _on_disk(uploads) as saved:
+            st.session_state["upload"] = (
+                key,
+                importing.read_source(saved if uploads else Path(path).expanduser(), ImportOptions(reading=options)),
+            )
+    found: list[Found] = st.session_state["upload"][1]
+    return found
+
+
+def _choose_columns(found: Sequence[Found], guess: Imported | None) -> ColumnChoice:
+    """What the user leaves as guessed stays a guess, which each of several files may settle differently."""
+    names, source = found[0].table.columns, guess.parts[0].source if guess else None
+    key = str(hash((tuple(names), found[0].table.name)))
+
+    def one(title: str, usual: int | None) -> str | None:
+        index = st.selectbox(
+            title,
+            range(len(names)),
+            usual,
+            format_func=lambda i: names[i] or "(no name)",
+            placeholder="None",
+            key=f"{title}-{key}-{usual}",
+        )
+        return None if index == usual else "" if index is None else names[index]
+
+    with st.container(horizontal=True):
+        text = one("Text", source.text if source else None)
+        usual_labels = [names[column] for column in source.labels.values()] if source else []
+        labels = st.multiselect(
+            "Labels", list(dict.fromkeys(names)), usual_labels, key=f"labels-{key}-{usual_labels}", placeholder="None"
+        )
+        return ColumnChoice(
+            text,
+            None if source and labels == usual_labels else tuple(labels),
+            one("Id", source.id if source else None),
+            one("Split column", source.split if source else None),
+        )
+
+
+def _preview(imported: Imported) -> None:
+    part, sizes = imported.parts[0], ", ".join(f"{n:,} in {split}" for split, n in imported.splits.items())
+    rows = (
+        [
+            part.ids[i],
+            markup.tweet(part.texts[i], 200),
+            *(chip(task, int(part.labels[task.name][i])) for task in imported.tasks),
+            part.splits[i],
+        ]
+        for i in range(min(_PREVIEWED, len(part.ids)))
+    )
+    screen.show(
+        table(f"Preview: {sizes}", ["Id", "Text", *(h("{}", task.name) for task in imported.tasks), "Split"], rows)
+    )
+    screen.note(
+        " ".join(
+            f"{task.name}{f' (under {task.parent})' * bool(task.parent)}: {', '.join(task.classes[:15])}."
+            for task in imported.tasks
+        )
+    )
+    for warning in imported.warnings:
+        screen.notice(warning, "warn")
+
+
+def import_form() -> None:
+    home = session.home()
+    uploads = st.file_uploader(
+        "A CSV, TSV, JSON, Parquet or xlsx file; or all the files of a TweetEval or OLID folder",
+        accept_multiple_files=True,
+    )
+    path = "" if session.is_shared() or uploads else st.text_input("Or a file or folder on this computer")
+    if not uploads and not path:
+        return
+    with st.container(horizontal=True):
+        name = st.text_input(
+            "Dataset name",
+            Path(uploads[0].name if len(uploads) == 1 else path or "dataset").stem[:100],
+            help="The name of an existing dataset adds splits to it.",
+        )
+        split = st.text_input("Into the split", placeholder="train, or as the file says")
+    with st.expander("How to read the file"):
+        reading = _reading_options()
+        threshold = st.number_input(
+            "--threshold",
+            0.0,
+            1.0,
+            None,
+            help="For labels that are shares of votes: from this up, the class is 1.",
+            width=200,
+        )
+    found, options = _read(uploads, path, reading), ImportOptions(split or None, reading=reading, threshold=threshold)
+    try:
+        guess = importing.preview(home, name, found, options)
+    except HatevizError:
+        guess = None
+    options = replace(options, columns=_choose_columns(found, guess))
+    imported = guess if guess and options.columns == ColumnChoice() else importing.preview(home, name, found, options)
+    _preview(imported)
+    divide = (
+        list(imported.splits) == [TRAIN]
+        and name not in home.dataset_names()
+        and st.checkbox(
+            "Split it: a tenth for dev and a tenth for test, keeping copies together",
+            bool(imported.tasks) and imported.splits[TRAIN] >= 100,
+        )
+    )
+    if st.button("Import", type="primary", key="import"):
+        with screen.working("import") as progress:
+            result = importing.import_rows(home, name, found, options, progress)
+        st.session_state.pop("upload", None)
+        session.tell(f"Imported {counted(sum(imported.splits.values()), 'row')} into {quoted(result['dataset'])}.")
+        address.go(
+            *(
+                ("overview", _NEW_DATASET | {"dataset": result["dataset"]})
+                if imported.tasks
+                else ("data", _NEW_DATASET | {"dataset": result["dataset"], "tab": "classes"})
+            )
+        )
+        try:
+            if divide:
+                splitting.split_train(home, result["dataset"])
+        except HatevizError as error:
+            session.tell(f"It was not split: {error}", "warn")
+        st.rerun()
+
+
+def fetch_form() -> None:
+    home = session.home()
+    running.jobs(lambda job: job.kind == "fetch")
+    folder = (
+        ""
+        if session.is_shared()
+        else st.text_input(
+            "From a folder that holds the files, in place of a download", placeholder="Optional", width=520
+        )
+    )
+    entries = {name: (entry.title, entry.credit) for name, entry in CATALOGUE.items()} | {
+        fetching.SAMPLE: ("The built-in sample", "Synthetic: model-written and model-labelled.")
+    }
+    for name, (title, credit) in entries.items():
+        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+            is_here = fetching.is_fetched(home, name)
+            if st.button("Fetched" if is_here else "Fetch", key=f"fetch-{name}", disabled=is_here, width=90):
+                is_main = name == fetching.SAMPLE or (CATALOGUE[name].is_dataset and not CATALOGUE[name].is_suite)
+                running.start(
+                    "fetch",
+                    f"Fetching {name}",
+                    {"name": name, "source": folder or None},
+                    ("overview", _NEW_DATASET | {"dataset": name}) if is_main else None,
+                )
+            screen.show(h("{}<br>{}", title, markup.quiet(credit)))
+    screen.note("The public datasets hold real hateful language, and their own terms apply.")
+
+
+def _mapping(key: str) -> dict[str, str]:
+    given = st.text_input(
+        "--map",
+        key=f"map-{key}",
+        placeholder="LABEL_0=not-hate; LABEL_1=hate",
+        help="Only where the model's class names differ from the dataset's.",
+    )
+    return {
+        theirs.strip(): ours.strip()
+        for theirs, _, ours in (pair.partition("=") for pair in given.split(";") if pair.strip())
+    }
+
+
+def _predictions_form(view: View) -> None:
+    screen.show(
+        h(
+            "<h4>Predictions of any system</h4>{}",
+            markup.quiet(
+                f"For {view.split}: one label a line, or a table of id with a label or each class's probability."
+            ),
+        )
+    )
+    upload = st.file_uploader("Predictions", label_visibility="collapsed")
+    name, mapping = (
+        st.text_input("Run name", next_run_name(view.home, "predictions"), key="predictions-name"),
+        _mapping("predictions"),
+    )
+    if st.button("Import the predictions", disabled=not upload):
+        with screen.refusals(), _on_disk([upload]) as path:
+            address.go("overview", {"run": outside.import_predictions(view, path, name, mapping).name})
+            st.rerun()
+
+
+def _checkpoint_form(view: View) -> None:
+    screen.show(
+        h(
+            "<h4>A trained model</h4>{}",
+            markup.quiet("A hateviz checkpoint or a Hugging Face classifier. None of its code is run."),
+        )
+    )
+    source = st.text_input("A Hugging Face name" if session.is_shared() else "Its folder, or a Hugging Face name")
+    uploads = st.file_uploader("Or its files", accept_multiple_files=True)
+    name, mapping = (
+        st.text_input("Run name", next_run_name(view.home, "checkpoint"), key="checkpoint-name"),
+        _mapping("checkpoint"),
+    )
+    if st.button("Add the model", disabled=not (source or uploads)):
+        with screen.refusals():
+            free_run_name(view.home, name)
+            if uploads:
+                shutil.rmtree(view.home.cache / "uploads", ignore_errors=True)
+                _save(uploads, folder := view.home.cache / "uploads" / uuid.uuid4().hex)
+                source = str(folder)
+            elif session.is_shared():
+                access.check_not_a_path(source)
+            task = view.task.name if view.task != view.data.tasks[0] else None
+            running.start(
+                "checkpoint",
+                f"Adding {name}",
+                {"source": source, "dataset": view.data.name, "name": name, "mapping": mapping, "task": task},
+                ("overview", {"run": name}),
+            )
+
+
+def _apply_form(view: View) -> None:
+    home = view.home
+    screen.show(
+        h(
+            "<h4>A run from another dataset</h4>{}",
+            markup.quiet(f"Its model is run on {view.data.name}, and every page then works on that."),
+        )
+    )
+    runs = {run.name: run for run in home.runs() if run.dataset != view.data.name and run.origin.checkpoint}
+    if not runs:
+        screen.note("No other dataset has a run.")
+        return
+    run = runs[st.selectbox("Run to apply", list(runs))]
+    theirs = home.dataset(run.dataset)
+    task = theirs.stored(st.selectbox("Its task", list(run.routes(theirs)))).task
+    usual = [
+        view.task.classes.index(own) if own in view.task.classes else min(index, len(view.task.classes) - 1)
+        for index, own in enumerate(task.classes)
+    ]
+    mapping = {
+        own: st.selectbox(markup.plain(f"Its {own} means"), view.task.classes, index)
+        for own, index in zip(task.classes, usual, strict=True)
+    }
+    if st.button("Apply the run"):
+        name = next_run_name(home, f"{run.name} on {view.data.name}")
+        arguments = {
+            "run": run.name,
+            "own_task": task.name,
+            "dataset": view.data.name,
+            "name": name,
+            "mapping": mapping,
+            "task": view.task.name,
+        }
+        running.start("apply", f"Applying {run.name}", arguments, ("overview", {"run": name}))
+
+
+def model_forms(view: View) -> None:
+    running.jobs(lambda job: job.kind in ("checkpoint", "apply"), keep_finished=False)
+    for column, form in zip(
+        st.columns(3, gap="large"), (_predictions_form, _checkpoint_form, _apply_form), strict=True
+    ):
+        with column:
+            form(view)
+
+
+def labels_form(view: View) -> None:
+    upload = st.file_uploader(
+        markup.plain(f"A file with the columns id and {', '.join(task.name for task in view.data.tasks)}")
+    )
+    with st.expander("How to read the file"):
+        reading = _reading_options()
+    if st.button("Apply the labels", type="primary", disabled=not upload):
+        with _on_disk([upload]) as path:
+            result = labelling.relabel(
+                view.home, view.data.name, read_table(path, reading), session.annotator(), view.task.name
+            )
+        screen.attempt(
+            lambda: h(
+                "{} changed, and {} stayed. {}",
+                counted(result["changed"], "row"),
+                f"{result['unchanged']:,}",
+                screen.undo_button(view.data.name),
+            )
+        )

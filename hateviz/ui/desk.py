@@ -1,0 +1,156 @@
+"""The server's half of the labelling desk. `assets/desk.js` is the browser's."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from hateviz.errors import HatevizError, counted
+from hateviz.models.state import digest
+from hateviz.schema import Task
+from hateviz.store.database import StoreError
+from hateviz.store.labels import Event
+from hateviz.text.repair import repair
+from hateviz.ui import markup, screen, session
+from hateviz.workspace import browsing, labelling, queues, similar
+from hateviz.workspace.view import View
+
+_MOST_IN_HAND, _FEWEST_IN_HAND = 80, 5
+_LONGEST_TEXT = 5000
+
+
+@dataclass
+class Sitting:
+    """One person's pass through one queue."""
+
+    key: str
+    queue: queues.Queue
+    since: int
+    """The label version when it began."""
+    name: str
+    alike: dict[int, list[tuple[int, bool]]] = field(default_factory=dict)
+
+
+def _asked(view: View) -> list[Task]:
+    """The task in view, then those nested in it."""
+    tasks = [view.task]
+    for task in view.data.tasks:
+        if task.parent in [known.name for known in tasks]:
+            tasks.append(task)
+    return tasks
+
+
+def _history_line(view: View, event: Event) -> str:
+    task = next((task for task in view.data.tasks if task.name == event.task), None)
+    what = event.how if task is None or event.label is None else f"{task.title(event.label)} ({event.how})"
+    return f"{datetime.fromtimestamp(event.time):%Y-%m-%d %H:%M} {event.annotator}: {what}{', undone' * event.undone}. {event.note}"
+
+
+def _rows(view: View, sitting: Sitting, positions: list[int], blind: bool) -> list[dict[str, Any]]:
+    home, data = view.home, view.data
+    if new := [position for position in positions if position not in sitting.alike]:
+        sitting.alike |= similar.companions(view, new)
+    others = np.unique([other for position in positions for other, _ in sitting.alike[position]]).astype(np.int64)
+    cards = {card.position: card for card in browsing.cards(view, np.union1d(others, positions).astype(np.int64))}
+    history = labelling.history(home, data, positions)
+
+    def basics(position: int, longest: int) -> dict[str, Any]:
+        card = cards[position]
+        text = repair(card.text[:longest]) + "\u2026" * (len(card.text) > longest)
+        return {
+            "position": position,
+            "id": card.id,
+            "split": card.split,
+            "text": text,
+            "labels": None if blind else data.labels_at(position),
+        }
+
+    def whole(position: int) -> dict[str, Any]:
+        row = basics(position, _LONGEST_TEXT) | {
+            "history": [],
+            "similar": [basics(other, 280) | {"copy": copy} for other, copy in sitting.alike[position]],
+        }
+        if blind:
+            return row
+        lines = [_history_line(view, event) for event in history[position][-8:]]
+        return row | {
+            "reason": sitting.queue.reason(position),
+            "guess": {view.task.name: cards[position].predicted},
+            "history": lines,
+        }
+
+    return list(map(whole, positions))
+
+
+def _store(dataset: str, key: str) -> None:
+    """Take in what the browser has sent. An answer counts as handled only once it is in the database, or refused."""
+    sent, receipt = st.session_state[key].get("outbox"), {"handled": [], "problem": "", "reopened": None}
+    home, annotator = session.home(), session.annotator()
+    st.session_state["receipt"] = receipt
+    for event in sent["events"] if sent else []:
+        try:
+            if reopened := labelling.take_event(home, dataset, annotator, event):
+                receipt["reopened"] = event["token"], reopened[0]
+        except HatevizError as error:
+            receipt["problem"] = f"Not saved: {error}"
+            if isinstance(error, StoreError):
+                break
+        receipt["handled"].append(event["token"])
+
+
+def _status(view: View, annotator: str, left: int) -> str:
+    changed, recent = labelling.recent_yield(view.home, view.data, annotator)
+    done = int((view.data.answered[view.task.name] & view.inside).sum())
+    worth = f" You changed {changed} of your last {counted(recent, 'label')}." * bool(recent)
+    return f"{done:,} done in {view.split}, {left:,} left in this queue.{worth}" + " This queue may have run dry." * (
+        recent >= 30 and changed <= 1
+    )
+
+
+@st.fragment
+def draw(first: View, sitting: Sitting, blind: bool, overlap: bool) -> None:
+    home, annotator = first.home, session.annotator()
+    view = View(home, home.dataset(first.data.name), first.task, first.split, first.run)
+    if view.data.revision != first.data.revision:
+        st.rerun()
+    waiting = queues.still_open(view, sitting.queue.positions, annotator, overlap, sitting.since)
+    in_hand = queues.take(
+        view, waiting, annotator, int(np.clip(len(waiting) // 2, _FEWEST_IN_HAND, _MOST_IN_HAND)), overlap
+    )
+    receipt = st.session_state.get("receipt", {"handled": [], "problem": "", "reopened": None})
+    reopened = receipt["reopened"] if receipt["reopened"] and receipt["reopened"][1] < len(view.data) else None
+    tasks = [
+        {
+            "name": task.name,
+            "parent": task.parent,
+            "classes": [
+                {
+                    "label": label,
+                    "name": task.title(label),
+                    "colour": markup.colour(label), "digit": task.classes[label] if all(name in tuple("0123456789") for name in task.classes) else None,
+                    "under": task.under[label] if task.parent else [],
+                }
+                for label in range(len(task.classes))
+            ],
+        }
+        for task in _asked(view)
+    ]
+    outbox = f"hateviz/{digest([str(home.folder), str(view.data.id), annotator])}/"
+    data = {
+        "queue": f"{sitting.key} {blind}",
+        "outbox": outbox,
+        "tasks": tasks,
+        "rows": _rows(view, sitting, in_hand.tolist(), blind),
+        "review": sitting.name == "disputed",
+        "status": _status(view, annotator, len(waiting)),
+        "whenEmpty": "Somebody else has the remaining rows in hand."
+        if len(waiting)
+        else "Nothing is left in this queue. Retrain, or choose another.",
+        **receipt,
+        "reopened": reopened
+        and {"token": reopened[0], "row": _rows(view, Sitting("", queues.no_queue(), 0, ""), [reopened[1]], blind)[0]},
+    }
+    key = f"desk-{digest([outbox])}"
+    screen.component("desk")(key=key, data=data, on_outbox_change=lambda: _store(view.data.name, key))

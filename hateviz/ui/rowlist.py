@@ -1,0 +1,267 @@
+"""Lists of rows, the filters that choose them, and what can be done to a whole list."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import streamlit as st
+from markupsafe import Markup
+
+from hateviz.errors import counted, quoted
+from hateviz.schema import Bools
+from hateviz.ui import address, markup, screen, session
+from hateviz.ui.markup import chip, h, joined, link, quiet
+from hateviz.workspace import browsing, labelling, splitting
+from hateviz.workspace.browsing import Card, Filter
+from hateviz.workspace.view import View
+
+PAGE_SIZE = 20
+FILTERS = ("show", "label", "predicted", "search", "term", "column", "value", "sure", "rows")
+_MOST_BUTTONS, _MOST_VALUES = 4, 500
+SHOWS = {
+    browsing.WRONG: "Mistakes",
+    browsing.RIGHT: "Right answers",
+    browsing.EVERY: "All rows",
+    browsing.CHANGED: "Changed labels",
+    browsing.UNLABELLED_ONLY: "Unlabelled",
+    browsing.EXCLUDED: "Excluded",
+}
+
+
+def filter_in_address(view: View, usual: str = browsing.EVERY) -> Filter:
+    def class_of(name: str) -> int | None:
+        return view.task.classes.index(address.get(name)) if address.get(name) in view.task.classes else None
+
+    label, predicted = class_of("label"), class_of("predicted") if view.has_guesses else None
+    is_narrowed = address.get("rows") or address.get("term") or (label is not None and predicted is not None)
+    show = next(
+        choice
+        for choice in (address.get("show"), browsing.EVERY if is_narrowed else usual, browsing.EVERY)
+        if choice in _shows(view)
+    )
+    confidence = address.number("sure", 0) / 100 if view.has_guesses else 0, 1
+    column = address.get("column") if address.get("value") else ""
+    return Filter(
+        show,
+        label,
+        predicted,
+        address.get("search"),
+        address.get("term"),
+        column,
+        address.get("value"),
+        confidence,
+        address.get("rows"),
+    )
+
+
+def _shows(view: View) -> list[str]:
+    return [show for show in SHOWS if view.has_guesses or show not in (browsing.WRONG, browsing.RIGHT)]
+
+
+def describe(view: View, wanted: Filter) -> str:
+    base = (
+        browsing.row_list(view.home, view.data, wanted.listed).title
+        if wanted.listed
+        else f"{SHOWS[wanted.show]} in {view.split}"
+    )
+    conditions = [
+        wanted.listed and wanted.show != browsing.EVERY and SHOWS[wanted.show].lower(),
+        wanted.label is not None and f"labelled {view.task.title(wanted.label)}",
+        wanted.predicted is not None and f"predicted {view.task.title(wanted.predicted)}",
+        wanted.term and f"with {quoted(wanted.term)}",
+        wanted.search and f"containing {quoted(wanted.search)}",
+        wanted.column and f"where {wanted.column} is {quoted(wanted.value)}",
+        wanted.confidence[0] and f"at least {wanted.confidence[0]:.0%} sure",
+    ]
+    return ", ".join([base, *map(str, filter(None, conditions))])
+
+
+def label_buttons(view: View, card: Card) -> Markup:
+    def one(label: int) -> Markup:
+        action = {
+            "do": "label",
+            "dataset": view.data.name,
+            "task": view.task.name,
+            "position": card.position,
+            "id": card.id,
+            "class": view.task.classes[label],
+        }
+        return markup.button(chip(view.task, label), action, title="Give the row this label")
+
+    buttons = [one(label) for label in range(len(view.task.classes)) if label != card.label]
+    if len(buttons) > _MOST_BUTTONS:
+        return h(
+            '<details class="hv-actions"><summary>Relabel</summary><div class="hv-actions">{}</div></details>',
+            joined(buttons),
+        )
+    return h('<span class="hv-actions">{} {}</span>', quiet("Relabel as"), joined(buttons))
+
+
+def facts(view: View, card: Card, extra: Markup | str = "") -> Markup:
+    parts = [h("{} {}", quiet("Label"), chip(view.task, card.label))]
+    if card.imported != card.label:
+        parts.append(quiet(f"was {view.task.title(card.imported)}"))
+    if card.predicted is not None:
+        sure = "" if card.confidence is None else f" {card.confidence:.0%}"
+        parts.append(h("{} {}{}", quiet("Model"), chip(view.task, card.predicted), sure))
+    parts += [
+        h("{}", extra),
+        quiet(" \u00b7 ".join([card.id, *[card.split] * (card.split != view.split), *["fitted on"] * card.fitted])),
+    ]
+    if card.excluded:
+        parts.append(
+            markup.button(
+                "Excluded: bring back",
+                {"do": "exclude", "dataset": view.data.name, "position": card.position, "excluded": False},
+                "hv-link",
+            )
+        )
+    return h(
+        '<div class="hv-facts">{}{}</div>',
+        joined(h("<span>{}</span>", part) for part in parts if part),
+        label_buttons(view, card),
+    )
+
+
+def rows_markup(
+    view: View, cards: Sequence[Card], came_from: address.Changes, extras: Mapping[int, Markup] | None = None
+) -> Markup:
+    """`came_from` names the list, so that Inspect can step through it."""
+
+    def one(card: Card) -> Markup:
+        place = {
+            "dataset": view.data.name,
+            **came_from,
+            "row": card.id,
+            "in": card.split if card.split != view.split else None,
+        }
+        opened = link(markup.tweet(card.text, 600), "inspect", place)
+        return h(
+            '<div class="hv-row" data-row="{}">{}{}</div>',
+            card.id,
+            opened,
+            facts(view, card, (extras or {}).get(card.position, "")),
+        )
+
+    return joined(map(one, cards))
+
+
+def filter_bar(view: View, wanted: Filter) -> None:
+    address.text(
+        "Search",
+        "search",
+        placeholder="Search texts, or give an id",
+        label_visibility="collapsed",
+        icon=":material/search:",
+    )
+    address.select(
+        "Show", "show", _shows(view), wanted.show, format_func=SHOWS.get, label_visibility="collapsed", width=160
+    )
+    with (more := st.popover("Filters", key="filters", on_change="rerun")):
+        if more.open:
+            _more_filters(view, wanted)
+
+
+def _more_filters(view: View, wanted: Filter) -> None:
+    def any_or(value: str) -> str:
+        return value or "Any"
+
+    address.select("Label", "label", ["", *view.task.classes], format_func=any_or)
+    if view.has_guesses:
+        address.select("Predicted", "predicted", ["", *view.task.classes], format_func=any_or)
+        address.percent("The model is at least this sure", "sure", 0)
+    if (columns := browsing.other_columns(view.home, view.data)) and (
+        column := address.select("Column", "column", ["", *columns], clears=["value"], format_func=any_or)
+    ):
+        address.select(
+            "Value",
+            "value",
+            ["", *sorted(filter(None, browsing.column_codes(view.home, view.data, column)[0][:_MOST_VALUES]))],
+            format_func=any_or,
+        )
+    name = st.text_input("Save this search or column as a slice", placeholder="A name for it")
+    if st.button("Save the slice", disabled=not name):
+        screen.attempt(
+            lambda: (
+                browsing.save_slice(view.home, view.data, name, wanted)
+                or f"Saved. {quoted(name)} is now under Slices on Errors."
+            )
+        )
+
+
+def _bulk(view: View, found: Bools) -> None:
+    positions, task = np.flatnonzero(found), view.task
+    label = st.selectbox(
+        "Give every row in this list the label", range(len(task.classes)), format_func=task.classes.__getitem__
+    )
+    changing = positions[view.labels[positions] != label]
+    screen.note(f"{len(changing):,} of {counted(len(positions), 'row')} would change. One undo takes it all back.")
+    screen.show(
+        joined(
+            h('<div class="hv-row">{}<div>{}</div></div>', markup.tweet(card.text, 140), chip(task, card.label))
+            for card in browsing.cards(view, changing[:4])
+        )
+    )
+
+    def relabel() -> Markup:
+        changed = labelling.give_to_all(view.home, view.data.name, changing, task, label, session.annotator())
+        return h("{} changed. {}", counted(changed, "label"), screen.undo_button(view.data.name))
+
+    def exclude(excluded: bool) -> str:
+        changed = counted(splitting.exclude(view.home, view.data.name, positions, excluded), "row")
+        return (
+            f"Excluded {changed} from training and scoring. Show 'Excluded' to bring them back."
+            if excluded
+            else f"Brought back {changed}."
+        )
+
+    with st.container(horizontal=True):
+        if st.button(f"Relabel {counted(len(changing), 'row')}", type="primary", disabled=not len(changing)):
+            screen.attempt(relabel)
+        are_out = bool(view.data.excluded[positions].all())
+        if st.button(f"{'Bring back' if are_out else 'Exclude'} {counted(len(positions), 'row')}"):
+            screen.attempt(lambda: exclude(not are_out))
+
+
+def paged(
+    view: View, found: Bools, title: str, came_from: address.Changes, before: Markup | str = "", name: str = "page"
+) -> None:
+    total = int(np.count_nonzero(found))
+    page = min(address.number(name, 1), max(1, -(-total // PAGE_SIZE))) or 1
+    cards = browsing.cards(view, browsing.ordered(view, found, page * PAGE_SIZE)[(page - 1) * PAGE_SIZE :])
+    send = (
+        screen.rows_link("Send to Relabel", view, title, lambda: browsing.ordered(view, found), "relabel")
+        if total
+        else ""
+    )
+    order = ", most confident first" * (view.has_guesses and total > 1)
+    head = h(
+        '<div class="hv-pager"><span><b class="hv-quotes">{}</b>: <span class="hv-count">{}</span>{}</span>{}{}</div>',
+        title,
+        counted(total, "row"),
+        order,
+        send,
+        before,
+    )
+    steps = [
+        link("\u2190 Previous", None, {name: page - 1}, "hv-link") if page > 1 else "",
+        quiet(f"Page {page:,} of {-(-total // PAGE_SIZE):,}") if total > PAGE_SIZE else "",
+        link("Next \u2192", None, {name: page + 1}, "hv-link") if page * PAGE_SIZE < total else "",
+    ]
+    screen.show(
+        h('{}{}<div class="hv-pager">{}</div>', head, rows_markup(view, cards, came_from), joined(steps)),
+        key=f"rows-{name}",
+    )
+
+
+def browser(view: View, usual: str) -> None:
+    """The filters, then the rows."""
+    wanted = filter_in_address(view, usual)
+    found = browsing.matching(view, wanted)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        filter_bar(view, wanted)
+        with (bulk := st.popover("Change all", key="bulk", on_change="rerun", disabled=not found.any())):
+            if bulk.open:
+                _bulk(view, found)
+    in_use = {name: address.get(name) for name in FILTERS if address.get(name)}
+    clear = link("Clear the filters", None, dict.fromkeys([*FILTERS, "page"]), "hv-link") if in_use else ""
+    paged(view, found, describe(view, wanted), in_use | {"show": wanted.show}, clear)

@@ -1,0 +1,179 @@
+"""Putting markup on the page, and acting on clicks in it."""
+
+import base64
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import streamlit as st
+from markupsafe import Markup
+
+from hateviz.errors import HatevizError, counted, quoted
+from hateviz.progress import Progress, Update
+from hateviz.schema import Ints, find_task
+from hateviz.store.labels import Answer
+from hateviz.ui import address, markup, session
+from hateviz.ui.markup import h
+from hateviz.workspace import browsing, labelling, splitting
+from hateviz.workspace.view import View
+
+_QUIET_SECONDS = 0.3
+
+
+@cache
+def asset(name: str) -> str:
+    return (Path(__file__).parent / "assets" / name).read_text(encoding="utf-8")
+
+
+def component(name: str) -> Any:
+    return st.components.v2.component(f"hateviz_{name}", js=asset(f"{name}.js"), isolate_styles=False)
+
+
+def show(content: Markup, key: str | None = None) -> None:
+    """Markup with links or buttons needs a key."""
+    if key is None:
+        st.html(str(h('<div class="hv">{}</div>', content)))
+    else:
+        component("clickable")(key=key, data=str(content), on_act_change=lambda: _act(st.session_state[key].act))
+
+
+def lead(sentence: Any, key: str | None = None) -> None:
+    """The page's answer."""
+    show(h('<p class="hv-lead">{}</p>', sentence), key)
+
+
+def note(text: Any) -> None:
+    if text:
+        show(h('<p class="hv-quiet">{}</p>', text))
+
+
+def notice(text: Any, kind: str = "info", key: str | None = None) -> None:
+    show(h('<p class="hv-notice {}" role="{}">{}</p>', kind, "alert" if kind == "bad" else "status", text), key)
+
+
+def next_step(sentence: str, action: str, page: str | None, changes: address.Changes | None = None) -> None:
+    """What an empty page says."""
+    notice(h("{} {}", sentence, markup.link(action, page, changes, "hv-go")), key=f"next-{action}")
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    try:
+        yield
+    except HatevizError as error:
+        notice(str(error), "bad")
+
+
+@contextmanager
+def working(key: str = "work") -> Iterator[Progress]:
+    """A progress bar with Cancel, which appears only if the work turns out to be slow."""
+    slot, due, bar = st.empty(), time.monotonic() + _QUIET_SECONDS, []
+
+    def report(update: Update) -> None:
+        nonlocal due
+        if not bar and st.session_state.pop(f"cancelled-{key}", False):
+            slot.button("Cancelled. Start again", key=f"again-{key}")
+            st.stop()
+        if not bar or time.monotonic() > due:
+            if not bar:
+                row = slot.container(horizontal=True, vertical_alignment="bottom")
+                bar.append(row.empty())
+                row.button(
+                    "Cancel", key=f"cancel-{key}", on_click=lambda: st.session_state.update({f"cancelled-{key}": True})
+                )
+            bar[0].progress(float(np.clip(update.fraction, 0, 1)), markup.plain(update.message))
+            due = time.monotonic() + _QUIET_SECONDS
+
+    yield Progress(report)
+    slot.empty()
+
+
+def rows_link(
+    content: Any,
+    view: View,
+    title: str,
+    rows: Ints | list[int] | Callable[[], Ints],
+    page: str = "errors",
+    css: str = "hv-link",
+) -> Markup:
+    """Leads to any list of rows. The list is stored only once somebody follows it."""
+    offered = st.session_state.setdefault("lists", {})
+    offered[token := f"{view.data.id}/{view.split}/{title}"] = view.data.name, view.split, title, rows
+    return markup.button(content, {"do": "list", "token": token, "page": page}, css)
+
+
+def open_rows(dataset: str, split: str, title: str, rows: Ints | list[int] | Callable[[], Ints], page: str) -> None:
+    home = session.home()
+    key = browsing.keep_list(
+        home, home.dataset(dataset), title, np.asarray(rows() if callable(rows) else rows, dtype=np.int64)
+    )
+    address.go(page, {"dataset": dataset, "split": split, "rows": key})
+
+
+def _label(action: dict[str, Any]) -> None:
+    home = session.home()
+    task = find_task(home.dataset(action["dataset"]).tasks, action["task"])
+    answer = Answer(action["position"], {task.name: task.index(action["class"])})
+    labelling.give(home, action["dataset"], [answer], session.annotator())
+    session.tell(h("Row {} is now {}. {}", action["id"], quoted(task.title(task.index(action["class"]))), undo_button(action["dataset"])))
+
+
+def undo_button(dataset: str) -> Markup:
+    return markup.button("Undo", {"do": "undo", "dataset": dataset}, "hv-link")
+
+
+def _undo(action: dict[str, Any]) -> None:
+    changed = labelling.undo(session.home(), action["dataset"], session.annotator())
+    session.tell(
+        "There is nothing to undo." if changed is None else f"Undone: {counted(changed, 'label')} changed back."
+    )
+
+
+def _follow_list(action: dict[str, Any]) -> None:
+    if offered := st.session_state.get("lists", {}).get(action["token"]):
+        dataset, split, title, rows = offered
+        open_rows(dataset, split, title, rows, action["page"])
+
+
+_ACTIONS: dict[str, Callable[[dict[str, Any]], object]] = {
+    "go": lambda action: address.go(action["page"] if action["page"] in address.PAGES else None, action["changes"]),
+    "list": _follow_list,
+    "label": _label,
+    "undo": _undo,
+    "exclude": lambda action: splitting.exclude(
+        session.home(), action["dataset"], np.array([action["position"]]), action["excluded"]
+    ),
+}
+
+
+def _act(action: dict[str, Any] | None) -> None:
+    try:
+        if action:
+            _ACTIONS[action["do"]](action)
+    except HatevizError as error:
+        session.tell(str(error), "bad")
+
+
+def attempt(do: Callable[[], str | None]) -> None:
+    """Run what a button asks for, then draw the page anew with what came of it."""
+    with refusals():
+        if message := do():
+            session.tell(message)
+        st.rerun()
+
+
+def download(label: str, file_name: str, make: Callable[[], bytes], **more: Any) -> None:
+    """The file is made on the click. With sign-in it travels over the signed-in connection, and has no address."""
+    if not session.has_sign_in():
+        st.download_button(
+            label, make, file_name, "application/octet-stream", on_click="ignore", icon=":material/download:", **more
+        )
+    elif st.button(label, icon=":material/download:", **more):
+        with refusals():
+            component("download")(
+                data={"name": file_name, "base64": base64.b64encode(make()).decode(), "id": time.time()}
+            )

@@ -1,0 +1,45 @@
+"""What belongs to this visitor: the workspace, their name, and messages waiting to be shown."""
+
+import os
+import threading
+from functools import cache
+
+import streamlit as st
+
+from hateviz.places import workspace_folder
+from hateviz.ui import address
+from hateviz.ui.access import is_loopback
+from hateviz.workspace.fetching import welcome
+from hateviz.workspace.home import Home
+from hateviz.workspace.labelling import annotator_name
+
+_opening = threading.Lock()
+
+
+@cache
+def _open(folder: str, database_url: str | None) -> Home:
+    opened = Home(folder, database_url)
+    welcome(opened)
+    return opened
+
+
+def home() -> Home:
+    with _opening:
+        return _open(str(workspace_folder()), os.environ.get("HATEVIZ_DATABASE_URL"))
+
+
+def has_sign_in() -> bool:
+    return st.secrets.load_if_toml_exists() and "auth" in st.secrets
+
+
+def is_shared() -> bool:
+    return has_sign_in() or not is_loopback(st.get_option("server.address"))
+
+
+def annotator() -> str:
+    return annotator_name(str(st.user["email"]) if has_sign_in() else address.get("annotator").strip())
+
+
+def tell(message: str, kind: str = "good") -> None:
+    """Shown once, at the top of the next page."""
+    st.session_state.setdefault("messages", []).append((message, kind))

@@ -1,0 +1,187 @@
+"""The Train page's forms."""
+
+from dataclasses import asdict
+from typing import Any, Literal, get_args, get_origin
+
+import streamlit as st
+from pydantic.fields import FieldInfo
+
+from hateviz.errors import counted, quoted
+from hateviz.models.recipes import DEFAULT_VECTORS, FINE_TUNED, RECIPES, SMALL_ENCODER
+from hateviz.schema import DEV, TRAIN
+from hateviz.store.runs import Run
+from hateviz.ui import access, address, markup, running, screen, session
+from hateviz.workspace import plans, scoring, splitting, training
+from hateviz.workspace.registering import next_run_name
+from hateviz.workspace.view import View
+
+_NAMED_FILES = ("", DEFAULT_VECTORS, "emoji2vec", "lexicon")
+
+
+def _field(key: str, name: str, field: FieldInfo) -> Any:
+    label, default, extra = name.replace("_", " "), field.default, field.json_schema_extra
+    shared: dict[str, Any] = {"key": f"{key}-{name}", "help": field.description}
+    if get_origin(field.annotation) is Literal:
+        return st.selectbox(label, get_args(field.annotation), get_args(field.annotation).index(default), **shared)
+    if isinstance(default, bool):
+        return st.toggle(label, default, **shared)
+    if isinstance(default, int | float):
+        return st.number_input(
+            label,
+            value=default,
+            **shared,
+            **({"format": "%g", "step": default / 2 or 0.05} if isinstance(default, float) else {}),
+        )
+    if isinstance(extra, dict) and "choices" in extra:
+        return st.multiselect(label, extra["choices"], default, **shared)  # type: ignore[arg-type]
+    return st.text_input(label, default if isinstance(default, str) else ", ".join(map(str, default)), **shared)
+
+
+def _settings_form(recipe: str) -> dict[str, Any]:
+    """Made from the recipe's settings. Only what differs from the defaults is returned."""
+    fields = RECIPES[recipe].model_class.settings_class.model_fields
+    wide = [name for name, field in fields.items() if isinstance(field.json_schema_extra, dict)]
+    values, columns = {name: _field(recipe, name, fields[name]) for name in wide}, st.columns(3)
+    for index, name in enumerate(name for name in fields if name not in wide):
+        with columns[index % 3]:
+            values[name] = _field(recipe, name, fields[name])
+    return {
+        name: value
+        for name, value in values.items()
+        if (tuple(value) if isinstance(value, list) else value) != fields[name].default
+    }
+
+
+def _launch(view: View, request: plans.Request, then: tuple[str, address.Changes] | None) -> None:
+    with screen.refusals():
+        for warning in training.check(view.home, request):
+            if not then:
+                session.tell(warning, "warn")
+        running.start("train", f"Training {request.name}", asdict(request), then)
+
+
+def new_run(view: View) -> None:
+    recipe = address.select("Recipe", "recipe", list(RECIPES))
+    screen.note(RECIPES[recipe].summary)
+    with st.container(horizontal=True):
+        name = st.text_input("Name", next_run_name(view.home, recipe))
+        seed = st.number_input("Seed", 0, 2**31 - 1, 0, width=110)
+        folds = st.number_input(
+            "Folds",
+            2,
+            20,
+            None,
+            width=130,
+            placeholder="None",
+            help="Also cross-validate, building everything afresh in each fold.",
+        )
+    settings: dict[str, Any] = {}
+    if st.toggle("Change the settings"):
+        with st.spinner("Loading the recipe"):
+            settings = _settings_form(recipe)
+    if st.button("Train", type="primary", key="train"):
+        with screen.refusals():
+            fields = RECIPES[recipe].model_class.settings_class.model_fields
+            for key, value in settings.items():
+                if (
+                    session.is_shared()
+                    and fields[key].json_schema_extra == {"path": True}
+                    and value not in _NAMED_FILES
+                ):
+                    access.check_not_a_path(value)
+            _launch(view, plans.Request(view.data.name, recipe, name, seed, settings, folds), None)
+
+
+def can_retrain(run: Run | None) -> bool:
+    return bool(run and run.origin.checkpoint)
+
+
+def split_to_learn_from(view: View) -> str | None:
+    """The split in view, if it is new ground on which somebody has given labels."""
+    split = view.split.removesuffix(splitting.held_out_name(""))
+    is_new = split not in (TRAIN, DEV) and split in view.data.splits
+    return split if is_new and (scoring.adaptation_labels(view.data, split, view.task.name) >= 0).any() else None
+
+
+def retrain(view: View, name: str, adapt: str | None, encoder: str = DEFAULT_VECTORS) -> None:
+    """In the background, and then to Compare. Learning from a split first sets part of it aside to score on."""
+    run, data = view.needing_run(), view.data
+    with screen.refusals():
+        request = plans.repeat_of(view.home, run, name, adapt, False, encoder)
+        training.check(view.home, request)
+        scored_on = (
+            view.split
+            if view.split != TRAIN
+            else DEV
+            if DEV in data.splits
+            else next((s for s in data.splits if s != TRAIN), TRAIN)
+        )
+        if request.adapt:
+            scored_on = splitting.ensure_held_out(view.home, data, request.adapt, view.task.name)
+        running.start(
+            "train",
+            f"Training {name}",
+            asdict(request),
+            ("compare", {"run": name, "against": run.name, "split": scored_on}),
+        )
+
+
+def state_of(view: View) -> str:
+    run = view.needing_run()
+    changed = scoring.labels_changed(view.home, view.data, run)
+    if changed is None:
+        return f"{quoted(run.name)} was trained elsewhere."
+    if changed:
+        return f"{counted(changed, 'training label')} changed since {quoted(run.name)} was trained."
+    return f"No training label has changed since {quoted(run.name)} was trained."
+
+
+def retrain_form(view: View) -> None:
+    run = view.needing_run()
+    splits, usual = (
+        [split for split in view.data.splits if split != TRAIN and not split.endswith(splitting.held_out_name(""))],
+        split_to_learn_from(view) or run.origin.adapted_to,
+    )
+    name = st.text_input("Name", next_run_name(view.home, run.name), key=f"retrain-{run.name}-{len(view.home.runs())}")
+    options = [*[""] * (not run.origin.adapted_to and run.origin.recipe != FINE_TUNED), *splits]
+    adapt = address.select(
+        "Adapt to",
+        "adapt",
+        options or [""],
+        usual,
+        format_func=lambda split: split or "No other split",
+        help="Learn from that split's texts, and from the labels given there since import.",
+    )
+    encoder = DEFAULT_VECTORS
+    if adapt:
+        given = int((scoring.adaptation_labels(view.data, adapt, view.task.name) >= 0).sum())
+        aside = " Half of it is first set aside to score on." * splitting.needs_held_out(
+            view.data, adapt, view.task.name
+        )
+        screen.note(f"{counted(given, 'row')} of {adapt} have been labelled since import.{aside}")
+        encoder = (
+            SMALL_ENCODER
+            if st.toggle("Use MiniLM vectors", help="Often better. They are downloaded once, and are slower.")
+            else encoder
+        )
+    elif scoring.labels_changed(view.home, view.data, run) == 0:
+        screen.notice("No training label has changed, so retraining would repeat this run.", "warn")
+    if st.button("Retrain on today's labels", key="retrain"):
+        retrain(view, name, adapt or None, encoder)
+
+
+def about_run(run: Run) -> None:
+    origin = run.origin
+    facts = [f"Recipe {origin.recipe}, seed {origin.seed}, label version {origin.label_version}."]
+    facts += [f"From {origin.parent}."] * bool(origin.parent) + [f"Took {origin.seconds:,.0f} s."] * bool(
+        origin.seconds
+    )
+    facts += [f"Macro-F1 of each fold: {', '.join(f'{score:.3f}' for score in origin.notes.get('folds', []))}."] * (
+        "folds" in origin.notes
+    )
+    facts += ["The text was too much to hold at once, so it was fitted in pieces and averaged."] * (
+        "fitted_in_pieces" in origin.notes
+    )
+    screen.show(markup.h("<h4>{}</h4>{}", run.name, markup.quiet(" ".join(facts))))
+    if origin.curve:
+        running.curves("run", origin.curve)
