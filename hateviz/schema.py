@@ -65,7 +65,9 @@ class Task:
 
     def title(self, label: int) -> str:
         name = self.class_name(label)
-        return ("does not apply" if label == NOT_APPLICABLE else "no label") if name is None else spoken(self.name, name)
+        return (
+            ("does not apply" if label == NOT_APPLICABLE else "no label") if name is None else spoken(self.name, name)
+        )
 
     @property
     def applies_under(self) -> tuple[int, ...]:
@@ -133,7 +135,8 @@ def decide_for_scoring(tasks: Tasks, task: Task, probabilities: Scores) -> Ints:
 
 def _assuming_it_applies(tasks: Tasks, task: Task, probabilities: Scores) -> Ints:
     if task.parent is None or task.parent not in probabilities:
-        return probabilities[task.name].argmax(axis=1)
+        likeliest: Ints = probabilities[task.name].argmax(axis=1)
+        return likeliest
     of_parent = probabilities[task.parent]
     possible = np.isin(np.arange(of_parent.shape[1]), task.applies_under)
     restricted = {**probabilities, task.parent: np.where(possible, of_parent, -0.5)}
@@ -147,7 +150,7 @@ def unconditional(task: Task, probabilities: Scores) -> Floats:
     if task.fallback is None or task.parent not in probabilities:
         return own
     applies = probabilities[task.parent][:, list(task.applies_under)].sum(axis=1)
-    joint = own * applies[:, None]
+    joint: Floats = own * applies[:, None]
     joint[:, task.fallback] += 1 - applies
     return joint
 

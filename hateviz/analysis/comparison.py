@@ -27,13 +27,22 @@ class Difference:
         return self.p < 0.05 and not self.ci[0] <= 0 <= self.ci[1]
 
     def verdict(self, first: str, second: str) -> str:
-        span = f"95% interval {self.ci[0]:+.3f} to {self.ci[1]:+.3f}, p {'< 0.001' if self.p < 0.001 else f'= {self.p:.3f}'}"
+        span = (
+            f"95% interval {self.ci[0]:+.3f} to {self.ci[1]:+.3f}, p "
+            f"{'< 0.001' if self.p < 0.001 else f'= {self.p:.3f}'}"
+        )
         if not self.fixed and not self.broken and not self.delta_macro_f1:
             return "The two runs are right on exactly the same rows."
         if not self.is_real:
-            return f"{quoted(second)} differs from {quoted(first)} by {self.delta_macro_f1:+.3f} macro-F1, which could be chance ({span})."
+            return (
+                f"{quoted(second)} differs from {quoted(first)} by {self.delta_macro_f1:+.3f} macro-F1, which could "
+                f"be chance ({span})."
+            )
         way = "better" if self.delta_macro_f1 > 0 else "worse"
-        return f"{quoted(second)} is {way} than {quoted(first)} by {abs(self.delta_macro_f1):.3f} macro-F1, and the difference is real ({span})."
+        return (
+            f"{quoted(second)} is {way} than {quoted(first)} by {abs(self.delta_macro_f1):.3f} macro-F1, and the "
+            f"difference is real ({span})."
+        )
 
 
 def _score(counts: Ints, labels: Ints, predicted: Ints, classes: int) -> Floats:

@@ -7,7 +7,6 @@ from zlib import crc32
 import numpy as np
 import regex
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from hateviz.schema import Ints
 
@@ -60,12 +59,5 @@ def near_copy_pairs(lines: Iterable[str], keys: Ints, sides: Ints) -> Ints:
             for i in range(0, len(one) + 1, 100_000)
         ]
     )
-    return np.stack([one, other], axis=1)[common >= SIMILAR * (sizes[one] + sizes[other] - common)]
-
-
-def families(keys: Ints, pairs: Ints) -> Ints:
-    """One number for each set of rows that copies and near copies link together."""
-    distinct, group = np.unique(keys, return_inverse=True)
-    links = sparse.coo_matrix((np.ones(len(pairs)), (group[pairs[:, 0]], group[pairs[:, 1]])), (len(distinct),) * 2)
-    component: Ints = connected_components(links, directed=False)[1]
-    return component[group]
+    pairs: Ints = np.stack([one, other], axis=1)[common >= SIMILAR * (sizes[one] + sizes[other] - common)]
+    return pairs

@@ -49,7 +49,7 @@ class Terms:
             kinds.append(Counter(word.kind for word in words))
         uses, spelt = np.bincount(found, minlength=len(typed)), list(typed)
         columns: dict[str, int] = {}
-        names, column_of = [], np.zeros(len(typed), dtype=np.int64)
+        names, column_of = list[str](), np.zeros(len(typed), dtype=np.int64)
         for index in np.argsort(-uses, kind="stable").tolist():
             column_of[index] = columns.setdefault(term_key(spelt[index]), len(columns))
             if len(columns) > len(names):

@@ -124,6 +124,9 @@ def run_command(commands: typer.Typer, arguments: Sequence[str]) -> int:
         if error.errno == errno.EPIPE:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 0
-        message = f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its permissions and the free space."
+        message = (
+            f"{error.filename or 'A file'}: {error.strerror or error}. "
+            f"Check the path, its permissions and the free space."
+        )
     print("\n".join(map(output.harmless, message.split("\n"))), file=sys.stderr)
     return REFUSED

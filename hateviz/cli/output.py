@@ -34,7 +34,7 @@ class WarningHandler(logging.Handler):
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
     """A bar on a terminal; in a log, a line now and then."""
-    due, bars = time.monotonic() + _QUIET_SECONDS, []
+    due, bars = time.monotonic() + _QUIET_SECONDS, list[Any]()
 
     def report(fraction: float, message: str) -> None:
         nonlocal due

@@ -67,17 +67,21 @@ def _legend(account: Account) -> list[tuple[str, str]]:
 
 
 def _remarks(row: Salience) -> str:
-    return " ".join(filter(None, [row.verdict and f"{row.verdict.trust}. {row.verdict.sentence}", row.note]))
+    return " ".join(filter(None, [f"{row.verdict.trust}. {row.verdict.sentence}" if row.verdict else "", row.note]))
 
 
 def caption(account: Account) -> str:
-    return f"Predicted {quoted(spoken(account.task, account.predicted))} with probability {max(account.probabilities):.2f}. Explaining {quoted(spoken(account.task, account.explained))}."
+    return (
+        f"Predicted {quoted(spoken(account.task, account.predicted))} with probability "
+        f"{max(account.probabilities):.2f}. Explaining {quoted(spoken(account.task, account.explained))}."
+    )
 
 
 def rows_html(account: Account) -> str:
     """Needs `STYLE`."""
     cells = [
-        f'<div data-method="{row.method}"><b title="{escape(METHODS[row.method].meaning)}">{METHODS[row.method].title}</b>'
+        f'<div data-method="{row.method}"><b '
+        f'title="{escape(METHODS[row.method].meaning)}">{METHODS[row.method].title}</b>'
         f"<small>{_text(_remarks(row))}</small></div>{words_html(account.tokens, row)}"
         for row in account.rows
     ]
@@ -85,7 +89,10 @@ def rows_html(account: Account) -> str:
         f'<i style="background:linear-gradient(90deg,rgba({c},.05),rgba({c},{_STRONGEST}))"></i>{_text(name)}'
         for c, name in _legend(account)
     )
-    return f'<div class="hv-figure">{"".join(cells)}</div><div class="hv-legend">{keys}. Grey words are not read by the model.</div>'
+    return (
+        f'<div class="hv-figure">{"".join(cells)}</div><div class="hv-legend">{keys}. '
+        f"Grey words are not read by the model.</div>"
+    )
 
 
 def fragment(account: Account) -> str:
@@ -93,8 +100,14 @@ def fragment(account: Account) -> str:
 
 
 def page(account: Account) -> str:
-    body = '<body style="font-family:Helvetica,Arial,sans-serif;max-width:60rem;margin:2rem auto;color:#111;background:#fff">'
-    return f'<!doctype html><html lang="en"><meta charset="utf-8"><title>Explanation</title>{body}{fragment(account)}</body></html>'
+    body = (
+        '<body style="font-family:Helvetica,Arial,sans-serif;max-width:60rem;margin:2rem '
+        'auto;color:#111;background:#fff">'
+    )
+    return (
+        f'<!doctype html><html lang="en"><meta charset="utf-8">'
+        f"<title>Explanation</title>{body}{fragment(account)}</body></html>"
+    )
 
 
 def _width(text: str) -> float:
@@ -128,8 +141,10 @@ def svg(account: Account, width: int = 860) -> str:
                 x, y = 10.0, y + 24
             left = width - x - size if mirrored else x
             shapes.append(
-                f'<g><title>{score:+.3f}</title><rect x="{left:.1f}" y="{y - 15}" width="{size:.1f}" height="21" rx="3" '
-                f'fill="rgb({colour})" fill-opacity="{alpha:.2f}"/><text x="{left + size / 2:.1f}" y="{y}" text-anchor="middle" '
+                f'<g><title>{score:+.3f}</title><rect x="{left:.1f}" y="{y - 15}" width="{size:.1f}" height="21" '
+                f'rx="3" '
+                f'fill="rgb({colour})" fill-opacity="{alpha:.2f}"/>'
+                f'<text x="{left + size / 2:.1f}" y="{y}" text-anchor="middle" '
                 f'fill="{"#111" if token.read else "#999"}">{_text(token.shown)}</text></g>'
             )
             x += size
@@ -142,4 +157,7 @@ def svg(account: Account, width: int = 860) -> str:
         x += 50 + 6.5 * len(name)
     size_of_figure = f'width="{width}" height="{y + 46}" viewBox="0 0 {width} {y + 46}"'
     font = 'font-family="DejaVu Sans Mono,Menlo,monospace" font-size="14"'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" {size_of_figure} {font}><rect width="100%" height="100%" fill="#fff"/>{"".join(shapes)}</svg>'
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size_of_figure} {font}>'
+        f'<rect width="100%" height="100%" fill="#fff"/>{"".join(shapes)}</svg>'
+    )

@@ -32,8 +32,9 @@ class Inside:
         assert isinstance(part, Differentiable)
         self.question, self.network, self.trace = question, part.network, part.trace(question.text)
         self._head = [task.name for task in part.tasks].index(name)
-        slopes, constant = np.ones(len(question.members)), model.offsets[name]
-        self.added = np.zeros((len(question.words), len(slopes)))
+        slopes: Floats = np.ones(len(question.members))
+        constant = model.offsets[name]
+        self.added: Floats = np.zeros((len(question.words), len(slopes)))
         """What an adaptation adds for each word."""
         if model.correction:
             self.added = model.correction.contributions(question.text, name)
@@ -73,12 +74,8 @@ def attention(question: Question) -> Salience:
 @torch.no_grad()
 def coupling(question: Question) -> Salience:
     inside, output = look(question)
-    assert (
-        output.couplings is not None
-        and output.votes is not None
-        and output.capsules is not None
-        and output.from_capsules
-    )
+    if output.couplings is None or output.votes is None or output.capsules is None or output.from_capsules is None:
+        raise TypeError("This network has no capsules.")
     owners, whole = inside.trace.owners, inside.log_odds(output.logits)
     read = sorted(set(owners) - {-1})
     given = output.couplings[-1, 0, :, :, None] * output.votes[0]
@@ -90,7 +87,7 @@ def coupling(question: Question) -> Salience:
     each_gone = capsules * (1 - torch.eye(len(capsules), device=capsules.device))[..., None]
     effects = whole.sigmoid() - inside.log_odds(output.from_capsules(each_gone)).sigmoid()
     steps = [question.fold(step, owners, mean=True) for step in _array(output.couplings[:, 0])]
-    couplings = [[row.tolist() if row.any() else [] for row in step] for step in steps]
+    couplings: list[list[list[float]]] = [[row.tolist() if row.any() else [] for row in step] for step in steps]
     return Salience(
         COUPLING, scores.tolist(), routing=Routing(couplings, capsules.norm(dim=-1).tolist(), effects.tolist())
     )

@@ -51,7 +51,10 @@ class Verdict:
     @property
     def sentence(self) -> str:
         words = "word" if self.removed == 1 else f"{self.removed} words"
-        return f"Deleting its top {words} moves the probability by {-self.fall:+.2f}; at random, by {-self.random_fall:+.2f}."
+        return (
+            f"Deleting its top {words} moves the probability by {-self.fall:+.2f}; "
+            f"at random, by {-self.random_fall:+.2f}."
+        )
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,8 @@ def _guess_text(table: Table, taken: set[int | None]) -> int:
     wordy = [column for column, mean in spaces.items() if mean >= max(1.0, max(spaces.values()) / 2)]
     if len(wordy) != 1:
         raise HatevizError(
-            f"{table.name} has no column that is clearly the text, among {listed(table.columns, 12)}. Name it with --text."
+            f"{table.name} has no column that is clearly the text, among {listed(table.columns, 12)}. "
+            f"Name it with --text."
         )
     if table.columns[wordy[0]].count(" ") >= 4:
         raise HatevizError(f"{table.name}: the first line looks like a row, not a header. Give --no-header, or --text.")

@@ -180,7 +180,8 @@ def _read_ids(table: Table, column: int | None, splits: Sequence[str]) -> list[s
         ids.append(row_id)
     if repeated:
         table.warnings.append(
-            f"{table.name} repeats the ids {listed(dict.fromkeys(repeated), 3)}. Every row was kept; the second is named ID~2, and so on."
+            f"{table.name} repeats the ids {listed(dict.fromkeys(repeated), 3)}. Every row was kept; "
+            f"the second is named ID~2, and so on."
         )
     if column is not None and "" in given:
         table.warnings.append(f"{table.place(given.index(''))} has no id. Such rows are named SPLIT-N.")

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from hateviz.errors import HatevizError, quoted
 from hateviz.formats import limits
@@ -33,14 +34,14 @@ class _Reading:
 
 
 def _parse(text: str, delimiter: str, quoting: bool) -> _Reading:
-    mode = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
+    mode: Literal[0, 3] = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
     # People type a space after the comma, and then open a quote.
     spaced = quoting and bool(
         re.match(rf"(?:[^{delimiter}\r\n]+[{delimiter}] )+[^{delimiter}\r\n]+[\r\n]", text[:2000])
     )
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, quoting=mode, strict=True, skipinitialspace=spaced
-    )  # type: ignore[arg-type]
+    )
     reading, line = _Reading([], []), 1
     try:
         for row in reader:

@@ -33,11 +33,12 @@ def find_tables(path: Path, options: ReadOptions) -> list[Found]:
     ]
     by_split: dict[str, Path] = {}
     for file in files:
-        if split := split_in_file_name(file.stem):
-            if by_split.setdefault(split, file) != file:
-                raise HatevizError(
-                    f"Both {by_split[split].name} and {file.name} look like {split}. Import one file at a time."
-                )
+        if not (split := split_in_file_name(file.stem)):
+            continue
+        if by_split.setdefault(split, file) != file:
+            raise HatevizError(
+                f"Both {by_split[split].name} and {file.name} look like {split}. Import one file at a time."
+            )
     found = [Found(read_table(by_split[split], options), split) for split in (TRAIN, DEV, TEST) if split in by_split]
     if (path / "testset-levela.tsv").is_file():
         found.append(Found(_olid_test(path, options), TEST, OLID))
@@ -99,7 +100,8 @@ def _olid_test(folder: Path, options: ReadOptions) -> Table:
             labels = {row[0].strip(): row[-1] for row in pairs.rows}
             if strangers := labels.keys() - set(ids):
                 raise HatevizError(
-                    f"{file.name} has the id {quoted(min(strangers))}, which {table.name} lacks. Use files of one release."
+                    f"{file.name} has the id {quoted(min(strangers))}, which {table.name} lacks. "
+                    f"Use files of one release."
                 )
         table.columns.append(task.name)
         for row, row_id in zip(table.rows, ids, strict=True):

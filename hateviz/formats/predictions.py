@@ -75,7 +75,8 @@ def _row_order(table: Table, ids: Sequence[str]) -> list[int]:
     if column is None:
         if len(table.rows) != len(ids):
             raise HatevizError(
-                f"{table.name} has {counted(len(table.rows), 'prediction')} and the split has {counted(len(ids), 'row')}. "
+                f"{table.name} has {counted(len(table.rows), 'prediction')} and the split has "
+                f"{counted(len(ids), 'row')}. "
                 "Check --split, or add an id column."
             )
         return list(range(len(ids)))
@@ -115,7 +116,8 @@ def _probabilities(table: Table, task: Task, columns: Mapping[int, int]) -> Floa
             number = as_number(cell)
             if number is None or not 0 <= number <= 1:
                 raise HatevizError(
-                    f"{table.place(row)}: {quoted(cell_text(cell))} is not a probability. Give numbers from 0 to 1, not logits."
+                    f"{table.place(row)}: {quoted(cell_text(cell))} is not a probability. "
+                    f"Give numbers from 0 to 1, not logits."
                 )
             values[row, label] += number
     if len(given := set(columns.values())) == 1:

@@ -2,10 +2,12 @@
 
 import csv
 import json
+import os
 import tempfile
 from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
+from typing import Literal
 
 from hateviz.errors import HatevizError, first_line
 from hateviz.formats.columns import ID_NAMES, ColumnChoice, choose_columns, split_in_file_name
@@ -71,7 +73,7 @@ def _lines(path: Path, encoding: str, newline: str, progress: Progress) -> Itera
         with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline=newline) as file:
             for number, line in enumerate(file, 1):
                 if number % _BATCH == 0:
-                    progress(file.buffer.tell() / size, f"Predicting line {number:,}")
+                    progress(os.lseek(file.fileno(), 0, os.SEEK_CUR) / size, f"Predicting line {number:,}")
                 yield line
     except (UnicodeError, LookupError) as error:
         raise HatevizError(
@@ -98,10 +100,10 @@ def _head(path: Path, options: ReadOptions) -> Table:
 
 
 def _delimited(head: Table, lines: Iterator[str]) -> Iterator[list[Cell]]:
-    quoting = csv.QUOTE_MINIMAL if head.dialect.quoting else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if head.dialect.quoting else csv.QUOTE_NONE
     reader = csv.reader(
         islice(lines, head.lines[0] - 1, None), delimiter=head.dialect.delimiter, quoting=quoting, strict=True
-    )  # type: ignore[arg-type]
+    )
     try:
         for row in reader:
             if "".join(row[len(head.columns) :]).strip():

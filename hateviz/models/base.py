@@ -84,7 +84,10 @@ class Model(ABC, Generic[S]):
     def fit_with_quick_folds(
         self, train: Examples, dev: Examples, fold_of_row: Ints, seed: int, progress: Progress
     ) -> Scores | None:
-        """Fit, and give probabilities from out of fold if they come cheaply. Folds may share what no label went into."""
+        """Fit, and give probabilities from out of fold if they come cheaply.
+
+        Folds may share what no label went into.
+        """
         self.fit(train, dev, seed, progress)
         return None
 

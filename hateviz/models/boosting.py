@@ -18,7 +18,7 @@ _ROUNDS = 100
 
 
 def fit_booster(rows: Rows, classes: int, weighting: str, eta: float, gamma: float, seed: int) -> xgboost.Booster:
-    features, labels = (values[rows[1] >= 0] for values in rows)
+    features, labels = rows[0][rows[1] >= 0], rows[1][rows[1] >= 0]
     weights = class_weights(labels, classes, weighting)[labels]
     objective = (
         {"objective": "binary:logistic"} if classes == 2 else {"objective": "multi:softprob", "num_class": classes}
@@ -66,7 +66,7 @@ def search_grid(
 
 def booster_to_bytes(booster: xgboost.Booster) -> Ints:
     """XGBoost's own JSON, as an array so that it can sit beside the other weights."""
-    return np.frombuffer(bytes(booster.save_raw("json")), dtype=np.uint8)  # type: ignore[return-value]
+    return np.frombuffer(bytes(booster.save_raw("json")), dtype=np.uint8)
 
 
 def booster_from_bytes(array: Ints) -> xgboost.Booster:

@@ -22,6 +22,7 @@ _NEVER = -15.0
 _WHOLE_CHARACTERS, _PIECE_CHARACTERS = 15_000_000, 5_000_000
 """More text than the first is fitted in pieces of the second, whose weights are averaged."""
 _WORTH_A_MEMO = 500
+_PAIRS, _CHARACTERS = "Use pairs of neighbouring words.", "Use runs of 2 to 5 characters within words."
 
 Strength = Annotated[float, Field(gt=0, le=1e4, description="Higher fits the training rows more closely.")]
 MinRows = Annotated[int, count("Ignore features that fewer training rows have.")]
@@ -32,8 +33,8 @@ class LinearSettings(Settings):
     c: Strength = 1.0
     class_weights: ClassWeights = "inverse"
     min_rows: MinRows = 2
-    pairs: bool = Field(True, description="Use pairs of neighbouring words.")
-    characters: bool = Field(True, description="Use runs of 2 to 5 characters within words.")
+    pairs: bool = Field(True, description=_PAIRS)
+    characters: bool = Field(True, description=_CHARACTERS)
 
     def english_only(self) -> Iterable[str]:
         return [step for step in self.steps if step in ENGLISH_ONLY]
@@ -43,8 +44,8 @@ class SvmSettings(LinearSettings):
     steps: Steps = ("strip_hash", "drop_punctuation", "lower")
     class_weights: ClassWeights = "none"
     min_rows: MinRows = 1
-    pairs: bool = Field(False, description=LinearSettings.model_fields["pairs"].description)
-    characters: bool = Field(False, description=LinearSettings.model_fields["characters"].description)
+    pairs: bool = Field(False, description=_PAIRS)
+    characters: bool = Field(False, description=_CHARACTERS)
 
 
 class TfidfModel(Model[LinearSettings]):
@@ -81,7 +82,7 @@ class TfidfModel(Model[LinearSettings]):
         features = self._fit_features(train.texts)
         folds = [] if fold_of_row is None else [fold_of_row == fold for fold in np.unique(fold_of_row)]
         key = digest([self._vocabulary, self.settings.model_dump_json(), repr(self.tasks), str((seed, len(folds)))])
-        starts, ends, unseen = self.memo.get(key) or State(), State(), {}
+        starts, ends, unseen = self.memo.get(key) or State(), State(), Scores()
         for index, task in enumerate(self.tasks):
             unseen[task.name] = np.zeros((len(train), len(task.classes)))
             for fold, left_out in enumerate([np.zeros(len(train), dtype=bool), *folds]):
@@ -122,7 +123,7 @@ class TfidfModel(Model[LinearSettings]):
                 sums[task.name][fold] = sums[task.name].get(fold, 0) + weights * np.float32(len(rows) / len(train))
         self._weights = {name: np.sum(list(parts.values()), axis=0) for name, parts in sums.items()}
         self.notes["fitted_in_pieces"] = len(pieces)
-        unseen = {task.name: np.zeros((len(train), len(task.classes))) for task in self.tasks}
+        unseen: Scores = {task.name: np.zeros((len(train), len(task.classes))) for task in self.tasks}
         for index, (fold, rows) in enumerate(pieces if len(by_fold) > 1 else []):
             progress(0.6 + 0.4 * index / len(pieces), "Predicting out of fold")
             features = self._features.transform(train.take(rows).texts)

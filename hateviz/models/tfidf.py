@@ -118,7 +118,7 @@ class Features:
         shares = np.zeros((len(tokens.words), weights.shape[1]))
         first_column = 0
         for block in self._blocks:
-            makers = defaultdict(list)
+            makers: dict[int, list[int]] = defaultdict(list)
             for bucket, positions in block.occurrences(tokens.texts):
                 makers[bucket] += [tokens.owners[position] for position in positions]
             row = block.transform([tokens.texts])

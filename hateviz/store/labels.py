@@ -77,10 +77,13 @@ def undo(tx: Transaction, dataset: Dataset, target: int, annotator: str, undone:
 def last_action(tx: Transaction, dataset: Dataset, annotator: str, undone: bool = False) -> int | None:
     """What undo would take back, or with `undone` what redo would bring back."""
     own = _action.dataset_id == dataset.id, _action.annotator == annotator, _action.how != UNDO
-    standing = tx.scalar(sa.select(sa.func.max(_action.version)).where(*own, ~_action.undone))
+    standing: int | None = tx.scalar(sa.select(sa.func.max(_action.version)).where(*own, ~_action.undone))
     if not undone:
         return standing
-    return tx.scalar(sa.select(sa.func.min(_action.version)).where(*own, _action.version > (standing or 0)))
+    first_undone: int | None = tx.scalar(
+        sa.select(sa.func.min(_action.version)).where(*own, _action.version > (standing or 0))
+    )
+    return first_undone
 
 
 def _open_action(
@@ -179,7 +182,7 @@ def _log(dataset: Dataset) -> sa.Select[Any]:
 
 def _events(tx: Transaction, dataset: Dataset, query: sa.Select[Any]) -> list[Event]:
     stored, found = {stored.id: stored for stored in dataset.stored_tasks}, []
-    for version, position, task_id, label, before, *rest in tx.execute(query):
+    for version, position, task_id, label, before, *rest in map(tuple, tx.execute(query)):
         if task_id is None:
             found.append(Event(version, position, None, None, None, *rest))
         elif task := stored.get(task_id):

@@ -48,7 +48,7 @@ def _arrays(owner: str) -> Table:
     return Table(f"{owner}_arrays", metadata, _owner(owner, key=True), *columns)
 
 
-datasets = _numbered(
+datasets: Table = _numbered(
     "datasets",
     Column("name", Text, nullable=False, unique=True),
     _column("about", Text),
@@ -56,7 +56,7 @@ datasets = _numbered(
     _column("revision", Integer),
     _column("label_version", Integer),
 )
-tasks = _numbered(
+tasks: Table = _numbered(
     "tasks",
     _owner("dataset"),
     _column("definition", JSON),
@@ -64,10 +64,10 @@ tasks = _numbered(
     _column("respelled", JSON),
     _column("hidden", Boolean),
 )
-sources = Table(
+sources: Table = Table(
     "sources", metadata, _owner("dataset", key=True), _column("start", Integer, key=True), _column("definition", JSON)
 )
-rows = Table(
+rows: Table = Table(
     "rows",
     metadata,
     _owner("dataset", key=True),
@@ -77,9 +77,9 @@ rows = Table(
     _column("cells", Text),
     Index("rows_by_uid", "dataset_id", "uid"),
 )
-dataset_arrays = _arrays("dataset")
+dataset_arrays: Table = _arrays("dataset")
 
-actions = Table(
+actions: Table = Table(
     "actions",
     metadata,
     _owner("dataset", key=True),
@@ -92,7 +92,7 @@ actions = Table(
     Column("token", Text),
     Index("actions_by_token", "dataset_id", "token", unique=True),
 )
-label_events = _numbered(
+label_events: Table = _numbered(
     "label_events",
     _owner("dataset"),
     _column("version", Integer),
@@ -104,7 +104,7 @@ label_events = _numbered(
     Index("events_by_row", "dataset_id", "position"),
     Index("events_by_version", "dataset_id", "version"),
 )
-current_labels = Table(
+current_labels: Table = Table(
     "current_labels",
     metadata,
     _owner("dataset", key=True),
@@ -115,7 +115,7 @@ current_labels = Table(
     _column("version", Integer),
     Index("labels_by_version", "dataset_id", "version"),
 )
-claims = Table(
+claims: Table = Table(
     "claims",
     metadata,
     _owner("dataset", key=True),
@@ -124,7 +124,7 @@ claims = Table(
     _column("until", Double),
 )
 
-runs = _numbered(
+runs: Table = _numbered(
     "runs",
     _owner("dataset"),
     Column("name", Text, nullable=False, unique=True),
@@ -133,9 +133,9 @@ runs = _numbered(
     _column("definition", JSON),
     _column("routes", JSON),
 )
-run_arrays = _arrays("run")
+run_arrays: Table = _arrays("run")
 
-documents = Table(
+documents: Table = Table(
     "documents",
     metadata,
     _owner("dataset", key=True),
@@ -144,7 +144,7 @@ documents = Table(
     _column("stamp", Text),
     _column("content", LargeBinary),
 )
-jobs = _numbered(
+jobs: Table = _numbered(
     "jobs",
     _column("kind", Text),
     _column("title", Text),

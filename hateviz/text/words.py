@@ -48,7 +48,7 @@ class Word(NamedTuple):
 
 def split_words(text: str) -> list[Word]:
     repaired, spans = repair_with_spans(text)
-    words = [Word(match[0], *match.span(), match.lastgroup or "") for match in _WORD.finditer(repaired)]
+    words = [Word(match[0], match.start(), match.end(), match.lastgroup or "") for match in _WORD.finditer(repaired)]
     if spans is None:
         return words
     placed: list[Word] = []

@@ -1,5 +1,6 @@
 """The page's address is its state, so a reload, Back and a pasted link all show the same view."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
@@ -28,7 +29,7 @@ def get(name: str, default: str = "") -> str:
 
 
 def number(name: str, default: int) -> int:
-    return int(text) if (text := get(name)).isascii() and text.isdecimal() and len(text) < 10 else default
+    return int(get(name)) if re.fullmatch(r"[0-9]{1,9}", get(name)) else default
 
 
 def _merged(base: Changes, changes: Changes) -> dict[str, str]:

@@ -22,7 +22,6 @@ def _cell(value: float, strength: float, rgb: str, text: str = "") -> Markup:
     )
 
 
-@st.fragment
 def routing(run: str, account: Account) -> None:
     found = next((row.routing for row in account.rows if row.routing), None)
     read = [index for index, word in enumerate(found.couplings[-1]) if word][:_MOST_WORDS] if found else []
@@ -62,13 +61,15 @@ def routing(run: str, account: Account) -> None:
         quoted(account.explained),
     )
     key = h(
-        '<div class="hv-legend"><i style="background:linear-gradient(90deg,transparent,rgba(111,91,181,.85))"></i>0 to {}. Each word\'s couplings add up to 1.</div>',
+        '<div class="hv-legend"><i style="background:linear-gradient(90deg,transparent,rgba(111,91,181,.85))">'
+        "</i>0 to {}. Each word's couplings add up to 1.</div>",
         f"{top:.2f}",
     )
     with slot:
         screen.show(
             h(
-                '<h4>Coupling of each word to each capsule, in {}, at iteration {} of {}</h4><div class="hv-table"><table class="hv-heat">{}<tr><th></th>{}{}</tr></table></div>{}',
+                '<h4>Coupling of each word to each capsule, in {}, at iteration {} of {}</h4><div class="hv-table">'
+                '<table class="hv-heat">{}<tr><th></th>{}{}</tr></table></div>{}',
                 run,
                 step,
                 steps,

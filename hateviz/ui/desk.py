@@ -33,6 +33,16 @@ class Sitting:
     alike: dict[int, list[tuple[int, bool]]] = field(default_factory=dict)
 
 
+@dataclass
+class Receipt:
+    """The answer to what the browser last sent."""
+
+    handled: list[str] = field(default_factory=list)
+    problem: str = ""
+    reopened: tuple[str, int] | None = None
+    """An undo's token, and the row to go back to."""
+
+
 def _asked(view: View) -> list[Task]:
     """The task in view, then those nested in it."""
     tasks = [view.task]
@@ -45,7 +55,10 @@ def _asked(view: View) -> list[Task]:
 def _history_line(view: View, event: Event) -> str:
     task = next((task for task in view.data.tasks if task.name == event.task), None)
     what = event.how if task is None or event.label is None else f"{task.title(event.label)} ({event.how})"
-    return f"{datetime.fromtimestamp(event.time):%Y-%m-%d %H:%M} {event.annotator}: {what}{', undone' * event.undone}. {event.note}"
+    return (
+        f"{datetime.fromtimestamp(event.time):%Y-%m-%d %H:%M} {event.annotator}: {what}{', undone' * event.undone}. "
+        f"{event.note}"
+    )
 
 
 def _rows(view: View, sitting: Sitting, positions: list[int], blind: bool) -> list[dict[str, Any]]:
@@ -86,18 +99,18 @@ def _rows(view: View, sitting: Sitting, positions: list[int], blind: bool) -> li
 
 def _store(dataset: str, key: str) -> None:
     """Take in what the browser has sent. An answer counts as handled only once it is in the database, or refused."""
-    sent, receipt = st.session_state[key].get("outbox"), {"handled": [], "problem": "", "reopened": None}
+    sent, receipt = st.session_state[key].get("outbox"), Receipt()
     home, annotator = session.home(), session.annotator()
     st.session_state["receipt"] = receipt
     for event in sent["events"] if sent else []:
         try:
             if reopened := labelling.take_event(home, dataset, annotator, event):
-                receipt["reopened"] = event["token"], reopened[0]
+                receipt.reopened = event["token"], reopened[0]
         except HatevizError as error:
-            receipt["problem"] = f"Not saved: {error}"
+            receipt.problem = f"Not saved: {error}"
             if isinstance(error, StoreError):
                 break
-        receipt["handled"].append(event["token"])
+        receipt.handled.append(event["token"])
 
 
 def _status(view: View, annotator: str, left: int) -> str:
@@ -119,8 +132,8 @@ def draw(first: View, sitting: Sitting, blind: bool, overlap: bool) -> None:
     in_hand = queues.take(
         view, waiting, annotator, int(np.clip(len(waiting) // 2, _FEWEST_IN_HAND, _MOST_IN_HAND)), overlap
     )
-    receipt = st.session_state.get("receipt", {"handled": [], "problem": "", "reopened": None})
-    reopened = receipt["reopened"] if receipt["reopened"] and receipt["reopened"][1] < len(view.data) else None
+    receipt = st.session_state.get("receipt", Receipt())
+    reopened = receipt.reopened if receipt.reopened and receipt.reopened[1] < len(view.data) else None
     tasks = [
         {
             "name": task.name,
@@ -129,7 +142,8 @@ def draw(first: View, sitting: Sitting, blind: bool, overlap: bool) -> None:
                 {
                     "label": label,
                     "name": task.title(label),
-                    "colour": markup.colour(label), "digit": task.classes[label] if all(name in tuple("0123456789") for name in task.classes) else None,
+                    "colour": markup.colour(label),
+                    "digit": task.classes[label] if all(name in tuple("0123456789") for name in task.classes) else None,
                     "under": task.under[label] if task.parent else [],
                 }
                 for label in range(len(task.classes))
@@ -148,7 +162,8 @@ def draw(first: View, sitting: Sitting, blind: bool, overlap: bool) -> None:
         "whenEmpty": "Somebody else has the remaining rows in hand."
         if len(waiting)
         else "Nothing is left in this queue. Retrain, or choose another.",
-        **receipt,
+        "handled": receipt.handled,
+        "problem": receipt.problem,
         "reopened": reopened
         and {"token": reopened[0], "row": _rows(view, Sitting("", queues.no_queue(), 0, ""), [reopened[1]], blind)[0]},
     }

@@ -44,9 +44,7 @@ def choose_pair(view: View) -> Pair | None:
         if not targets:
             return None
         usual = view.split if view.split in targets and not is_across else targets[-1]
-        target = shifting.counterpart(
-            view, dataset, address.select("To", "target", targets, usual, width=180)
-        )
+        target = shifting.counterpart(view, dataset, address.select("To", "target", targets, usual, width=180))
         mapping = {}
         if is_across and set(target.task.classes) - set(view.task.classes):
             for index, name in enumerate(target.task.classes):
@@ -113,7 +111,8 @@ def summary(pair: Pair, found: Diagnosis) -> str:
         )
         if found.sampled:
             screen.note(
-                f"Copies are counted in every row; word statistics come from {found.sampled:,} random rows of each split."
+                f"Copies are counted in every row; word statistics come from {found.sampled:,} random rows of each "
+                f"split."
             )
     if chart and found.fall:
         whole = found.fall.reference_macro_f1 - found.fall.target_macro_f1
@@ -208,7 +207,8 @@ def texts(pair: Pair, found: Diagnosis) -> None:
     figures = f"{change.auc:.2f} ({change.auc_ci[0]:.2f} to {change.auc_ci[1]:.2f})", f"{change.shared_vocabulary:.0%}"
     screen.show(
         h(
-            'A cross-validated classifier tells the splits apart with an <abbr title="{}">AUC</abbr> of {}. {} of the different words in {} also occur in {}.',
+            'A cross-validated classifier tells the splits apart with an <abbr title="{}">AUC</abbr> of {}. '
+            "{} of the different words in {} also occur in {}.",
             hint,
             *figures,
             found.target,
@@ -318,7 +318,8 @@ def copies(pair: Pair, found: Diagnosis) -> None:
     ):
         screen.attempt(
             lambda: (
-                f"Excluded {counted(splitting.exclude(pair.source.home, pair.source.data.name, leaked), 'row')}. Retrain to leave them out; Data brings them back."
+                f"Excluded {counted(splitting.exclude(pair.source.home, pair.source.data.name, leaked), 'row')}. "
+                f"Retrain to leave them out; Data brings them back."
             )
         )
 

@@ -102,7 +102,8 @@ def verdict(view: View, account: Account, card: Card | None, is_edited: bool) ->
         and abs(account.probabilities[card.predicted or 0] - card.confidence) > 0.005
     ):
         screen.note(
-            "The stored prediction is from out of fold. What is explained here is the final model, which was fitted on this row."
+            "The stored prediction is from out of fold. "
+            "What is explained here is the final model, which was fitted on this row."
         )
 
 
@@ -147,7 +148,7 @@ def beside(view: View, text: str, label: int) -> tuple[str, Account] | None:
         format_func=lambda name: "None" if name == "-" else name,
     )
     other = next((run for run in others if run.name == name), None)
-    return other and (name, explaining.explain(replace(view, run=other), text, label=label))
+    return (name, explaining.explain(replace(view, run=other), text, label=label)) if other else None
 
 
 def downloads(account: Account) -> None:

@@ -44,7 +44,8 @@ def _bytes_of(suffix: str, write: Callable[[Path], object]) -> Callable[[], byte
 def export_form(data: Dataset) -> None:
     home = session.home()
     screen.lead(
-        f"{counted(int(exporting.changed_rows(data).sum()), 'row')} of {len(data):,} have a corrected label. Ids, columns, order and spelling come back as they went in."
+        f"{counted(int(exporting.changed_rows(data).sum()), 'row')} of {len(data):,} have a corrected label. "
+        f"Ids, columns, order and spelling come back as they went in."
     )
     with st.container(horizontal=True):
         contents = st.selectbox("Contents", list(_CONTENTS), format_func=_CONTENTS.__getitem__, width=360)
@@ -90,7 +91,8 @@ def export_form(data: Dataset) -> None:
             )
     if kind in ("csv", "tsv"):
         screen.note(
-            "The first is exact, for scripts. In the second, a cell that starts with =, +, - or @ gains an apostrophe, so that no spreadsheet runs it."
+            "The first is exact, for scripts. In the second, a cell that starts with =, +, - or @ gains an "
+            "apostrophe, so that no spreadsheet runs it."
         )
 
 
@@ -155,7 +157,11 @@ def classes_form(data: Dataset, task: Task | None) -> None:
     screen.show(table("Tasks", ["Task", "Classes", "Nested in"], rows))
     if (data.current[task.name] == -1).all():
         screen.next_step("No row has a label yet.", "Start labelling", "relabel")
-    names, bind = [own.name for own in data.tasks], lambda change, *values: lambda: change(home, data.name, *values)
+    names = [own.name for own in data.tasks]
+
+    def bind(change: Callable[..., object], *values: str) -> Callable[[], object]:
+        return lambda: change(home, data.name, *values)
+
     first, second, third = st.columns(3)
     with first:
         _edit(

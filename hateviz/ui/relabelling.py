@@ -60,7 +60,8 @@ def ready_for_repair(view: View) -> bool:
     if not splitting.needs_held_out(view.data, view.split, view.task.name):
         return True
     screen.lead(
-        f"A model that learns from {view.split} cannot be scored on the same rows, so half of it is set aside first, copies included."
+        f"A model that learns from {view.split} cannot be scored on the same rows, so half of it is set aside first, "
+        f"copies included."
     )
     if st.button("Set half aside and start", type="primary"):
         screen.attempt(

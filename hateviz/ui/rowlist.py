@@ -181,10 +181,8 @@ def _more_filters(view: View, wanted: Filter) -> None:
     name = st.text_input("Save this search or column as a slice", placeholder="A name for it")
     if st.button("Save the slice", disabled=not name):
         screen.attempt(
-            lambda: (
-                browsing.save_slice(view.home, view.data, name, wanted)
-                or f"Saved. {quoted(name)} is now under Slices on Errors."
-            )
+            lambda: browsing.save_slice(view.home, view.data, name, wanted),
+            f"Saved. {quoted(name)} is now under Slices on Errors.",
         )
 
 

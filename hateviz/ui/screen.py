@@ -71,7 +71,7 @@ def refusals() -> Iterator[None]:
 @contextmanager
 def working(key: str = "work") -> Iterator[Progress]:
     """A progress bar with Cancel, which appears only if the work turns out to be slow."""
-    slot, due, bar = st.empty(), time.monotonic() + _QUIET_SECONDS, []
+    slot, due, bar = st.empty(), time.monotonic() + _QUIET_SECONDS, list[Any]()
 
     def report(update: Update) -> None:
         nonlocal due
@@ -119,7 +119,14 @@ def _label(action: dict[str, Any]) -> None:
     task = find_task(home.dataset(action["dataset"]).tasks, action["task"])
     answer = Answer(action["position"], {task.name: task.index(action["class"])})
     labelling.give(home, action["dataset"], [answer], session.annotator())
-    session.tell(h("Row {} is now {}. {}", action["id"], quoted(task.title(task.index(action["class"]))), undo_button(action["dataset"])))
+    session.tell(
+        h(
+            "Row {} is now {}. {}",
+            action["id"],
+            quoted(task.title(task.index(action["class"]))),
+            undo_button(action["dataset"]),
+        )
+    )
 
 
 def undo_button(dataset: str) -> Markup:
@@ -158,10 +165,10 @@ def _act(action: dict[str, Any] | None) -> None:
         session.tell(str(error), "bad")
 
 
-def attempt(do: Callable[[], str | None]) -> None:
-    """Run what a button asks for, then draw the page anew with what came of it."""
+def attempt(do: Callable[[], str | None], done: str = "") -> None:
+    """Run what a button asks for, then draw the page anew with what came of it, or with `done`."""
     with refusals():
-        if message := do():
+        if message := do() or done:
             session.tell(message)
         st.rerun()
 

@@ -15,7 +15,10 @@ _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="#3d8fc6" d="M0 0h7v7H0zM9 9h7v7H9z"/>'
     '<path fill="#e0701a" d="M9 0h7v7H9zM0 9h7v7H0z"/></svg>'
 )
-_BLUR = ".hv-text,.hv-words,.hv-term,.hv-quotes,[data-testid=stMain] textarea{filter:blur(6px)}:is(.hv-text,.hv-words,.hv-term,.hv-quotes,textarea):is(:hover,:focus),:focus-visible>.hv-text{filter:none!important}"
+_BLUR = (
+    ".hv-text,.hv-words,.hv-term,.hv-quotes,[data-testid=stMain] "
+    "textarea{filter:blur(6px)}:is(.hv-text,.hv-words,.hv-term,.hv-quotes,textarea):is(:hover,:focus),:focus-visible>.hv-text{filter:none!important}"
+)
 
 _is_framed = ContextVar("is_framed", default=False)
 
@@ -29,7 +32,8 @@ def _is_admitted() -> bool:
     st.title("hateviz")
     if st.user.get("is_logged_in"):
         screen.notice(
-            f"{st.user.get('email') or 'This account'} is not on the list of who may enter. Ask whoever runs this server.",
+            f"{st.user.get('email') or 'This account'} is not on the list of who may enter. "
+            f"Ask whoever runs this server.",
             "bad",
         )
         st.button("Sign out", on_click=st.logout)
@@ -81,4 +85,6 @@ def run() -> None:
         screen.notice(str(error), "bad")
     except Exception:
         logging.getLogger("hateviz").exception("The page %s failed", page.title)
-        screen.notice("This page hit an error in hateviz. Your labels are safe; the app's terminal has the details.", "bad")
+        screen.notice(
+            "This page hit an error in hateviz. Your labels are safe; the app's terminal has the details.", "bad"
+        )

@@ -25,13 +25,10 @@ def _field(key: str, name: str, field: FieldInfo) -> Any:
         return st.selectbox(label, get_args(field.annotation), get_args(field.annotation).index(default), **shared)
     if isinstance(default, bool):
         return st.toggle(label, default, **shared)
-    if isinstance(default, int | float):
-        return st.number_input(
-            label,
-            value=default,
-            **shared,
-            **({"format": "%g", "step": default / 2 or 0.05} if isinstance(default, float) else {}),
-        )
+    if isinstance(default, int):
+        return st.number_input(label, value=default, **shared)
+    if isinstance(default, float):
+        return st.number_input(label, value=default, format="%g", step=default / 2 or 0.05, **shared)
     if isinstance(extra, dict) and "choices" in extra:
         return st.multiselect(label, extra["choices"], default, **shared)  # type: ignore[arg-type]
     return st.text_input(label, default if isinstance(default, str) else ", ".join(map(str, default)), **shared)

@@ -76,7 +76,10 @@ def threshold(view: View) -> None:
                 50,
                 1,
                 99,
-                help="With two classes: predict this one from this probability up. With more, its odds are scaled likewise.",
+                help=(
+                    "With two classes: predict this one from this probability up. "
+                    "With more, its odds are scaled likewise."
+                ),
             )
             / 100
         )
@@ -94,7 +97,7 @@ def threshold(view: View) -> None:
                 view.split,
             )
             screen.attempt(
-                lambda: address.go(None, {"run": made.name, "threshold": None}) or f"Kept as {quoted(made.name)}."
+                lambda: address.go(None, {"run": made.name, "threshold": None}), f"Kept as {quoted(made.name)}."
             )
     usual, moved = (thresholds.with_threshold(view, label, cut) for cut in (0.5, value))
     with answer:
@@ -103,7 +106,8 @@ def threshold(view: View) -> None:
             value != 0.5
         )
         screen.lead(
-            f"On {view.split} the run is {sure:.0%} sure on average, and right {usual.accuracy:.0%} of the time.{change}"
+            f"On {view.split} the run is {sure:.0%} sure on average, and right {usual.accuracy:.0%} of the "
+            f"time.{change}"
         )
     left, right = st.columns(2)
     with left:

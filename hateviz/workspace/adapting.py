@@ -59,7 +59,8 @@ def adapt(home: Home, lesson: Lesson, split: str, request: Request, progress: Pr
     data, model, routes, before = lesson.data, lesson.predictor.model, lesson.predictor.routes, lesson.predictions
     if any(sorted(route.targets) != list(range(len(data.stored(task).task.classes))) for task, route in routes.items()):
         raise HatevizError(
-            f"Adapting needs the model's classes to match those of {quoted(data.name)} one to one. Train a run here instead."
+            f"Adapting needs the model's classes to match those of {quoted(data.name)} one to one. "
+            f"Train a run here instead."
         )
     if len(missing := np.flatnonzero(before.roles == Role.MISSING)):
         fill(home, data, lesson.predictor, before, missing, progress.between(0, 0.1))
@@ -118,7 +119,8 @@ def adapt(home: Home, lesson: Lesson, split: str, request: Request, progress: Pr
     )
     if not len(labelled):
         lesson.warnings.append(
-            f"No row of {quoted(split)} has been labelled since import, so only its texts were used. The repair queue picks rows to label."
+            f"No row of {quoted(split)} has been labelled since import, so only its texts were used. "
+            f"The repair queue picks rows to label."
         )
     if len(labelled) > adaptation.MOST_LABELS:
         lesson.warnings.append(

@@ -55,7 +55,10 @@ def _about_the_run(view: View) -> list[Advice]:
     if (pair := gap(view)) and pair[1].current.ci[1] < pair[0].current.ci[0] and not run.origin.adapted_to:
         later = pair[1].current
         worst = max(later.per_class, key=lambda own: own.predicted - own.n)
-        habit = f" It calls {worst.predicted / later.n:.0%} of the rows {quoted(spoken(view.task.name, worst.name))}, and {worst.n / later.n:.0%} are."
+        habit = (
+            f" It calls {worst.predicted / later.n:.0%} of the rows {quoted(spoken(view.task.name, worst.name))}, "
+            f"and {worst.n / later.n:.0%} are."
+        )
         sentence = f"The run does worse on {pair[1].split} than on {pair[0].split}." + habit * (
             worst.predicted - worst.n > 0.1 * later.n
         )
@@ -66,7 +69,10 @@ def _about_the_run(view: View) -> list[Advice]:
         )
     if (own := score(view)) and own.current.accuracy < 1:
         true, called, count = _commonest_mistake(own)
-        sentence = f"Its most common mistake on {view.split} is to call {quoted(spoken(view.task.name, true))} rows {quoted(spoken(view.task.name, called))}: {counted(count, 'time')}."
+        sentence = (
+            f"Its most common mistake on {view.split} is to call {quoted(spoken(view.task.name, true))} rows "
+            f"{quoted(spoken(view.task.name, called))}: {counted(count, 'time')}."
+        )
         advice.append(Advice(sentence, "Read them", "errors", {"label": true, "predicted": called}))
     return advice
 
@@ -84,7 +90,11 @@ def mistakes(view: View, own: Score) -> str:
     if not wrong:
         return f"The run is right on all {counted(scored.n, 'row')} of {own.split}."
     true, called, count = _commonest_mistake(own)
-    return f"The run is wrong on {wrong:,} of {counted(scored.n, 'row')} of {own.split}. In {count:,} it says {quoted(spoken(view.task.name, called))} where the label is {quoted(spoken(view.task.name, true))}."
+    return (
+        f"The run is wrong on {wrong:,} of {counted(scored.n, 'row')} of {own.split}. "
+        f"In {count:,} it says {quoted(spoken(view.task.name, called))} where the label is "
+        f"{quoted(spoken(view.task.name, true))}."
+    )
 
 
 def contents(data: Dataset) -> str:

@@ -170,7 +170,7 @@ class Workspace:
         positions = np.arange(len(data)) if split is None else np.flatnonzero(data.in_split(split))
         columns: Json = {
             "id": self._home.ids(data, positions),
-            "split": list(map(data.split_at, positions)),
+            "split": list(map(data.split_at, positions.tolist())),
             "text": self._home.texts(data, positions),
         }
         columns |= {task.name: list(map(task.class_name, data.current[task.name][positions])) for task in data.tasks}
@@ -277,7 +277,10 @@ class Workspace:
         use_imported: bool = False,
         vectors: str = DEFAULT_VECTORS,
     ) -> Json:
-        """Train a recipe on every task, or on `task` and its parents. `vectors` is the sentence encoder for adapting."""
+        """Train a recipe on every task, or on `task` and its parents.
+
+        `vectors` is the sentence encoder for adapting.
+        """
         from hateviz.workspace import plans, training
 
         request = plans.Request(
@@ -439,7 +442,9 @@ class Workspace:
         )
 
     def drivers(self, run: str, split: str, *, task: str | None = None) -> Json:
-        """Over a sample of the split: the terms that drive each class and its errors, and how faithful each method is."""
+        """Over a sample of the split: the terms that drive each class and its errors, and how faithful each
+        method is.
+        """
         from hateviz.workspace import explaining
 
         view = self._view(None, run, task, split)
@@ -570,7 +575,10 @@ class Workspace:
         quoting: bool | None = None,
         sheet: str | None = None,
     ) -> Json:
-        """Apply a table of `id` and a column a task, whole or not at all. Each of `columns` is one annotator's answers."""
+        """Apply a table of `id` and a column a task, whole or not at all.
+
+        Each of `columns` is one annotator's answers.
+        """
         found = _path_or_table(source)
         table = (
             found

@@ -26,7 +26,9 @@ def _opinions(view: View, rows: Ints) -> list[Floats]:
 
 
 def audit(view: View, encoder: str, seed: int, stale_ok: bool, progress: Progress) -> tuple[Floats, Ints]:
-    """For every row of the dataset: the chance that its label is wrong (negative if not judged), and the next best class."""
+    """For every row of the dataset: the chance that its label is wrong (negative if not judged), and the next
+    best class.
+    """
     home, data = view.home, view.data
     rows = np.flatnonzero(view.inside & (data.current[view.task.name] >= 0))
     labels, keys = view.labels[rows], home.copy_keys(data)[rows]

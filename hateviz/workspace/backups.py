@@ -30,7 +30,8 @@ def backup(home: Home, target: Path, progress: Progress = SILENT) -> None:
             kept = [run for run in runs.every(tx) if run.origin.checkpoint]
         if lost := [run.name for run in kept if not home.checkpoint(run).is_dir()]:
             raise HatevizError(
-                f"The checkpoint of {quoted(lost[0])} is gone. Delete that run if it is still listed, and back up again."
+                f"The checkpoint of {quoted(lost[0])} is gone. "
+                f"Delete that run if it is still listed, and back up again."
             )
         files = [
             file for folder in (*map(home.checkpoint, kept), home.resources) for file in sorted(folder.glob("[!.]*"))
@@ -49,7 +50,8 @@ def restore(source: Path, place: str | os.PathLike[str] | None, replace: bool = 
     in_use = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
     if in_use and not (replace and (folder / DATABASE_FILE).is_file()):
         raise HatevizError(
-            f"{folder} is not empty. Restore into a new folder with -w; or, if it is a workspace, stop the app and give --replace."
+            f"{folder} is not empty. Restore into a new folder with -w; "
+            f"or, if it is a workspace, stop the app and give --replace."
         )
     aside = folder.with_name(f"{folder.name}-before-{time.strftime('%Y%m%d-%H%M%S')}") if in_use else None
     with written_whole(folder) as draft:
@@ -60,7 +62,7 @@ def restore(source: Path, place: str | os.PathLike[str] | None, replace: bool = 
             database.use_write_ahead_log()
         if aside:
             folder.rename(aside)
-    return {"path": str(folder), "moved_aside": aside and str(aside)}
+    return {"path": str(folder), "moved_aside": str(aside) if aside else None}
 
 
 def _unpack(source: Path, folder: Path) -> None:

@@ -14,14 +14,16 @@ def _plain(text: str) -> str:
 def model_card(view: View) -> str:
     run, data = view.needing_run(), view.data
     table = [
-        f"| {_plain(task.name)} | {_plain(score.split)} | {score.current.n:,} | {score.current.macro_f1:.3f} | {_plain(score.mark)} |"
+        f"| {_plain(task.name)} | {_plain(score.split)} | {score.current.n:,} | {score.current.macro_f1:.3f} "
+        f"| {_plain(score.mark)} |"
         for task in data.tasks
         for score in scores(View(view.home, data, task, view.split, run))
     ]
     lines = [
         f"# {_plain(run.name)}",
         "",
-        f"A text classifier made with hateviz: recipe `{run.origin.recipe}`, seed {run.origin.seed}. `hateviz.json` has every setting.",
+        f"A text classifier made with hateviz: recipe `{run.origin.recipe}`, seed {run.origin.seed}. "
+        f"`hateviz.json` has every setting.",
         "",
         "```python",
         "import hateviz",

@@ -168,7 +168,10 @@ def rename_task(home: Home, dataset: str, task: str, new_name: str) -> None:
 
 
 def merge_tasks(home: Home, dataset: str, task: str, into: str, annotator: str) -> int:
-    """Classes are matched by name. Where both tasks have a label, that of `into` stands; returns how often they differed."""
+    """Classes are matched by name.
+
+    Where both tasks have a label, that of `into` stands; returns how often they differed.
+    """
     with home.editing(dataset) as (tx, data):
         gone, kept = find_task(data.tasks, task), find_task(data.tasks, into)
         if gone == kept or gone.parent or kept.parent or any(other.parent == gone.name for other in data.tasks):

@@ -107,7 +107,8 @@ class Home:
     def checkpoint(self, run: Run) -> Path:
         if run.origin.checkpoint is None:
             raise HatevizError(
-                f"The run {quoted(run.name)} is imported predictions, and this needs its model. Add that with add-checkpoint."
+                f"The run {quoted(run.name)} is imported predictions, and this needs its model. "
+                f"Add that with add-checkpoint."
             )
         return self.checkpoints / Path(run.origin.checkpoint).name
 

@@ -90,7 +90,8 @@ def _check(data: Dataset, imported: Imported) -> None:
         checked_name("split", split)
     if taken := [split for split in imported.splits if split in data.splits]:
         raise HatevizError(
-            f"{quoted(data.name)} already has the split {listed(taken)}. Name another with --split, or import under another dataset name."
+            f"{quoted(data.name)} already has the split {listed(taken)}. "
+            f"Name another with --split, or import under another dataset name."
         )
     if len(data) + sum(imported.splits.values()) > limits.ROWS or len({*data.splits, *imported.splits}) > limits.SPLITS:
         raise HatevizError(

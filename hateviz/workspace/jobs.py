@@ -51,10 +51,9 @@ def start(home: Home, kind: str, title: str, arguments: dict[str, Any]) -> int:
     return number
 
 
-def restart(home: Home, job: Job) -> int:
-    number = start(home, job.kind, job.title, job.arguments)
+def restart(home: Home, job: Job) -> None:
+    start(home, job.kind, job.title, job.arguments)
     dismiss(home, job)
-    return number
 
 
 def _process(job: Job) -> psutil.Process | None:

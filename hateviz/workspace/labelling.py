@@ -49,7 +49,8 @@ def _consistent(data: Dataset, position: int, given: Mapping[str, int], lift: bo
             elif label not in allowed:
                 above = find_task(data.tasks, task.parent).class_name(parent) or "empty"
                 raise HatevizError(
-                    f"{task.name} cannot be {quoted(task.class_name(label) or 'none')} where {task.parent} is {quoted(above)}. "
+                    f"{task.name} cannot be {quoted(task.class_name(label) or 'none')} where {task.parent} is "
+                    f"{quoted(above)}. "
                     "Change one of the two"
                 )
     if answer.keys() - current.keys():
@@ -135,7 +136,8 @@ def _position(data: Dataset, known: Mapping[str, list[int]], row_id: str, split:
         raise HatevizError(f"{quoted(data.name)} has no row with the id {quoted(row_id)}. Check the id and the dataset")
     if len(found) > 1:
         raise HatevizError(
-            f"The id {quoted(row_id)} stands in {listed(map(data.split_at, found))}. Give --split, or add a split column"
+            f"The id {quoted(row_id)} stands in {listed(map(data.split_at, found))}. "
+            f"Give --split, or add a split column"
         )
     return found[0]
 
@@ -172,7 +174,7 @@ def relabel(
     """Each of `columns` holds one annotator's answers, and names that annotator."""
     with home.editing(dataset) as (tx, before):
         data, main, touched = before, find_task(before.tasks, task), set[int]()
-        for column in columns or [None]:
+        for column in columns or [""]:
             answers = _answers(tx, data, read_corrections(table, data.tasks, main, column), split and split_name(split))
             touched.update(answer.position for answer in answers)
             labels.record(

@@ -69,7 +69,7 @@ def _predict_all(
 ) -> Predictions:
     predictions, everything = blank_predictions(data, list(predictor.routes)), np.arange(len(data))
     fill(home, data, predictor, predictions, everything, progress)
-    predictions.roles[:] = roles_by_hash(home, data, folder and checkpoint.load_seen(folder), everything)
+    predictions.roles[:] = roles_by_hash(home, data, checkpoint.load_seen(folder) if folder else None, everything)
     return predictions
 
 
@@ -91,7 +91,8 @@ def add_checkpoint(
     else:
         if folder.is_dir() and not (folder / "config.json").is_file():
             raise HatevizError(
-                f"{folder} holds neither {checkpoint.MANIFEST} nor a Hugging Face config.json. Name the checkpoint's own folder."
+                f"{folder} holds neither {checkpoint.MANIFEST} nor a Hugging Face config.json. "
+                f"Name the checkpoint's own folder."
             )
         if not folder.is_dir() and (
             folder.exists() or source.startswith((".", "~")) or folder.is_absolute() or source.count("/") > 1

@@ -65,7 +65,8 @@ def repeat_of(
     home.checkpoint(run)
     if origin.recipe == FINE_TUNED and not (adapt or origin.adapted_to):
         raise HatevizError(
-            f"{quoted(run.name)} came ready-made, so it has no recipe to repeat. Give --adapt, or train the transformer recipe from it."
+            f"{quoted(run.name)} came ready-made, so it has no recipe to repeat. "
+            f"Give --adapt, or train the transformer recipe from it."
         )
     if adapt is None and origin.adapted_to:
         adapt, use_imported, encoder = (
@@ -166,7 +167,8 @@ def make_plan(home: Home, request: Request) -> Plan:
         )
         if not held.any() or held.all():
             raise HatevizError(
-                f"{counted(len(train), 'labelled row')} are too few to hold some out. Label more, or use the linear recipe."
+                f"{counted(len(train), 'labelled row')} are too few to hold some out. "
+                f"Label more, or use the linear recipe."
             )
         train, dev = train[~held], train[held]
         warnings.append(

@@ -59,7 +59,8 @@ def _errors(order: Order) -> Queue:
         wrong,
         guesses.confidence,
         lambda row: (
-            f"The run says {_name(view, guesses.predicted[row])} ({guesses.confidence[row]:.0%}); the label is {_name(view, view.labels[row])}."
+            f"The run says {_name(view, guesses.predicted[row])} ({guesses.confidence[row]:.0%}); "
+            f"the label is {_name(view, view.labels[row])}."
         ),
     )
 
@@ -74,7 +75,10 @@ def _uncertain(order: Order) -> Queue:
     shares = np.take_along_axis(guesses.probabilities, top, axis=1)
 
     def reason(row: int) -> str:
-        return f"The run wavers between {_name(view, top[row, 0])} ({shares[row, 0]:.0%}) and {_name(view, top[row, 1])} ({shares[row, 1]:.0%})."
+        return (
+            f"The run wavers between {_name(view, top[row, 0])} ({shares[row, 0]:.0%}) and "
+            f"{_name(view, top[row, 1])} ({shares[row, 1]:.0%})."
+        )
 
     return _ranked(
         order.candidates & (guesses.predicted >= 0) & view.judged.any(), 1 - shares[:, 0] + shares[:, 1], reason
@@ -86,10 +90,16 @@ def _suspect(order: Order) -> Queue:
 
     view = order.view
     wrong, likelier = audit(view, order.encoder, order.seed, order.stale_ok, order.progress)
-    note = f"An estimated {wrong[wrong > 0].sum():,.0f} of {counted(int((wrong >= 0).sum()), 'label')} are wrong, counting those that are only debatable."
+    note = (
+        f"An estimated {wrong[wrong > 0].sum():,.0f} of {counted(int((wrong >= 0).sum()), 'label')} are wrong, "
+        f"counting those that are only debatable."
+    )
 
     def reason(row: int) -> str:
-        return f"A {wrong[row]:.0%} chance that {_name(view, view.labels[row])} is wrong; the next best is {_name(view, likelier[row])}."
+        return (
+            f"A {wrong[row]:.0%} chance that {_name(view, view.labels[row])} is wrong; "
+            f"the next best is {_name(view, likelier[row])}."
+        )
 
     return _ranked(order.candidates & (wrong >= 0), wrong, reason, note)
 
@@ -113,7 +123,10 @@ def _conflicts(order: Order) -> Queue:
 
     def reason(row: int) -> str:
         twin = int(np.flatnonzero((keys == keys[row]) & (known >= 0) & (known != known[row]))[0])
-        return f"Labelled {_name(view, known[row])} here, and a copy in {view.data.split_at(twin)} is labelled {_name(view, known[twin])}."
+        return (
+            f"Labelled {_name(view, known[row])} here, and a copy in {view.data.split_at(twin)} is labelled "
+            f"{_name(view, known[twin])}."
+        )
 
     return Queue(positions, sizes[group[positions]].astype(float), reason)
 

@@ -67,7 +67,7 @@ def render(view: View, with_text: bool = True, progress: Progress = SILENT) -> s
         examples=_examples(view) if with_text else [],
         moves=Counter(
             zip(
-                map(view.data.split_at, changed),
+                map(view.data.split_at, changed.tolist()),
                 view.imported[changed].tolist(),
                 view.labels[changed].tolist(),
                 strict=True,

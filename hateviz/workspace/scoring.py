@@ -81,7 +81,8 @@ def evaluate(view: View, which: str = CURRENT) -> dict[str, Any]:
     found = _evaluate(view, view.imported if which == ORIGINAL else view.labels)
     if not found.n:
         raise HatevizError(
-            f"{quoted(view.split)} has no {which} labels for {quoted(view.task.name)} to score against. Label some rows first."
+            f"{quoted(view.split)} has no {which} labels for {quoted(view.task.name)} to score against. "
+            f"Label some rows first."
         )
     result = {
         "run": view.needing_run().name,

@@ -43,7 +43,8 @@ def split_train(
         shares = {split: share for split, share in wanted.items() if share}
         if taken := [split for split in shares or wanted if split in data.splits]:
             raise HatevizError(
-                f"{quoted(name)} already has {listed(taken)}, and splitting again would mix them. Ask only for a split that it lacks."
+                f"{quoted(name)} already has {listed(taken)}, and splitting again would mix them. "
+                f"Ask only for a split that it lacks."
             )
         datasets.set_splits(tx, data, _carve(home, data, np.flatnonzero(data.in_split(TRAIN)), shares, seed))
     return home.dataset(name).splits
@@ -54,7 +55,10 @@ def held_out_name(split: str) -> str:
 
 
 def set_aside(home: Home, name: str, split: str, share: float = 0.5, seed: int = 0) -> dict[str, int]:
-    """Keep part of a split for scoring before learning from the rest. Copies stay together, and answered rows stay put."""
+    """Keep part of a split for scoring before learning from the rest.
+
+    Copies stay together, and answered rows stay put.
+    """
     if not 0 < share < 1:
         raise HatevizError("The share to set aside must lie between 0 and 1. Try 0.5.")
     with home.editing(name) as (tx, data):

@@ -21,7 +21,8 @@ def _probabilities(view: View) -> Floats:
     run = view.needing_run()
     if not run.origin.has_probabilities:
         raise HatevizError(
-            f"The run {quoted(run.name)} has labels and no probabilities, so it has no threshold. Import its probabilities."
+            f"The run {quoted(run.name)} has labels and no probabilities, so it has no threshold. "
+            f"Import its probabilities."
         )
     return stored_predictions(view.home, view.data, run).probabilities[view.task.name]
 

@@ -68,7 +68,8 @@ def train(home: Home, request: Request, progress: Progress = SILENT) -> dict[str
         lesson = adapt(home, lesson, split_name(request.adapt), request, recorded.between(share, 1))
     elif changed == 0:
         lesson.warnings.append(
-            f"No training label has changed since {quoted(request.parent)}, so this run repeats it. Labels on other splits teach only through --adapt."
+            f"No training label has changed since {quoted(request.parent)}, so this run repeats it. "
+            f"Labels on other splits teach only through --adapt."
         )
 
     def write(folder: Path) -> None:

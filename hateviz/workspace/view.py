@@ -98,7 +98,8 @@ class View:
         run = self.needing_run()
         if self.task.name not in (answered := run.routes(self.data)):
             raise HatevizError(
-                f"The run {quoted(run.name)} does not answer {quoted(self.task.name)}. Choose the task {listed(answered)}."
+                f"The run {quoted(run.name)} does not answer {quoted(self.task.name)}. "
+                f"Choose the task {listed(answered)}."
             )
 
     @cached_property
@@ -165,7 +166,8 @@ def open_view(
     data = home.dataset(found.dataset if found and dataset is None else dataset or "")
     if found and found.dataset != data.name:
         raise HatevizError(
-            f"The run {quoted(found.name)} belongs to {quoted(found.dataset)}. Make a run of it on {quoted(data.name)} with apply."
+            f"The run {quoted(found.name)} belongs to {quoted(found.dataset)}. "
+            f"Make a run of it on {quoted(data.name)} with apply."
         )
     if not data.tasks:
         raise HatevizError(f"{quoted(data.name)} has no task yet. Name its classes with: hateviz task add")

@@ -82,7 +82,8 @@ def check(
     )
     if column is None:
         raise HatevizError(
-            f"{quoted(suite_name)} has no column for each row's {by}. Name one of {listed(columns) or 'its own'} with --by."
+            f"{quoted(suite_name)} has no column for each row's {by}. "
+            f"Name one of {listed(columns) or 'its own'} with --by."
         )
     mapping = mapping or suite_mapping(view.task, suite.task)
 

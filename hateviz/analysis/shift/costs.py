@@ -34,7 +34,11 @@ class Scored:
     looks_like_target: Floats
 
     def matrix(self, weights: Floats, classes: int) -> Floats:
-        return np.bincount(self.labels * classes + self.predicted, weights, classes**2).reshape(classes, classes)
+        return (
+            np.bincount(self.labels * classes + self.predicted, weights, classes**2)
+            .reshape(classes, classes)
+            .astype(float)
+        )
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,10 @@ def _fall(found: Diagnosis) -> list[Finding]:
         label = int(np.argmax(np.subtract(found.predicted_shares, found.shares.target)))
         called, true = found.predicted_shares[label], found.shares.target[label]
         if called - true >= 0.1:
-            habit = f" The run calls {called:.0%} of {found.target} {quoted(spoken(found.task, found.classes[label]))}, and {true:.0%} are."
+            habit = (
+                f" The run calls {called:.0%} of {found.target} {quoted(spoken(found.task, found.classes[label]))}, "
+                f"and {true:.0%} are."
+            )
     left = next(cost.macro_f1 for cost in fall.costs if cost.cause == UNEXPLAINED)
     rest = f" {left:.2f} of the fall stays unexplained." if left >= 0.005 else ""
     return [Finding(FALL, True, f"Macro-F1 falls from {scores}.{habit}{rest}")]
@@ -71,7 +74,8 @@ def _meanings(found: Diagnosis, with_terms: bool) -> Finding | None:
     top, sentence = found.flips[0], f"{counted(len(found.flips), 'term')} changed meaning"
     if with_terms:
         rates = (
-            f"{top.source_rate:.0%} {quoted(spoken(found.task, top.label))} in {found.source} and {top.target_rate:.0%} in {found.target}"
+            f"{top.source_rate:.0%} {quoted(spoken(found.task, top.label))} in {found.source} and "
+            f"{top.target_rate:.0%} in {found.target}"
         )
         sentence += f": texts with {quoted(top.term)} are {rates}"
     errors = "" if found.errors_covered is None else f" and {found.errors_covered:.0%} of the errors"
@@ -89,7 +93,8 @@ def _copies(found: Diagnosis) -> Finding:
     alarm = exact + near >= max(3, _NOTICEABLE_LEAK * found.target_n)
     sentence = (
         f"{'The splits leak: ' if alarm else 'Few copies: '}{found.target} has {counted(exact, 'copy', 'copies')} and "
-        f"{counted(near, 'near copy', 'near copies')} of texts in {found.source}, {conflicting:,} of them with another label."
+        f"{counted(near, 'near copy', 'near copies')} of texts in {found.source}, {conflicting:,} of them with "
+        f"another label."
     )
     return Finding(COPIES, alarm, sentence + _price(found, COPIES) * alarm)
 
@@ -122,7 +127,8 @@ def _texts(found: Diagnosis, with_terms: bool) -> Finding | None:
         return Finding(
             TEXTS,
             True,
-            f"The texts changed: a classifier tells the splits apart with an AUC of {texts.auc:.2f}{by}.{_price(found, TEXTS)}",
+            f"The texts changed: a classifier tells the splits apart with an AUC of "
+            f"{texts.auc:.2f}{by}.{_price(found, TEXTS)}",
         )
     beyond = (
         f", and {texts.auc_within_classes:.2f} within each class" if texts.auc - texts.auc_within_classes > 0.02 else ""
@@ -130,5 +136,6 @@ def _texts(found: Diagnosis, with_terms: bool) -> Finding | None:
     return Finding(
         TEXTS,
         False,
-        f"The texts look alike: a classifier tells the splits apart with an AUC of {texts.auc:.2f}{beyond}, where 0.50 is chance.",
+        f"The texts look alike: a classifier tells the splits apart with an AUC of {texts.auc:.2f}{beyond}, where "
+        f"0.50 is chance.",
     )

@@ -10,8 +10,8 @@ from tokenizers import Tokenizer
 
 from hateviz.errors import HatevizError, first_line, quoted
 
-transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
 
 # Each of these can name code, or a file in another format, to be loaded.
 _UNSAFE_KEYS = (

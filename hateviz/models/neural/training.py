@@ -132,11 +132,11 @@ def _backward(
     """Gather one batch's gradients; with `push`, also those of its adversarial twin (Miyato et al. 2017)."""
     nudge = torch.zeros_like(vectors, requires_grad=bool(push))
     value = loss(network(vectors + nudge if push else vectors, mask).logits)
-    value.backward()  # type: ignore[no-untyped-call]
+    value.backward()
     if nudge.grad is not None:
         real = vectors.detach() * mask[..., None]
         scale = push * real.norm(dim=(1, 2), keepdim=True) / nudge.grad.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
-        loss(network(real + scale * nudge.grad, mask).logits).backward()  # type: ignore[no-untyped-call]
+        loss(network(real + scale * nudge.grad, mask).logits).backward()
     return value.item()
 
 
