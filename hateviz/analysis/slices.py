@@ -88,7 +88,7 @@ def find_slices(
     others = [
         c for c in (*_values(columns), *_lengths(terms), *_clusters(terms, vectors, seed)) if c.rows.sum() >= fewest
     ]
-    single = others + [_Candidate(f"contains {quoted(terms.names[t])}", terms.holding([t])) for t in worst]
+    single = [_Candidate(f"contains {quoted(terms.names[t])}", terms.holding([t])) for t in worst] + others
     tests = len(others) + len(common)
 
     def count(candidates: list[_Candidate]) -> tuple[Floats, Floats]:

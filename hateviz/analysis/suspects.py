@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from hateviz.analysis.probes import Probe, at_most, folds_by_key
 from hateviz.models.base import softmax
+from hateviz.models.scoring import confusion
 from hateviz.models.tfidf import Features
 from hateviz.models.word_counts import sentiment
 from hateviz.progress import SILENT, Progress
@@ -92,11 +93,14 @@ def _fit_judge(views: _Views, labels: Ints, classes: int) -> Judge:
 
 def _weigh(evidence: Floats, labels: Ints, seed: int) -> Suspicion:
     probes, _, classes = evidence.shape
+    # A wrong label goes where the probes see that class's labels go: some pairs are confused far more than others.
+    strays = (confusion(evidence.sum(axis=0).argmax(axis=1), labels, classes) + 0.5) * (1 - np.eye(classes))
+    strays /= strays.sum(axis=1, keepdims=True)
 
     def chances(values: Floats, rows: Ints) -> tuple[Floats, Floats, Floats]:
         truth = softmax(np.tensordot(values[1 : 1 + probes], evidence[:, rows], 1) + values[1 + probes :])
         own = truth[np.arange(len(rows)), labels[rows]]
-        return truth, (1 - values[0]) * own, values[0] * (1 - own) / (classes - 1)
+        return truth, (1 - values[0]) * own, values[0] * (truth * strays.T[labels[rows]]).sum(axis=1)
 
     sample, everything = at_most(np.arange(len(labels)), MOST_LEARNED, seed), np.arange(len(labels))
     start = np.r_[0.05, np.full(probes, 1.5 / probes), np.zeros(classes)]

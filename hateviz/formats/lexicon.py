@@ -15,7 +15,7 @@ def read_lexicon(path: Path) -> tuple[list[str], list[str]]:
     is_table = path.suffix.lower() in {".csv", ".tsv"}
     separator = max(",;\t", key=first_line.count)
     if is_table and separator in first_line:
-        header, *rows = (row for row in csv.reader(io.StringIO(text), delimiter=separator) if any(row))
+        header, *rows = [row for row in csv.reader(io.StringIO(text), delimiter=separator) if any(row)] or [[]]
     else:
         header, rows = [], [[line] for line in text.split("\n")]
     meaning = next((i for i, name in enumerate(header) if "meaning" in name.casefold()), None)

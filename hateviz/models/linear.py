@@ -222,7 +222,7 @@ class Linear(TfidfModel):
     ) -> Any:
         from sklearn.linear_model import LogisticRegression  # slow to import, and predicting needs none of it
 
-        classifier = LogisticRegression(C=c, solver="newton-cg", tol=0.3 / len(labels), max_iter=100, warm_start=True)
+        classifier = LogisticRegression(C=c, solver="newton-cg", tol=3e-5, max_iter=100, warm_start=True)
         if start is not None:
             learned = np.diff(start) if start.shape[1] == 2 else start
             classifier.coef_, classifier.intercept_ = learned[:-1].T, learned[-1]

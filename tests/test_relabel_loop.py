@@ -1,0 +1,79 @@
+"""Queues, retraining and comparing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import average_precision_score, f1_score
+
+from hateviz import HatevizError
+from hateviz.analysis.comparison import compare
+from tests.support import answers, posts
+from tests.test_shift import corpus, tagged
+
+
+@pytest.mark.parametrize("task", ["label", "topic"])
+def test_suspect_finds_flipped_labels_and_estimates_how_many(workspace, caplog, task):
+    frame = posts([("train", 500)])
+    classes, flipped = sorted(set(frame[task])), frame.index % 10 == 3
+    frame.loc[flipped, task] = [classes[classes.index(label) - 1] for label in frame[task][flipped]]
+    workspace.import_data("posts", frame, label=task)
+    scores = {row["id"]: row["score"] for row in workspace.queue("posts", "train", "suspect")}
+    assert average_precision_score(flipped, frame.id.map(scores)) > 0.95
+    assert sum(scores.values()) == pytest.approx(50, abs=12)
+    assert "An estimated" in caplog.text
+
+
+def test_retrain_counts_the_changed_labels_and_warns_of_none(trained):
+    assert "No training label has changed" in trained.retrain("base", name="same")["warnings"][0]
+    trained.relabel("posts", answers(p0="rude", p1="rude", p2="rude", p3="rude", p379="rude"))
+    expected = int((posts().label[:4] != "rude").sum())
+    assert trained.list()["runs"][0]["labels_changed"] == expected > 0
+    assert trained.retrain("base", name="next")["labels_changed"] == expected
+    trained.train("posts", name="afresh")
+    np.testing.assert_allclose(*(trained.rows("posts", run=run).confidence for run in ("next", "afresh")), atol=0.02)
+
+
+def test_a_corrected_split_is_scored_on_both_sets_of_labels(trained):
+    trained.relabel("posts", pd.DataFrame({"id": posts().id[-20:], "label": "rude"}))
+    found = trained.evaluate("base", "test")
+    assert found["macro_f1_by_labels"] == {"original": 1, "current": found["macro_f1"]}
+    assert trained.evaluate("base", "test", labels="original")["macro_f1"] == 1 > found["macro_f1"]
+    mistakes = trained.errors("base", "test")
+    assert [row["confidence"] for row in mistakes] == sorted((row["confidence"] for row in mistakes), reverse=True)
+    assert trained.queue("posts", "test", "errors") == []  # somebody has answered those
+
+
+def test_repair_mends_a_shift_without_seeing_imported_labels(workspace):
+    source, target = corpus(1500, 0), corpus(1200, 1)
+    workspace.import_data("d", tagged(source, "#Tag", (source.label == 1) & (source.index % 3 > 0)))
+    workspace.import_data("d", tagged(target, "#Tag", target.index % 4 > 0), split="test")
+    workspace.set_aside("d", "test")
+    workspace.train("d", name="base")
+    assert workspace.retrain("base", name="blind", adapt="test")["adapted_with"] == 0
+    truth, asked = workspace.rows("d").set_index("id").label, []
+    for _ in range(2):
+        asked += (ids := [row["id"] for row in workspace.queue("d", "test", "repair", run="base", limit=30)])
+        workspace.relabel("d", truth[ids].reset_index())
+    assert workspace.retrain("base", name="mended", adapt="test")["adapted_with"] == len(set(asked)) == 60
+    found = workspace.compare("base", "mended", "test-held-out")
+    assert (found["ci"][0] > 0.1, found["p"] < 0.01, found["left_out"]) == (True, True, 0)
+    assert workspace.compare("base", "mended", "test")["left_out"] == 60
+    assert workspace.evaluate("mended", "test")["n"] == 540
+    assert workspace.retrain("mended", name="all", adapt="test", use_imported=True)["adapted_with"] == 600
+    with pytest.raises(HatevizError, match="fitted on"):
+        workspace.compare("base", "all", "test")
+
+
+def test_compare_agrees_with_scikit_learn_and_rarely_calls_luck_real():
+    random, real = np.random.default_rng(0), 0
+    for _ in range(60):
+        labels = random.integers(3, size=200)
+        first, second = (np.where(random.random(200) < 0.6, labels, random.integers(3, size=200)) for _ in range(2))
+        found = compare(labels, first, second, 3)
+        assert found.delta_macro_f1 == pytest.approx(
+            f1_score(labels, second, average="macro") - f1_score(labels, first, average="macro")
+        )
+        assert found.fixed - found.broken == (second == labels).sum() - (first == labels).sum()
+        real += found.is_real
+    assert real <= 6
+    assert compare(labels, first, first, 3).p == 1

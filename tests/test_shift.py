@@ -1,0 +1,176 @@
+"""Each kind of shift, planted alone, is named; and nothing is named where there is none."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hateviz.analysis.shift.diagnosis import diagnose
+from hateviz.analysis.shift.sides import Side
+from hateviz.analysis.shift.summary import summarise
+from hateviz.schema import Task
+from hateviz.text.copies import copy_key
+
+WORDS = np.array([f"w{n}x" for n in range(400)])
+
+
+def corpus(n, seed, shares=(0.6, 0.4)):
+    """Each class leans towards words of its own."""
+    random = np.random.default_rng(seed)
+    labels = random.choice(len(shares), n, p=shares)
+    texts = [
+        " ".join(
+            [
+                *random.choice(WORDS[60:], 8),
+                *random.choice(WORDS[20 * y : 20 * y + 20] if random.random() < 0.8 else WORDS[:60], 2),
+            ]
+        )
+        for y in labels
+    ]
+    return pd.DataFrame({"text": texts, "label": labels})
+
+
+def tagged(frame, tag, rows):
+    return frame.assign(text=frame.text.where(~rows, frame.text + f" {tag}"))
+
+
+def shift(workspace, source, target, with_run=False):
+    workspace.import_data("d", source)
+    workspace.import_data("d", target, split="test")
+    run = workspace.train("d", name="r")["run"] if with_run else None
+    return workspace.shift("d", "train", "test", run=run)
+
+
+def test_a_flipped_hashtag_is_named_and_charged_with_the_fall(workspace):
+    source, target = corpus(1500, 0), corpus(1000, 1)
+    found = shift(
+        workspace,
+        tagged(source, "#NewTag", (source.label == 1) & (source.index % 2 == 0)),
+        tagged(target, "#NewTag", target.index % 5 == 0),
+        True,
+    )
+    assert found["causes"] == ["meanings"]
+    assert [flip["term"] for flip in found["flips"]] == ["#NewTag"]
+    assert (found["flips"][0]["source_rate"], found["flips"][0]["target_n"]) == (1, 200)
+    fall, costs = found["fall"], {cost["cause"]: cost["macro_f1"] for cost in found["fall"]["costs"]}
+    assert sum(costs.values()) == pytest.approx(fall["reference_macro_f1"] - fall["target_macro_f1"])
+    assert max(costs, key=costs.get) == "meanings"
+    assert "#NewTag" in workspace.slices("r", "test")[0]["description"]
+
+
+def test_a_flip_between_two_of_three_classes(workspace):
+    source, target = corpus(1200, 0, (0.4, 0.3, 0.3)), corpus(1200, 1, (0.4, 0.3, 0.3))
+    found = shift(
+        workspace,
+        tagged(source, "🙃", (source.label == 1) & (source.index % 4 == 0)),
+        tagged(target, "🙃", (target.label == 2) & (target.index % 4 == 0)),
+    )
+    assert [(flip["term"], flip["class"] in "12") for flip in found["flips"]] == [("🙃", True)]
+
+
+def test_changed_shares_alone(workspace):
+    found = shift(workspace, corpus(1500, 0), corpus(1000, 1, (0.2, 0.8)))
+    assert (found["causes"], found["flips"]) == (["shares"], [])
+
+
+def test_changed_shares_are_estimated_without_labels(workspace):
+    found = shift(workspace, corpus(1500, 0), corpus(1000, 1, (0.25, 0.75)).assign(label=None))
+    assert found["shares"]["estimated"]
+    assert found["shares"]["target"][1] == pytest.approx(0.75, abs=0.06)
+    assert any("cannot be known without labels" in sentence for sentence in found["summary"])
+
+
+def test_changed_texts_alone(workspace):
+    target = corpus(1000, 1)
+    found = shift(workspace, corpus(1500, 0), tagged(target, "fresh slang", target.index % 2 == 0))
+    assert found["causes"] == ["texts"]
+    assert found["domain_auc"] == pytest.approx(0.75, abs=0.04)
+
+
+def test_the_estimate_warns_when_the_texts_have_changed(workspace):
+    target = corpus(1000, 1).assign(label=None)
+    assert (
+        "Do not rely"
+        in shift(workspace, corpus(1500, 0), tagged(target, "fresh slang", target.index >= 0))["shares"]["warning"]
+    )
+
+
+def test_copies_alone_are_counted_and_can_be_excluded(workspace):
+    source = corpus(1500, 0)
+    exact = source[:40].assign(
+        text="@someone " + source.text.str.upper(),
+        label=np.where(np.arange(40) < 10, 1 - source.label[:40], source.label[:40]),
+    )
+    found = shift(
+        workspace, source, pd.concat([corpus(1000, 1), exact, source[40:60].assign(text=source.text + " extra")])
+    )
+    assert (found["causes"], found["overlap"]) == (["copies"], {"exact": 40, "near": 20, "conflicting": 10})
+    assert len(workspace.queue("d", "test", "conflicts")) == 10
+    assert workspace.exclude_copies("d") == {"changed": 60}
+    assert workspace.shift("d", "train", "test")["overlap"]["exact"] == 0
+
+
+def test_random_halves_rarely_raise_an_alarm():
+    whole, alarms = corpus(600, 0), 0
+    keys = np.array([copy_key(text) for text in whole.text])
+
+    def side(rows):
+        texts = whole.text.to_numpy()[rows]
+        return Side("half", whole.label.to_numpy()[rows], keys[rows], lambda some: texts[some], lambda: texts)
+
+    for seed in range(100):
+        halves = np.split(np.random.default_rng(seed).permutation(600), 2)
+        alarms += any(
+            finding.alarm for finding in summarise(diagnose(*map(side, halves), Task("t", ("a", "b")), seed=seed))
+        )
+    assert alarms <= 10
+
+
+@pytest.mark.parametrize("target", [corpus(10, 1), corpus(200, 1, (1.0,))], ids=["ten rows", "one class"])
+def test_too_little_to_tell(workspace, target):
+    found = shift(workspace, corpus(300, 0), target, with_run=True)
+    assert found["summary"][0].startswith("Too little to tell")
+    assert found["flips"] == []
+
+
+def test_the_stored_diagnosis_follows_the_labels(workspace):
+    before = shift(workspace, corpus(400, 0), corpus(400, 1))
+    workspace.relabel("d", pd.DataFrame({"id": [f"test-{n}" for n in range(1, 250)], "label": 1}))
+    assert (before["causes"], "shares" in workspace.shift("d", "train", "test")["causes"]) == ([], True)
+
+
+def test_two_datasets_are_compared_through_a_mapping(workspace):
+    workspace.import_data("d", corpus(600, 0))
+    workspace.train("d", name="r")
+    workspace.import_data("e", corpus(600, 1, (0.2, 0.8)).replace({"label": {0: "good", 1: "bad"}}))
+    found = workspace.shift("d", "train", "train", run="r", target_dataset="e", mapping={"good": "0", "bad": "1"})
+    assert found["causes"] == ["shares"]
+    assert found["fall"]["target_macro_f1"] > 0.7
+
+
+def test_slices_find_a_column_and_a_pair_but_not_noise(workspace):
+    frame = corpus(2000, 0).assign(id=range(2000), forum=np.arange(2000) % 4)
+    frame = tagged(frame, "umbrella", frame.index % 5 == 0)
+    workspace.import_data("d", frame, split="test")
+    noise = np.random.default_rng(1).random(2000) < 0.15
+    for name, wrong in {"noise": noise, "pair": noise | ((frame.forum == 1) & (frame.index % 5 == 0))}.items():
+        workspace.import_predictions("d", frame[["id"]].assign(label=frame.label ^ wrong), split="test", name=name)
+    assert workspace.slices("noise", "test") == []
+    [found] = workspace.slices("pair", "test")
+    assert (found["n"], found["error_rate"]) == (100, 1)
+    assert all(part in found["description"] for part in ("forum is '1'", "umbrella"))
+
+
+def test_a_report_is_offline_and_can_leave_out_every_text(workspace, tmp_path):
+    source, target = corpus(600, 0), corpus(400, 1)
+    shift(
+        workspace,
+        tagged(source, "<img src=x> #Tag", source.label == 1),
+        tagged(target, "<img src=x> #Tag", target.index % 2 == 0),
+        True,
+    )
+    workspace.relabel("d", pd.DataFrame({"id": ["test-1"], "label": [1 - target.label[0]]}))
+    workspace.report("r", tmp_path / "full.html")
+    workspace.report("r", tmp_path / "bare.html", text=False)
+    full, bare = ((tmp_path / name).read_text(encoding="utf-8") for name in ("full.html", "bare.html"))
+    assert ("#Tag" in full, "<img" in full, "://" in full) == (True, False, False)
+    assert not [word for word in ("#Tag", "img", *WORDS) if word in bare]

@@ -1,0 +1,60 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hateviz.models.neural.attention import PAPER_STEPS
+from hateviz.text.copies import copy_key
+from hateviz.text.steps import STEPS, looks_english, tokenize
+from hateviz.text.words import split_words
+
+FAMILY, FLAG = "👨‍👩‍👧", "🇳🇿"
+messy_texts = st.lists(
+    st.one_of(st.text(max_size=6), st.sampled_from([" ", "&amp;", "Ã©", "ðŸ˜‚", FAMILY, "#Tag", "@me", "don't"])),
+    max_size=12,
+).map("".join)
+
+
+@given(messy_texts)
+def test_words_never_overlap_and_every_token_has_an_owner(text):
+    tokens = tokenize(text, tuple(STEPS)[::-1])
+    assert all(0 <= word.start < word.end <= len(text) for word in tokens.words)
+    assert all(one.end <= other.start for one, other in pairwise(tokens.words))
+    assert len(tokens.owners) == len(tokens.texts)
+    assert tokens.owners == sorted(tokens.owners)
+
+
+def test_repaired_words_keep_their_place_in_the_original():
+    text = f"cafÃ© &amp; {FAMILY}{FLAG} שלום"
+    assert [(word.text, text[word.start : word.end]) for word in split_words(text)] == [
+        ("café", "cafÃ©"),
+        ("&", "&amp;"),
+        (FAMILY, FAMILY),
+        (FLAG, FLAG),
+        ("שלום", "שלום"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("steps", "text", "expected"),
+    [
+        (PAPER_STEPS, "@you Can't!!! #Wall 12 http://a.b/c :)", "can not ! repeat wall number url smile"),
+        (("split_hashtags", "lower"), "#BuildTheUSAWall", "build the usa wall"),
+        (("drop_stop_words", "drop_punctuation"), "the cat, and a dog!", "cat dog"),
+    ],
+)
+def test_preprocessing(steps, text, expected):
+    assert tokenize(text, steps).texts == expected.split()
+
+
+def test_copies_ignore_case_spacing_mentions_and_links_but_not_words():
+    assert copy_key("@a Tea &amp; cake  http://x.y") == copy_key("tea & CAKE") != copy_key("tea & cakes")
+    assert copy_key("@a") != copy_key("@b")
+
+
+def test_other_languages_are_not_taken_for_english():
+    assert looks_english(["I think that the weather will be fine for the match on Sunday"])
+    assert not looks_english(
+        ["Creo que el tiempo será bueno para el partido del domingo, y no me importa si llueve un poco"]
+    )
