@@ -35,7 +35,8 @@ for n in itertools.count():
     if work == "import":
         w.import_data(f"{tag}-{n}", w.path / "big.csv")
     elif work == "relabel":
-        w.relabel("big", pd.DataFrame({"id": [f"p{i}" for i in range(300)], "label": ["rude", "not-rude"][n % 2], "note": f"{tag}-{n}"}))
+        labels = {"id": [f"p{i}" for i in range(300)], "label": ["rude", "not-rude"][n % 2], "note": f"{tag}-{n}"}
+        w.relabel("big", pd.DataFrame(labels))
     elif work == "train":
         w.train("posts", name=f"{tag}-{n}")
     else:

@@ -32,7 +32,7 @@ class Difference:
             f"{'< 0.001' if self.p < 0.001 else f'= {self.p:.3f}'}"
         )
         if not self.fixed and not self.broken and not self.delta_macro_f1:
-            return "The two runs are right on exactly the same rows."
+            return f"{quoted(second)} and {quoted(first)} are right on exactly the same rows."
         if not self.is_real:
             return (
                 f"{quoted(second)} differs from {quoted(first)} by {self.delta_macro_f1:+.3f} macro-F1, which could "

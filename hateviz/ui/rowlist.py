@@ -156,7 +156,7 @@ def filter_bar(view: View, wanted: Filter) -> None:
     address.select(
         "Show", "show", _shows(view), wanted.show, format_func=SHOWS.get, label_visibility="collapsed", width=160
     )
-    with (more := st.popover("Filters", key="filters", on_change="rerun")):
+    with (more := screen.menu("Filters")):
         if more.open:
             _more_filters(view, wanted)
 
@@ -257,7 +257,7 @@ def browser(view: View, usual: str) -> None:
     found = browsing.matching(view, wanted)
     with st.container(horizontal=True, vertical_alignment="center"):
         filter_bar(view, wanted)
-        with (bulk := st.popover("Change all", key="bulk", on_change="rerun", disabled=not found.any())):
+        with (bulk := screen.menu("Change all", disabled=not found.any())):
             if bulk.open:
                 _bulk(view, found)
     in_use = {name: address.get(name) for name in FILTERS if address.get(name)}

@@ -170,7 +170,13 @@ def attempt(do: Callable[[], str | None], done: str = "") -> None:
     with refusals():
         if message := do() or done:
             session.tell(message)
+        st.session_state["actions"] = st.session_state.get("actions", 0) + 1
         st.rerun()
+
+
+def menu(label: str, **more: Any) -> Any:
+    """A popover that is filled only while `.open`, and that closes once something has been done."""
+    return st.popover(label, key=f"menu-{label}-{st.session_state.get('actions', 0)}", on_change="rerun", **more)
 
 
 def download(label: str, file_name: str, make: Callable[[], bytes], **more: Any) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from functools import cache
 
 import streamlit as st
@@ -13,6 +14,7 @@ from hateviz.workspace.fetching import welcome
 from hateviz.workspace.home import Home
 from hateviz.workspace.labelling import annotator_name
 
+_SECONDS_SHOWN = 8
 _opening = threading.Lock()
 
 
@@ -41,5 +43,12 @@ def annotator() -> str:
 
 
 def tell(message: str, kind: str = "good") -> None:
-    """Shown once, at the top of the next page."""
-    st.session_state.setdefault("messages", []).append((message, kind))
+    st.session_state.setdefault("untold", []).append((message, kind))
+
+
+def messages() -> list[tuple[str, str]]:
+    """The latest, for a few seconds: closing a menu reruns the page, and must not take an Undo with it."""
+    if untold := st.session_state.pop("untold", None):
+        st.session_state["told"] = untold, time.monotonic() + _SECONDS_SHOWN
+    told, until = st.session_state.get("told", ([], 0))
+    return told if time.monotonic() < until else []

@@ -78,7 +78,7 @@ def run() -> None:
             sidebar.draw(pages)
         st.title(page.title, anchor=False)
         with st.container(key="messages"):
-            for index, (message, kind) in enumerate(st.session_state.pop("messages", [])):
+            for index, (message, kind) in enumerate(session.messages()):
                 screen.notice(message, kind, key=f"message-{index}")
         page.run()
     except HatevizError as error:

@@ -229,7 +229,7 @@ class Desk {
     field.setAttribute("aria-label", "Note");
     field.oninput = () => (this.note = field.value);
     field.onblur = () => (this.writing = false);
-    field.onkeydown = (event) => ["Enter", "Escape"].includes(event.key) && field.blur();
+    field.addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && field.blur());
     return field;
   }
 
