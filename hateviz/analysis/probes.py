@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from hateviz.models.base import softmax
 from hateviz.schema import Bools, Floats, Ints
 
 
@@ -52,7 +52,8 @@ class Probe:
         self.weights[:, present], self.intercept[present] = learned[:-1], learned[-1]
 
     def probabilities(self, features: Any) -> Floats:
-        return softmax(features @ self.weights + self.intercept)
+        shares: Floats = softmax(features @ self.weights + self.intercept, axis=1)
+        return shares
 
 
 def cross_fitted(

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from hateviz.analysis.probes import Probe, at_most, folds_by_key
-from hateviz.models.base import softmax
 from hateviz.models.scoring import confusion
 from hateviz.models.tfidf import Features
 from hateviz.models.word_counts import sentiment
@@ -98,7 +98,7 @@ def _weigh(evidence: Floats, labels: Ints, seed: int) -> Suspicion:
     strays /= strays.sum(axis=1, keepdims=True)
 
     def chances(values: Floats, rows: Ints) -> tuple[Floats, Floats, Floats]:
-        truth = softmax(np.tensordot(values[1 : 1 + probes], evidence[:, rows], 1) + values[1 + probes :])
+        truth = softmax(np.tensordot(values[1 : 1 + probes], evidence[:, rows], 1) + values[1 + probes :], axis=1)
         own = truth[np.arange(len(rows)), labels[rows]]
         return truth, (1 - values[0]) * own, values[0] * (truth * strays.T[labels[rows]]).sum(axis=1)
 

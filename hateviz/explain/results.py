@@ -46,6 +46,8 @@ class Verdict:
     def trust(self) -> str:
         if self.fall >= max(0.05, 2 * self.random_fall):
             return "Holds up"
+        if max(abs(self.fall), abs(self.random_fall)) < 0.05:
+            return "The other words suffice"
         return "Weak" if self.fall > self.random_fall + 0.01 else "Do not rely on it"
 
     @property

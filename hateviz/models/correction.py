@@ -21,16 +21,17 @@ class Correction:
         self.weights: Scores = {}
         """By task: TF-IDF features, then the sentence vector's units, then the intercept, by classes."""
 
-    def added(self, texts: Sequence[str]) -> Scores:
-        counted, vectors = self.features.transform(texts), open_encoder(self.encoder).encode(texts)
-        width = self.features.width
+    def added(self, texts: Sequence[str], vectors: Floats | None = None) -> Scores:
+        vectors = open_encoder(self.encoder).encode(texts) if vectors is None else vectors
+        counted, width = self.features.transform(texts), self.features.width
         return {
             name: counted @ w[:width].astype(np.float64) + vectors @ w[width:-1] + w[-1]
             for name, w in self.weights.items()
         }
 
-    def apply(self, texts: Sequence[str], logits: Scores) -> Scores:
-        added = self.added(texts)
+    def apply(self, texts: Sequence[str], logits: Scores, vectors: Floats | None = None) -> Scores:
+        """`vectors` are the texts' sentence vectors, if the caller has them."""
+        added = self.added(texts, vectors)
         return {
             name: self.slopes[name] * (z - z.mean(axis=1, keepdims=True)) + added[name] for name, z in logits.items()
         }

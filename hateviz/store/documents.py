@@ -17,7 +17,8 @@ def _of_kind(dataset_id: int, kind: str) -> sa.ColumnElement[bool]:
 def get(tx: Transaction, dataset_id: int, kind: str, name: str, stamp: str = "") -> bytes | None:
     """None also where it was stored under another stamp, and so is out of date."""
     where = _of_kind(dataset_id, kind), _document.name == name, _document.stamp == stamp
-    return tx.scalar(sa.select(_document.content).where(*where))
+    content: bytes | None = tx.scalar(sa.select(_document.content).where(*where))
+    return content
 
 
 def every(tx: Transaction, dataset_id: int, kind: str) -> dict[str, bytes]:

@@ -51,7 +51,10 @@ class Event:
 
 def version_of_token(tx: Transaction, dataset: Dataset, token: str) -> int | None:
     """A browser names each action, so that one sent twice is stored once."""
-    return tx.scalar(sa.select(_action.version).where(_action.dataset_id == dataset.id, _action.token == token))
+    version: int | None = tx.scalar(
+        sa.select(_action.version).where(_action.dataset_id == dataset.id, _action.token == token)
+    )
+    return version
 
 
 def record(

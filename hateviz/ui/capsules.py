@@ -10,6 +10,8 @@ from hateviz.ui import markup, screen
 from hateviz.ui.markup import h, joined
 
 _MOST_WORDS = 80
+_FULL_SHADE = 0.4
+"""At the least, so that even couplings look faint."""
 
 
 def _cell(value: float, strength: float, rgb: str, text: str = "") -> Markup:
@@ -42,7 +44,10 @@ def routing(run: str, account: Account) -> None:
         else 1
     )
     values = np.array([found.couplings[step - 1][index] for index in read])
-    top, largest_effect = max(max(found.couplings[-1][index]) for index in read), max(map(abs, found.effects)) or 1
+    top, largest_effect = (
+        max(_FULL_SHADE, *(max(found.couplings[-1][index]) for index in read)),
+        max(map(abs, found.effects)) or 1,
+    )
 
     def row(capsule: int) -> Markup:
         length, effect = found.lengths[capsule], found.effects[capsule]

@@ -19,8 +19,9 @@ from hateviz.workspace.lessons import Lesson
 from hateviz.workspace.plans import Request
 from hateviz.workspace.predicting import fill, roles_by_hash
 from hateviz.workspace.scoring import adaptation_labels
+from hateviz.workspace.similar import vectors_of
 
-_BATCH = 5000
+_BATCH = 1000
 
 
 def rows_for_adapting(data: Dataset, split: str, labelled: Ints, seed: int) -> tuple[Ints, Ints]:
@@ -93,7 +94,9 @@ def adapt(home: Home, lesson: Lesson, split: str, request: Request, progress: Pr
     for start in range(0, len(data), _BATCH):
         progress(0.6 + 0.4 * start / len(data), "Predicting")
         rows = np.arange(start, min(start + _BATCH, len(data)))
-        corrected = model.correction.apply(home.texts(data, rows), own_logits(rows))
+        corrected = model.correction.apply(
+            home.texts(data, rows), own_logits(rows), vectors_of(home, data, request.encoder)(rows)
+        )
         for task, route in routes.items():
             after.probabilities[task][rows] = softmax(corrected[route.source])[:, np.argsort(route.targets)]
     for task, route in routes.items():

@@ -371,6 +371,7 @@ class Workspace:
         return {"run": run, "path": os.fspath(path)}
 
     def delete_run(self, run: str) -> Json:
+        """Delete a run and its checkpoint."""
         registering.delete_run(self._home, run)
         return {"deleted": run}
 

@@ -1,0 +1,53 @@
+import os
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from hateviz import Workspace
+from hateviz.workspace.fetching import fetch
+from hateviz.workspace.home import Home
+
+DOCS = Path(__file__).parent.parent / "docs"
+TITLES = {"hateval": "HatEval", "olid": "OLID", "edos": "EDOS"}
+_FOLDERS = {"hateval": "tweeteval/hate", "olid": "tweeteval/offensive"}
+
+
+def data_folder(name: str) -> Path | None:
+    """Without HATEVIZ_TEST_DATA, the data is downloaded."""
+    root = os.environ.get("HATEVIZ_TEST_DATA")
+    return Path(root) / _FOLDERS.get(name, name) if root else None
+
+
+@contextmanager
+def workspace_with(*names: str, shipped_runs: bool = False) -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory() as folder, Workspace(folder) as workspace:
+        for name in names:
+            fetch(Home(folder), name, data_folder(name), with_runs=shipped_runs)
+        yield workspace
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def median_seconds(work: Callable[[], object], times: int = 5) -> float:
+    return statistics.median(seconds(work) for _ in range(times))
+
+
+def publish(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [header, ["---"] * len(header), *rows]
+    table = "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+    print(table)
+    place = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+    for page in DOCS.glob("*.md"):
+        if place.search(text := page.read_text(encoding="utf-8")):
+            page.write_text(place.sub(lambda found: f"{found[1]}{table}\n{found[2]}", text), encoding="utf-8")
+            return
+    sys.exit(f"No page of the docs has a place for the table {name}.")

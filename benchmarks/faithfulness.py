@@ -1,0 +1,50 @@
+"""How far deleting each method's top words lowers the probability, for the two paper models."""
+
+from benchmarks.common import TITLES, publish, workspace_with
+from hateviz.explain import methods, survey
+from hateviz.workspace.home import Home
+from hateviz.workspace.view import open_view
+
+COLUMNS = ("ig", "occlusion", "attention", "coupling", survey.LARGEST_COUPLING, survey.RANDOM)
+
+
+def measure(name: str, recipe: str) -> list[str]:
+    with workspace_with(name, shipped_runs=True) as workspace:
+        run = f"{name}-{recipe}"
+        if run not in [known["name"] for known in workspace.list()["runs"]]:
+            workspace.train(name, name=run, model=recipe, settings={"epochs": 4, "adversarial": 0})
+        view = open_view(Home(workspace.path), run=run, split="dev")
+        questions = [
+            methods.ask(view.predictor, view.task.name, text) for text in view.home.texts(view.data, view.rows[::6])
+        ]
+        offered = methods.available(view.predictor, view.task.name)
+        measured = survey.measure(
+            [question for question in questions if len(question.read) > 1][: survey.MOST_MEASURED], offered
+        )[0]
+    falls = {own.method: own.comprehensiveness for own in measured}
+    ratio = falls[offered[0]] / falls[survey.RANDOM]
+    return [
+        TITLES[name],
+        f"`{recipe}`",
+        *(f"{falls[method]:.3f}" if method in falls else "" for method in COLUMNS),
+        f"{ratio:.1f}x",
+    ]
+
+
+if __name__ == "__main__":
+    rows = [measure(name, recipe) for name in ("hateval", "olid") for recipe in ("attention-lstm", "capsule")]
+    publish(
+        "faithfulness",
+        [
+            "Data",
+            "Model",
+            "Integrated gradients",
+            "Occlusion",
+            "Attention",
+            "Coupling score",
+            "Largest coupling",
+            "Random",
+            "Default over random",
+        ],
+        rows,
+    )

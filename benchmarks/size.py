@@ -1,0 +1,122 @@
+"""From 100,000 to 1,000,000 distinct texts. It takes about half an hour.
+
+    python -m benchmarks.size [STEP...]
+
+Each step is the command, in a process of its own. Naming steps measures only those, and publishes nothing.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from benchmarks.common import publish, workspace_with
+from benchmarks.pages import click, median
+from tests.browser.harness import Visitor, app, chromium
+from tests.support import hateviz, python
+
+SMALL, MEDIUM, LARGE = 10_000, 100_000, 1_000_000
+PANDAS = "import pandas, sqlite3; pandas.read_csv('in.csv').to_sql('rows', sqlite3.connect('pandas.db'))"
+STEPS = {
+    "import": "import d in.csv",
+    "export": "export d -o out.csv",
+    "linear": "train d --name r",
+    "predict": "predict r in.csv -o said.csv",
+    "shift": "shift d --source train --target test --run r",
+    "suspect": "queue d --split train --strategy suspect --limit 100",
+}
+
+
+def write_texts(source: pd.DataFrame, size: int, path: Path) -> None:
+    """Each text is the first half of one tweet, the second half of another with its label, and a word of its own."""
+    random, frames = np.random.default_rng(0), []
+    for label, own in source.groupby("label"):
+        words = [text.split() for text in own.text]
+        heads, tails = [" ".join(w[: len(w) // 2]) for w in words], [" ".join(w[len(w) // 2 :]) for w in words]
+        pairs = random.integers(len(words), size=(size // 2, 2)).tolist()
+        frames.append(
+            pd.DataFrame(
+                {"text": [f"{heads[a]} {tails[b]} {label[0]}{n:x}" for n, (a, b) in enumerate(pairs)], "label": label}
+            )
+        )
+    frame = pd.concat(frames).sample(frac=1, random_state=0)
+    frame.assign(id=range(size), split=np.where(np.arange(size) % 5, "train", "test")).to_csv(path, index=False)
+
+
+def run(command: list[str], folder: Path) -> tuple[float, float]:
+    """Seconds, and the most memory in GB."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    if process.returncode:
+        raise RuntimeError(f"{command[3:]} failed")
+    return time.perf_counter() - start, peak / 1e9
+
+
+def browse(folder: Path) -> dict[str, float]:
+    with chromium() as browser, app(folder / "workspace") as url:
+        user = Visitor(browser, url)
+        user.page.set_default_timeout(300_000)
+        user.open(split="train")
+
+        def open_errors(_: int) -> float:
+            user.go("Train")
+            return click(user, "[data-testid=stSidebar] a[href*=errors]", ".hv-count", False)
+
+        def search(n: int) -> float:
+            word = ("wall", "women", "xylophone", "refugees", "border", "crazy")[n]
+            user.page.get_by_role("textbox", name="Search").fill(word)
+            start = time.perf_counter()
+            user.page.keyboard.press("Enter")
+            user.page.wait_for_function(f"document.querySelector('.hv-pager').textContent.includes('{word}')")
+            return time.perf_counter() - start
+
+        return {
+            "Opening Errors": median(open_errors, 5),
+            "Clicking a cell": median(lambda n: click(user, f'[data-cell="{n % 2}-1"] a', ".hv-row"), 5),
+            "Labelling a row": median(lambda _: click(user, ".hv-actions button", ".hv-row"), 5),
+            "Searching": median(search, 5),
+        }
+
+
+def main(steps: list[str]) -> None:
+    with workspace_with("hateval") as workspace:
+        source = workspace.rows("hateval")
+    costs, waits = {}, {}
+    for size in (SMALL, MEDIUM, LARGE):
+        with tempfile.TemporaryDirectory() as name:
+            write_texts(source, size, (folder := Path(name)) / "in.csv")
+            costs["pandas", size] = run(python(PANDAS), folder)
+            for step in ["import", "linear"] if size == SMALL else steps:
+                costs[step, size] = run(hateviz("workspace", *STEPS[step].split()), folder)
+                print(size, step, costs[step, size], "pandas", costs["pandas", size], file=sys.stderr, flush=True)
+            if size != MEDIUM and "linear" in steps:
+                print(waits.setdefault(size, browse(folder)), file=sys.stderr, flush=True)
+    if steps != list(STEPS):
+        return
+    rows = []
+    for step in steps:
+        (medium, _), (large, memory) = costs[step, MEDIUM], costs[step, LARGE]
+        against = f"{large / costs['pandas', LARGE][0]:.1f}x" * (step in ("import", "export"))
+        rows.append(
+            [f"`{step}`", f"{medium:.1f} s", f"{large:.0f} s", f"{large / medium:.1f}x", f"{memory:.1f} GB", against]
+        )
+    publish("size", ["Command", "100,000 rows", "1,000,000 rows", "Growth", "Memory", "Against pandas"], rows)
+    browsing = (
+        [name, f"{small:.2f} s", f"{waits[LARGE][name]:.2f} s", f"{waits[LARGE][name] / small:.1f}x"]
+        for name, small in waits[SMALL].items()
+    )
+    publish("size-pages", ["In Chromium, warm", "10,000 rows", "1,000,000 rows", "Growth"], browsing)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(STEPS))
