@@ -52,6 +52,8 @@ TWINS = {
     "pipes.txt": delimited(delimiter="|"),
     "tabs.tsv": delimited(delimiter="\t"),
     "bom.csv": delimited().encode("utf-8-sig"),
+    "utf16-bare.csv": delimited().encode("utf-16-le"),
+    "exponents.csv": delimited([[*row[:2], row[2] and f"{row[2]}E+00"] for row in ROWS]),
     "utf16.csv": delimited().encode("utf-16"),
     "windows.csv": delimited(lineterminator="\r\n").encode("cp1252"),
     "mac.csv": delimited(lineterminator="\r", quoting=csv.QUOTE_ALL),
@@ -168,7 +170,7 @@ def test_none_is_a_class_unless_it_follows_a_parent(workspace):
 
 
 cells = st.one_of(
-    st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\ufffe\uffff"), max_size=12),
+    st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\ufffe\uffff"), max_size=12),
     st.sampled_from(["NA", "007", "=A1", '"', "a\tb", "a\r\nb", " x ", "_x0041_"]),
 )
 

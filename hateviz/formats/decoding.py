@@ -21,6 +21,11 @@ def check_size(path: Path, size: int) -> None:
         )
 
 
+def _is_wide(data: bytes) -> bool:
+    """UTF-16 without a BOM is valid UTF-8, with a NUL in every other byte. A stray NUL is only text."""
+    return 4 * data.count(0, 0, 1000) > min(len(data), 1000)
+
+
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
     """The text and its encoding."""
     check_size(path, existing_file(path).stat().st_size)
@@ -29,14 +34,14 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
     line = 1
     try:
         text = data.decode(name)
-        if encoding or "\0" not in text[:1000]:
+        if encoding or not _is_wide(data):
             return text.removeprefix("\ufeff"), name
     except LookupError:
         raise HatevizError(f"There is no encoding {quoted(name)}. Try --encoding utf-8, or cp1252.") from None
     except UnicodeError as error:
         line += data.count(b"\n", 0, getattr(error, "start", 0))
     # UTF-8 with one bad byte also decodes as Windows-1252, with every accent garbled.
-    is_damaged_utf8 = b"\0" not in data[:1000] and _UTF8_SEQUENCE.search(data)
+    is_damaged_utf8 = not _is_wide(data) and _UTF8_SEQUENCE.search(data)
     guess = None if encoding or is_damaged_utf8 else from_bytes(data, cp_isolation=_GUESSABLE, threshold=0.5).best()
     if guess is None or "\0" in str(guess):
         raise HatevizError(

@@ -1,6 +1,7 @@
 """From label cells, as people spell them, to tasks and classes."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,14 +16,14 @@ from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Ints, Labels, Task, Tasks
 
 DOES_NOT_APPLY = frozenset({"", "none", "null", "n/a", "na", "nan", "-"})
 
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*)?")
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*)?(?:[eE][+-]0+)?")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?")
 _NEGATION = re.compile(r"(?:not?|non|none|neither|normal|neutral)(?![a-z])")
 
 
 @lru_cache(maxsize=4096)
 def _spelling(text: str) -> str:
-    plain = " ".join(text.split())
+    plain = " ".join(unicodedata.normalize("NFKC", text).split())
     number = _WHOLE_NUMBER.fullmatch(plain)
     return number[1] if number else {"true": "1", "false": "0"}.get(plain.casefold(), plain)
 

@@ -37,7 +37,7 @@ def read_table(path: Path, options: ReadOptions | None = None) -> Table:
     table = reader(path, options or ReadOptions())
     _check_rows(path, len(table.rows))
     if not table.rows:
-        raise HatevizError(f"{path.name} has a header and no rows. Check that it is the right file.")
+        raise HatevizError(f"{path.name} has no rows. Check that it is the right file.")
     return table
 
 

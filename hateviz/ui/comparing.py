@@ -5,7 +5,6 @@ import streamlit as st
 from markupsafe import Markup
 
 from hateviz.analysis.comparison import Difference
-from hateviz.errors import counted
 from hateviz.schema import Bools
 from hateviz.store.runs import Run
 from hateviz.ui import address, charts, markup, rowlist, screen
@@ -127,8 +126,8 @@ def all_runs(view: View) -> None:
         )
 
     def row(run: Run) -> list[object]:
-        origin, changed = run.origin, scoring.labels_changed(view.home, view.data, run)
-        state = f"Out of date: {counted(changed, 'label')} changed" if changed else ""
+        origin, news = run.origin, scoring.staleness(view.home, view.data, run)
+        state = f"Out of date: {news}" if news else ""
         recipe = origin.recipe + (f", adapted to {origin.adapted_to}" if origin.adapted_to else "")
         return [
             link(run.name, None, {"run": run.name, "against": None}, "hv-link"),

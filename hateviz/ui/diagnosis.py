@@ -1,6 +1,5 @@
 """The Shift page's sections."""
 
-import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
@@ -12,7 +11,7 @@ from hateviz.analysis.shift.summary import FALL, Finding, summarise
 from hateviz.analysis.shift.texts import Marker
 from hateviz.errors import counted
 from hateviz.schema import DEV, TRAIN
-from hateviz.ui import address, charts, markup, rowlist, screen
+from hateviz.ui import address, charts, markup, screen, split_map
 from hateviz.ui.markup import SOURCE_COLOUR, TARGET_COLOUR, bar, chip, h, joined, link, quiet, table
 from hateviz.workspace import shifting, splitting
 from hateviz.workspace.shifting import Pair
@@ -324,67 +323,10 @@ def copies(pair: Pair, found: Diagnosis) -> None:
         )
 
 
-def _groups(view: View, name: str, rows: list[int], by: str, colour: str) -> list[tuple[str, str, np.ndarray]]:
-    labels = view.labels[rows]
-    if by == "label":
-        return [
-            (f"{name}, {view.task.title(label)}", markup.colour(label), labels == label)
-            for label in np.unique(labels).tolist()
-        ]
-    if by == "error" and view.has_guesses:
-        wrong = (labels >= 0) & (labels != view.guesses.predicted[rows])
-        return [(f"{name}, right", markup.GREY, ~wrong), (f"{name}, wrong", "#c8372d", wrong)]
-    return [(name, colour, np.ones(len(rows), dtype=bool))]
-
-
-def text_map(pair: Pair, found: Diagnosis) -> None:
-    with st.spinner("Laying out the map"):
-        laid = shifting.text_map(pair)
-    by = address.select("Colour by", "colour", ["split", "label", *["error"] * pair.target.has_guesses], width=160)
-    points, traces = np.array(laid.points).reshape(-1, 2), []
-    sides = (
-        (pair.source, found.source, laid.source_rows, SOURCE_COLOUR, "circle-open"),
-        (pair.target, found.target, laid.target_rows, TARGET_COLOUR, "diamond"),
-    )
-    for side, (view, name, rows, colour, symbol) in enumerate(sides):
-        own = points[side * len(laid.source_rows) :][: len(rows)]
-        for title, fill, chosen in _groups(view, name, rows, by, colour):
-            marks = {"color": fill, "size": 5, "symbol": "x" if title.endswith(", wrong") else symbol, "opacity": 0.75}
-            where = [[side, row] for row in np.array(rows)[chosen].tolist()]
-            traces.append(
-                charts.line(
-                    title,
-                    own[chosen, 0].tolist(),
-                    own[chosen, 1].tolist(),
-                    fill,
-                    mode="markers",
-                    marker=marks,
-                    customdata=where,
-                    hoverinfo="name",
-                )
-            )
-    bare = {"showticklabels": False, "showgrid": False, "zeroline": False}
-    title = f"{len(points):,} random texts, similar ones together. Draw around some to read them"
-    event = charts.draw(
-        "map",
-        title,
-        "First t-SNE direction (no unit)",
-        "Second t-SNE direction",
-        traces,
-        520,
-        {"x": bare, "y": bare},
-        {"dragmode": "lasso"},
-        on_select="rerun",
-        selection_mode=("lasso", "points"),
-    )
-    picked = [
-        list(point["customdata"].values()) if isinstance(point["customdata"], dict) else point["customdata"]
-        for point in event["selection"]["points"]
-    ]
-    for side, (view, name, *_) in enumerate(sides):
-        inside = np.isin(np.arange(len(view.data)), [row for own, row in picked if own == side])
-        if inside.any():
-            rowlist.paged(view, inside, f"Picked on the map in {name}", {"split": view.split}, name=f"page{side}")
-
-
-SECTIONS = {costs.MEANINGS: meanings, costs.TEXTS: texts, costs.SHARES: shares, costs.COPIES: copies, "map": text_map}
+SECTIONS = {
+    costs.MEANINGS: meanings,
+    costs.TEXTS: texts,
+    costs.SHARES: shares,
+    costs.COPIES: copies,
+    "map": split_map.text_map,
+}

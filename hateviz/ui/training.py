@@ -125,11 +125,10 @@ def retrain(view: View, name: str, adapt: str | None, encoder: str = DEFAULT_VEC
 
 def state_of(view: View) -> str:
     run = view.needing_run()
-    changed = scoring.labels_changed(view.home, view.data, run)
-    if changed is None:
+    if news := scoring.staleness(view.home, view.data, run):
+        return f"{news} since {quoted(run.name)} was trained."
+    if not run.origin.trained_here:
         return f"{quoted(run.name)} was trained elsewhere."
-    if changed:
-        return f"{counted(changed, 'training label')} changed since {quoted(run.name)} was trained."
     return f"No training label has changed since {quoted(run.name)} was trained."
 
 

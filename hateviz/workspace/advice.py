@@ -8,7 +8,7 @@ from hateviz.analysis.conflicts import disagrees
 from hateviz.errors import counted, quoted
 from hateviz.schema import DEV, TRAIN, UNLABELLED, spoken
 from hateviz.store.datasets import Dataset
-from hateviz.workspace.scoring import Score, labels_changed, score, scores
+from hateviz.workspace.scoring import Score, score, scores, staleness
 from hateviz.workspace.view import View
 
 
@@ -63,10 +63,8 @@ def _about_the_run(view: View) -> list[Advice]:
             worst.predicted - worst.n > 0.1 * later.n
         )
         advice.append(Advice(sentence, "See why", "shift", {"split": pair[1].split}))
-    if changed := labels_changed(view.home, view.data, run):
-        advice.append(
-            Advice(f"The run is out of date: {counted(changed, 'training label')} changed since.", "Retrain", "train")
-        )
+    if news := staleness(view.home, view.data, run):
+        advice.append(Advice(f"The run is out of date: {news} since.", "Retrain", "train"))
     if (own := score(view)) and own.current.accuracy < 1:
         true, called, count = _commonest_mistake(own)
         sentence = (

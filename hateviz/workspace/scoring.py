@@ -189,6 +189,18 @@ def labels_changed(home: Home, data: Dataset, run: Run) -> int | None:
     return home.cached("changed", (run.id, data.stamp), count, most=256)
 
 
+def staleness(home: Home, data: Dataset, run: Run) -> str:
+    """What retraining would learn that the run has not; empty if nothing."""
+    changed, split, new = labels_changed(home, data, run), run.origin.adapted_to, 0
+    if split in data.splits and split:
+        usable = [adaptation_labels(data, split, task, run.origin.used_imported) >= 0 for task in run.routes(data)]
+        new = max(0, int(np.logical_or.reduce(usable).sum()) - run.origin.notes["adapted_with"])
+    news = [f"{counted(changed or 0, 'training label')} changed"] * bool(changed) + [
+        f"{counted(new, 'more row')} of {split} labelled"
+    ] * bool(new)
+    return " and ".join(news)
+
+
 def adaptation_labels(data: Dataset, split: str, task: str, use_imported: bool = False) -> Ints:
     """For every row, the label that adapting to that split may use."""
     allowed = data.in_split(split) & ~data.excluded & (data.answered[task] | use_imported)

@@ -1,108 +1,15 @@
-"""The Data page's ways out, and its edits to a dataset."""
+"""The Data page's edits: classes, tasks, splits, and deleting."""
 
-import re
-import shutil
-import tempfile
 from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
 
 import streamlit as st
 
 from hateviz.errors import counted, quoted
-from hateviz.formats.write import FORMATS
 from hateviz.schema import DEV, TEST, TRAIN, Task
 from hateviz.store.datasets import Dataset
 from hateviz.ui import address, markup, screen, session
 from hateviz.ui.markup import chip, h, joined, table
-from hateviz.workspace import classes, exporting, labelling, outside, registering, splitting
-from hateviz.workspace.exporting import ExportOptions
-from hateviz.workspace.view import View
-
-_CONTENTS = {
-    "all": "Every row, with today's labels",
-    "changed": "Only the changed rows, with who and when",
-    "log": "The whole log of label events",
-}
-
-
-def file_name(stem: str, suffix: str) -> str:
-    return (re.sub(r"[^\w-]+", "_", stem).strip("_") or "hateviz") + f".{suffix}"
-
-
-def _bytes_of(suffix: str, write: Callable[[Path], object]) -> Callable[[], bytes]:
-    """With no suffix, `write` makes a folder, which is zipped."""
-
-    def make() -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            write(path := Path(folder) / f"export{'.' * bool(suffix)}{suffix}")
-            return (path if suffix else Path(shutil.make_archive(str(path), "zip", path))).read_bytes()
-
-    return make
-
-
-def export_form(data: Dataset) -> None:
-    home = session.home()
-    screen.lead(
-        f"{counted(int(exporting.changed_rows(data).sum()), 'row')} of {len(data):,} have a corrected label. "
-        f"Ids, columns, order and spelling come back as they went in."
-    )
-    with st.container(horizontal=True):
-        contents = st.selectbox("Contents", list(_CONTENTS), format_func=_CONTENTS.__getitem__, width=360)
-        split = st.selectbox("Splits", [None, *data.splits], format_func=lambda name: name or "All", width=180)
-        own = exporting.original_dialect(home, data, split).format
-        can_be_folder = own not in FORMATS and contents == "all" and len(data.tasks) == 1
-        formats = list(dict.fromkeys([*[own] * (own in FORMATS or can_be_folder), *FORMATS]))
-        kind = st.selectbox(
-            "Format", formats, format_func=lambda name: name + ", as it came in" * (name == own), width=240
-        )
-    suffix = kind if kind in FORMATS else ""
-    with st.container(horizontal=True, gap="medium"):
-        no_text = st.checkbox(
-            "Leave out the text", disabled=not suffix, help="Twitter's terms ask this of shared corpora."
-        )
-        no_excluded, with_split = (
-            st.checkbox("Leave out excluded rows"),
-            st.checkbox("Add a split column", disabled=not suffix),
-        )
-    options = ExportOptions(
-        split,
-        contents == "changed",
-        contents == "log",
-        not (no_text and suffix),
-        not no_excluded,
-        with_split and bool(suffix),
-    )
-    for warning in exporting.gaps(data):
-        screen.notice(warning, "warn")
-    with st.container(horizontal=True):
-        screen.download(
-            "Download",
-            file_name(data.name, suffix or "zip"),
-            _bytes_of(suffix, lambda path: exporting.export(home, data.name, path, options)),
-            type="primary",
-        )
-        if kind in ("csv", "tsv"):
-            safe = replace(options, spreadsheet_safe=True)
-            screen.download(
-                "Download for a spreadsheet",
-                file_name(f"{data.name}-spreadsheet", kind),
-                _bytes_of(kind, lambda path: exporting.export(home, data.name, path, safe)),
-            )
-    if kind in ("csv", "tsv"):
-        screen.note(
-            "The first is exact, for scripts. In the second, a cell that starts with =, +, - or @ gains an "
-            "apostrophe, so that no spreadsheet runs it."
-        )
-
-
-def run_download(view: View) -> None:
-    if view.run and view.run.origin.checkpoint:
-        screen.download(
-            "Download this run's checkpoint",
-            file_name(view.run.name, "zip"),
-            _bytes_of("", lambda path: outside.export_run(view, path)),
-        )
+from hateviz.workspace import classes, labelling, registering, splitting
 
 
 def _edit(title: str, action: str, fields: Callable[[], Callable[[], object]]) -> None:

@@ -1,11 +1,6 @@
-"""The Data page's ways in: files, public data, and models from elsewhere."""
+"""The Data page's ways in: files of rows or labels, and public data."""
 
-import re
-import shutil
-import tempfile
-import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,30 +15,15 @@ from hateviz.formats.folders import Found
 from hateviz.formats.read import read_table
 from hateviz.formats.table import ReadOptions
 from hateviz.schema import TRAIN
-from hateviz.ui import access, address, markup, running, screen, session
+from hateviz.ui import address, markup, running, screen, session
 from hateviz.ui.markup import chip, h, table
-from hateviz.workspace import fetching, importing, labelling, outside, splitting
+from hateviz.ui.uploads import on_disk
+from hateviz.workspace import fetching, importing, labelling, splitting
 from hateviz.workspace.importing import ImportOptions
-from hateviz.workspace.registering import free_run_name, next_run_name
 from hateviz.workspace.view import View
 
 _PREVIEWED = 5
 _NEW_DATASET = dict.fromkeys(("run", "task", "split"))
-
-
-def _save(uploads: Sequence[Any], folder: Path) -> Path:
-    """One file, or the folder of several. A browser can send any name, so only its plain end is kept."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for upload in uploads:
-        path = folder / (re.sub(r"[^\w.\- ]", "_", re.split(r"[/\\]", upload.name)[-1])[-100:].lstrip(". ") or "upload")
-        path.write_bytes(upload.getbuffer())
-    return path if len(uploads) == 1 else folder
-
-
-@contextmanager
-def _on_disk(uploads: Sequence[Any]) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield _save(uploads, Path(folder))
 
 
 def _reading_options() -> ReadOptions:
@@ -65,7 +45,7 @@ def _reading_options() -> ReadOptions:
 def _read(uploads: Sequence[Any], path: str, options: ReadOptions) -> list[Found]:
     key = [upload.file_id for upload in uploads], path, options
     if st.session_state.get("upload", (None,))[0] != key:
-        with st.spinner("Reading"), _on_disk(uploads) as saved:
+        with st.spinner("Reading"), on_disk(uploads) as saved:
             st.session_state["upload"] = (
                 key,
                 importing.read_source(saved if uploads else Path(path).expanduser(), ImportOptions(reading=options)),
@@ -218,115 +198,6 @@ def fetch_form() -> None:
     screen.note("The public datasets hold real hateful language, and their own terms apply.")
 
 
-def _mapping(key: str) -> dict[str, str]:
-    given = st.text_input(
-        "--map",
-        key=f"map-{key}",
-        placeholder="LABEL_0=not-hate; LABEL_1=hate",
-        help="Only where the model's class names differ from the dataset's.",
-    )
-    return {
-        theirs.strip(): ours.strip()
-        for theirs, _, ours in (pair.partition("=") for pair in given.split(";") if pair.strip())
-    }
-
-
-def _predictions_form(view: View) -> None:
-    screen.show(
-        h(
-            "<h4>Predictions of any system</h4>{}",
-            markup.quiet(
-                f"For {view.split}: one label a line, or a table of id with a label or each class's probability."
-            ),
-        )
-    )
-    upload = st.file_uploader("Predictions", label_visibility="collapsed")
-    name, mapping = (
-        st.text_input("Run name", next_run_name(view.home, "predictions"), key="predictions-name"),
-        _mapping("predictions"),
-    )
-    if st.button("Import the predictions", disabled=not upload):
-        with screen.refusals(), _on_disk([upload]) as path:
-            address.go("overview", {"run": outside.import_predictions(view, path, name, mapping).name})
-            st.rerun()
-
-
-def _checkpoint_form(view: View) -> None:
-    screen.show(
-        h(
-            "<h4>A trained model</h4>{}",
-            markup.quiet("A hateviz checkpoint or a Hugging Face classifier. None of its code is run."),
-        )
-    )
-    source = st.text_input("A Hugging Face name" if session.is_shared() else "Its folder, or a Hugging Face name")
-    uploads = st.file_uploader("Or its files", accept_multiple_files=True)
-    name, mapping = (
-        st.text_input("Run name", next_run_name(view.home, "checkpoint"), key="checkpoint-name"),
-        _mapping("checkpoint"),
-    )
-    if st.button("Add the model", disabled=not (source or uploads)):
-        with screen.refusals():
-            free_run_name(view.home, name)
-            if uploads:
-                shutil.rmtree(view.home.cache / "uploads", ignore_errors=True)
-                _save(uploads, folder := view.home.cache / "uploads" / uuid.uuid4().hex)
-                source = str(folder)
-            elif session.is_shared():
-                access.check_not_a_path(source)
-            task = view.task.name if view.task != view.data.tasks[0] else None
-            running.start(
-                "checkpoint",
-                f"Adding {name}",
-                {"source": source, "dataset": view.data.name, "name": name, "mapping": mapping, "task": task},
-                ("overview", {"run": name}),
-            )
-
-
-def _apply_form(view: View) -> None:
-    home = view.home
-    screen.show(
-        h(
-            "<h4>A run from another dataset</h4>{}",
-            markup.quiet(f"Its model is run on {view.data.name}, and every page then works on that."),
-        )
-    )
-    runs = {run.name: run for run in home.runs() if run.dataset != view.data.name and run.origin.checkpoint}
-    if not runs:
-        screen.note("No other dataset has a run.")
-        return
-    run = runs[st.selectbox("Run to apply", list(runs))]
-    theirs = home.dataset(run.dataset)
-    task = theirs.stored(st.selectbox("Its task", list(run.routes(theirs)))).task
-    usual = [
-        view.task.classes.index(own) if own in view.task.classes else min(index, len(view.task.classes) - 1)
-        for index, own in enumerate(task.classes)
-    ]
-    mapping = {
-        own: st.selectbox(markup.plain(f"Its {own} means"), view.task.classes, index)
-        for own, index in zip(task.classes, usual, strict=True)
-    }
-    if st.button("Apply the run"):
-        name = next_run_name(home, f"{run.name} on {view.data.name}")
-        arguments = {
-            "run": run.name,
-            "own_task": task.name,
-            "dataset": view.data.name,
-            "name": name,
-            "mapping": mapping,
-            "task": view.task.name,
-        }
-        running.start("apply", f"Applying {run.name}", arguments, ("overview", {"run": name}))
-
-
-def model_forms(view: View) -> None:
-    running.jobs(lambda job: job.kind in ("checkpoint", "apply"), keep_finished=False)
-    for column, form in zip(
-        st.columns(3, gap="large"), (_predictions_form, _checkpoint_form, _apply_form), strict=True
-    ):
-        with column:
-            form(view)
-
-
 def labels_form(view: View) -> None:
     upload = st.file_uploader(
         markup.plain(f"A file with the columns id and {', '.join(task.name for task in view.data.tasks)}")
@@ -334,7 +205,7 @@ def labels_form(view: View) -> None:
     with st.expander("How to read the file"):
         reading = _reading_options()
     if st.button("Apply the labels", type="primary", disabled=not upload):
-        with _on_disk([upload]) as path:
+        with on_disk([upload]) as path:
             result = labelling.relabel(
                 view.home, view.data.name, read_table(path, reading), session.annotator(), view.task.name
             )

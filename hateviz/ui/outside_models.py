@@ -1,0 +1,122 @@
+"""The Data page's forms for models and predictions from elsewhere."""
+
+import shutil
+import uuid
+
+import streamlit as st
+
+from hateviz.ui import access, address, markup, running, screen, session
+from hateviz.ui.markup import h
+from hateviz.ui.uploads import on_disk, save_uploads
+from hateviz.workspace import outside
+from hateviz.workspace.registering import free_run_name, next_run_name
+from hateviz.workspace.view import View
+
+
+def _mapping(key: str) -> dict[str, str]:
+    given = st.text_input(
+        "--map",
+        key=f"map-{key}",
+        placeholder="LABEL_0=not-hate; LABEL_1=hate",
+        help="Only where the model's class names differ from the dataset's.",
+    )
+    return {
+        theirs.strip(): ours.strip()
+        for theirs, _, ours in (pair.partition("=") for pair in given.split(";") if pair.strip())
+    }
+
+
+def _predictions_form(view: View) -> None:
+    screen.show(
+        h(
+            "<h4>Predictions of any system</h4>{}",
+            markup.quiet(
+                f"For {view.split}: one label a line, or a table of id with a label or each class's probability."
+            ),
+        )
+    )
+    upload = st.file_uploader("Predictions", label_visibility="collapsed")
+    name, mapping = (
+        st.text_input("Run name", next_run_name(view.home, "predictions"), key="predictions-name"),
+        _mapping("predictions"),
+    )
+    if st.button("Import the predictions", disabled=not upload):
+        with screen.refusals(), on_disk([upload]) as path:
+            address.go("overview", {"run": outside.import_predictions(view, path, name, mapping).name})
+            st.rerun()
+
+
+def _checkpoint_form(view: View) -> None:
+    screen.show(
+        h(
+            "<h4>A trained model</h4>{}",
+            markup.quiet("A hateviz checkpoint or a Hugging Face classifier. None of its code is run."),
+        )
+    )
+    source = st.text_input("A Hugging Face name" if session.is_shared() else "Its folder, or a Hugging Face name")
+    uploads = st.file_uploader("Or its files", accept_multiple_files=True)
+    name, mapping = (
+        st.text_input("Run name", next_run_name(view.home, "checkpoint"), key="checkpoint-name"),
+        _mapping("checkpoint"),
+    )
+    if st.button("Add the model", disabled=not (source or uploads)):
+        with screen.refusals():
+            free_run_name(view.home, name)
+            if uploads:
+                shutil.rmtree(view.home.folder / "uploads", ignore_errors=True)
+                save_uploads(uploads, folder := view.home.folder / "uploads" / uuid.uuid4().hex)
+                source = str(folder)
+            elif session.is_shared():
+                access.check_not_a_path(source)
+            task = view.task.name if view.task != view.data.tasks[0] else None
+            running.start(
+                "checkpoint",
+                f"Adding {name}",
+                {"source": source, "dataset": view.data.name, "name": name, "mapping": mapping, "task": task},
+                ("overview", {"run": name}),
+            )
+
+
+def _apply_form(view: View) -> None:
+    home = view.home
+    screen.show(
+        h(
+            "<h4>A run from another dataset</h4>{}",
+            markup.quiet(f"Its model is run on {view.data.name}, and every page then works on that."),
+        )
+    )
+    runs = {run.name: run for run in home.runs() if run.dataset != view.data.name and run.origin.checkpoint}
+    if not runs:
+        screen.note("No other dataset has a run.")
+        return
+    run = runs[st.selectbox("Run to apply", list(runs))]
+    theirs = home.dataset(run.dataset)
+    task = theirs.stored(st.selectbox("Its task", list(run.routes(theirs)))).task
+    usual = [
+        view.task.classes.index(own) if own in view.task.classes else min(index, len(view.task.classes) - 1)
+        for index, own in enumerate(task.classes)
+    ]
+    mapping = {
+        own: st.selectbox(markup.plain(f"Its {own} means"), view.task.classes, index)
+        for own, index in zip(task.classes, usual, strict=True)
+    }
+    if st.button("Apply the run"):
+        name = next_run_name(home, f"{run.name} on {view.data.name}")
+        arguments = {
+            "run": run.name,
+            "own_task": task.name,
+            "dataset": view.data.name,
+            "name": name,
+            "mapping": mapping,
+            "task": view.task.name,
+        }
+        running.start("apply", f"Applying {run.name}", arguments, ("overview", {"run": name}))
+
+
+def model_forms(view: View) -> None:
+    running.jobs(lambda job: job.kind in ("checkpoint", "apply"), keep_finished=False)
+    for column, form in zip(
+        st.columns(3, gap="large"), (_predictions_form, _checkpoint_form, _apply_form), strict=True
+    ):
+        with column:
+            form(view)

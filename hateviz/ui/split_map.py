@@ -1,0 +1,74 @@
+"""A map of two splits, where a lasso lists the rows."""
+
+import numpy as np
+import streamlit as st
+
+from hateviz.analysis.shift.diagnosis import Diagnosis
+from hateviz.ui import address, charts, markup, rowlist
+from hateviz.ui.markup import SOURCE_COLOUR, TARGET_COLOUR
+from hateviz.workspace import shifting
+from hateviz.workspace.shifting import Pair
+from hateviz.workspace.view import View
+
+
+def _groups(view: View, name: str, rows: list[int], by: str, colour: str) -> list[tuple[str, str, np.ndarray]]:
+    labels = view.labels[rows]
+    if by == "label":
+        return [
+            (f"{name}, {view.task.title(label)}", markup.colour(label), labels == label)
+            for label in np.unique(labels).tolist()
+        ]
+    if by == "error" and view.has_guesses:
+        wrong = (labels >= 0) & (labels != view.guesses.predicted[rows])
+        return [(f"{name}, right", markup.GREY, ~wrong), (f"{name}, wrong", "#c8372d", wrong)]
+    return [(name, colour, np.ones(len(rows), dtype=bool))]
+
+
+def text_map(pair: Pair, found: Diagnosis) -> None:
+    with st.spinner("Laying out the map"):
+        laid = shifting.text_map(pair)
+    by = address.select("Colour by", "colour", ["split", "label", *["error"] * pair.target.has_guesses], width=160)
+    points, traces = np.array(laid.points).reshape(-1, 2), []
+    sides = (
+        (pair.source, found.source, laid.source_rows, SOURCE_COLOUR, "circle-open"),
+        (pair.target, found.target, laid.target_rows, TARGET_COLOUR, "diamond"),
+    )
+    for side, (view, name, rows, colour, symbol) in enumerate(sides):
+        own = points[side * len(laid.source_rows) :][: len(rows)]
+        for title, fill, chosen in _groups(view, name, rows, by, colour):
+            marks = {"color": fill, "size": 5, "symbol": "x" if title.endswith(", wrong") else symbol, "opacity": 0.75}
+            where = [[side, row] for row in np.array(rows)[chosen].tolist()]
+            traces.append(
+                charts.line(
+                    title,
+                    own[chosen, 0].tolist(),
+                    own[chosen, 1].tolist(),
+                    fill,
+                    mode="markers",
+                    marker=marks,
+                    customdata=where,
+                    hoverinfo="name",
+                )
+            )
+    bare = {"showticklabels": False, "showgrid": False, "zeroline": False}
+    title = f"{len(points):,} random texts, similar ones together. Draw around some to read them"
+    event = charts.draw(
+        "map",
+        title,
+        "First t-SNE direction (no unit)",
+        "Second t-SNE direction",
+        traces,
+        520,
+        {"x": bare, "y": bare},
+        {"dragmode": "lasso"},
+        on_select="rerun",
+        selection_mode=("lasso", "points"),
+    )
+    picked = [
+        list(point["customdata"].values()) if isinstance(point["customdata"], dict) else point["customdata"]
+        for point in event["selection"]["points"]
+    ]
+    for side, (view, name, *_) in enumerate(sides):
+        inside = np.isin(np.arange(len(view.data)), [row for own, row in picked if own == side])
+        if inside.any():
+            rowlist.paged(view, inside, f"Picked on the map in {name}", {"split": view.split}, name=f"page{side}")
