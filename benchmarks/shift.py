@@ -2,7 +2,8 @@
 
     python -m benchmarks.shift [PYTHON]
 
-PYTHON is an interpreter that has Evidently, which needs an older Plotly than hateviz.
+PYTHON is an interpreter that has Evidently, which needs an older Plotly and pandas than hateviz:
+`pip install evidently 'pandas<3'`.
 """
 
 import json

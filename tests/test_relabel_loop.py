@@ -77,3 +77,21 @@ def test_compare_agrees_with_scikit_learn_and_rarely_calls_luck_real():
         real += found.is_real
     assert real <= 6
     assert compare(labels, first, first, 3).p == 1
+
+
+def test_adapting_without_labels_is_not_fooled_by_a_biased_sample(workspace):
+    """Train met the word only in harmful rows, so the model takes a test full of it for a harmful one."""
+    source, target = corpus(1500, 0, (0.75, 0.25)), corpus(1000, 1, (0.75, 0.25))
+    workspace.import_data("d", tagged(source, "umbrella", (source.label == 1) & (source.index % 3 == 0)))
+    workspace.import_data("d", tagged(target, "umbrella", target.index % 2 == 0), split="test")
+    workspace.train("d", name="base")
+    workspace.retrain("base", name="blind", adapt="test")
+    assert workspace.compare("base", "blind", "test")["delta_macro_f1"] > 0.1
+
+
+def test_adapting_without_labels_follows_a_true_change_of_shares(workspace):
+    workspace.import_data("d", corpus(1500, 0))
+    workspace.import_data("d", corpus(1000, 1, (0.3, 0.7)), split="test")
+    workspace.train("d", name="base")
+    workspace.retrain("base", name="blind", adapt="test")
+    assert (workspace.rows("d", split="test", run="blind").predicted == "1").mean() == pytest.approx(0.7, abs=0.07)

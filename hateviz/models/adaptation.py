@@ -112,6 +112,18 @@ class Adaptation:
             directions * np.sqrt([_INTERCEPT_VARIANCE, _SLOPE_VARIANCE, _DISTRUST_VARIANCE]),
         )
 
+    def is_misled(self, task: str) -> bool:
+        """Whether the distrusted features explain most of how the model's answers moved between the splits."""
+        logits = self._logits[task]
+        if not self._start:
+            return False
+        moved = logits[self._start :].mean(axis=0) - logits[: self._start].mean(axis=0)
+        label = int(np.abs(moved).argmax())
+        taken_out = self._all @ self._prior(task, label, 0.5).distrusted
+        return bool(
+            (taken_out[self._start :].mean() - taken_out[: self._start].mean()) * moved[label] > moved[label] ** 2 / 2
+        )
+
     def _text_kernel(self, prior: _Prior, rows: Ints) -> Floats:
         counted, vectors = self._counted[rows], self._vectors[rows] - self._vectors.mean(axis=0)
         mean = np.asarray(self._counted.mean(axis=0)).ravel()

@@ -40,8 +40,10 @@ def as_logits(probabilities: Floats) -> Floats:
     return np.log(probabilities.astype(np.float64) + 1e-30)
 
 
-def expected_shares(data: Dataset, task: str, predictions: Predictions, target: Ints) -> Floats:
-    """Estimated, where the classes still look as they did; otherwise taken to be train's."""
+def expected_shares(data: Dataset, task: str, predictions: Predictions, target: Ints, is_misled: bool) -> Floats:
+    """Estimated, where the classes still look as they did and no new feature misleads the model; otherwise taken
+    to be train's.
+    """
     labels, probabilities = data.current[task], predictions.probabilities[task]
     known = (labels >= 0) & ~data.excluded & (data.in_split(TRAIN) if TRAIN in data.splits else False)
     if not known.any():
@@ -50,8 +52,10 @@ def expected_shares(data: Dataset, task: str, predictions: Predictions, target: 
     shares: Floats = np.bincount(labels[known], minlength=probabilities.shape[1]) / known.sum()
     honest = (known & (predictions.roles == Role.OUT_OF_FOLD)) | ((labels >= 0) & (predictions.roles == Role.TUNED))
     honest[target] = False
-    if honest.sum() >= 100 and not data.stored(task).task.parent:
-        estimate, fits = mixture_shares(labels[honest], probabilities[honest], probabilities[target])
+    if honest.sum() >= 100 and not is_misled and not data.stored(task).task.parent:
+        # Only the classes said: the models of the folds are less sure than the final one.
+        said = [np.eye(len(shares))[probabilities[rows].argmax(axis=1)] for rows in (honest, target)]
+        estimate, fits = mixture_shares(labels[honest], *said)
         return estimate if fits else shares
     return shares
 
@@ -84,7 +88,10 @@ def adapt(home: Home, lesson: Lesson, split: str, request: Request, progress: Pr
     in_model_order = {
         r.source: np.r_[np.argsort(r.targets), -1, -1][labels[task][target]] for task, r in routes.items()
     }
-    shares = {r.source: expected_shares(data, task, before, target)[list(r.targets)] for task, r in routes.items()}
+    shares = {
+        r.source: expected_shares(data, task, before, target, ground.is_misled(r.source))[list(r.targets)]
+        for task, r in routes.items()
+    }
     model.correction = ground.fit(in_model_order, shares)
     model.offsets = {name: 0 * values for name, values in offsets.items()}
 

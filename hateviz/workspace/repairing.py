@@ -36,7 +36,11 @@ def pick_for_repair(
     fresh = candidates[target] & one_of_each(keys[target]) & ~np.isin(keys[target], keys[labels >= 0])
     pool = at_most(np.flatnonzero(fresh), adaptation.MOST_CANDIDATES, seed)
     picked, gains = ground.pick(
-        task, labels[target], expected_shares(data, task, predictions, target), pool, min(count, _MOST_PICKED)
+        task,
+        labels[target],
+        expected_shares(data, task, predictions, target, ground.is_misled(task)),
+        pool,
+        min(count, _MOST_PICKED),
     )
     rest = np.random.default_rng(seed).permutation(np.setdiff1d(np.flatnonzero(candidates), target[picked]))[
         : count - len(picked)
