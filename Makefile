@@ -19,10 +19,10 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.app: requirements.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -r requirements.txt
+	$(BIN)/python -m pip install --quiet --no-compile -r requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
 
 .venv/.tests: tests/requirements.txt .venv/.app
-	$(BIN)/python -m pip install --quiet -r tests/requirements.txt
+	$(BIN)/python -m pip install --quiet --no-compile -r tests/requirements.txt
 	touch $@

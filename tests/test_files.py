@@ -278,3 +278,13 @@ def test_a_failed_export_leaves_the_old_file_whole(workspace, tmp_path):
         workspace.export("d", target)
     assert target.read_text() == "old"
     assert not list(tmp_path.glob(".*"))
+
+
+def test_rows_set_aside_are_exported_in_the_split_that_they_came_in(workspace, tmp_path):
+    content = "text,label,split\n" + "".join(f"text {n},{n % 2},test\n" for n in range(20))
+    imported(workspace, tmp_path, "in.csv", content)
+    workspace.set_aside("d", "test")
+    workspace.export("d", tmp_path / "same.csv")
+    workspace.export("d", tmp_path / "today.csv", split_column=True)
+    assert (tmp_path / "same.csv").read_text() == content
+    assert [row["split"] for row in read_csv(tmp_path / "today.csv")].count("test-held-out") == 10

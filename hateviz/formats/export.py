@@ -103,7 +103,7 @@ def write_tweeteval(folder: Path, task: Task, sources: dict[int, Source], stored
     files = {"mapping.txt": [f"{code}\t{name}" for code, name in zip(codes, task.classes, strict=False)]}
     for row in stored:
         stem, text = "val" if row.split == DEV else row.split, cell_text(row.cells[sources[row.source].text])
-        if "\n" in text or not stem.isidentifier():
+        if "\n" in text or not stem.replace("-", "_").isidentifier():
             raise HatevizError("The TweetEval layout cannot hold these texts or split names. Export to a .csv file.")
         files.setdefault(f"{stem}_text.txt", []).append(text)
         files.setdefault(f"{stem}_labels.txt", []).append(codes[row.current[0]] if row.current[0] >= 0 else "")

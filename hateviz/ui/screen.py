@@ -181,9 +181,24 @@ def menu(label: str, **more: Any) -> Any:
 
 def download(label: str, file_name: str, make: Callable[[], bytes], **more: Any) -> None:
     """The file is made on the click. With sign-in it travels over the signed-in connection, and has no address."""
+    untold = st.session_state.setdefault("untold", [])
+
+    def make_or_tell() -> bytes:
+        try:
+            return make()
+        except HatevizError as error:  # Streamlit says only that it failed, and this runs outside the page
+            untold.append((str(error), "bad"))
+            raise
+
     if not session.has_sign_in():
         st.download_button(
-            label, make, file_name, "application/octet-stream", on_click="ignore", icon=":material/download:", **more
+            label,
+            make_or_tell,
+            file_name,
+            "application/octet-stream",
+            on_click="ignore",
+            icon=":material/download:",
+            **more,
         )
     elif st.button(label, icon=":material/download:", **more):
         with refusals():

@@ -73,11 +73,12 @@ def new_run(view: View) -> None:
             help="Also cross-validate, building everything afresh in each fold.",
         )
     settings: dict[str, Any] = {}
+    above = st.container()  # the form is long, and progress shows at the top of the page
     if st.toggle("Change the settings"):
         with st.spinner("Loading the recipe"):
             settings = _settings_form(recipe)
-    if st.button("Train", type="primary", key="train"):
-        with screen.refusals():
+    if above.button("Train", type="primary", key="train"):
+        with above, screen.refusals():
             fields = RECIPES[recipe].model_class.settings_class.model_fields
             for key, value in settings.items():
                 if (

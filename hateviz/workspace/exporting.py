@@ -22,6 +22,7 @@ from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.workspace.home import Home
 from hateviz.workspace.importing import without_collection
+from hateviz.workspace.splitting import held_out_name
 
 _BATCH = 20_000
 _RESPELT = -3
@@ -65,7 +66,12 @@ def original_dialect(home: Home, data: Dataset, split: str | None = None) -> Dia
         return next(iter(_files(tx, data, split).values())).dialect
 
 
-def _stored_rows(tx: Transaction, data: Dataset, positions: Ints, progress: Progress) -> Iterator[StoredRow]:
+def _stored_rows(
+    tx: Transaction, data: Dataset, positions: Ints, options: ExportOptions, progress: Progress
+) -> Iterator[StoredRow]:
+    # Rows that were set aside go back to the split that they came in, unless today's splits are asked for.
+    rejoined = {} if options.split_column else {held_out_name(name): name for name in data.split_names}
+    splits = [rejoined.get(name, name) for name in data.split_names]
     imported = np.zeros((len(data), len(data.tasks)), dtype=np.int16)
     current = imported.copy()
     for index, stored in enumerate(data.stored_tasks):
@@ -84,7 +90,7 @@ def _stored_rows(tx: Transaction, data: Dataset, positions: Ints, progress: Prog
             current[batch].tolist(),
         )
         for (source, cells), split, before, now in zip(*columns, strict=True):
-            yield StoredRow(source, data.split_names[split], cells, before, now)
+            yield StoredRow(source, splits[split], cells, before, now)
 
 
 def _when(seconds: float) -> str:
@@ -144,7 +150,7 @@ def sheet(tx: Transaction, data: Dataset, options: ExportOptions, progress: Prog
     if options.log:
         return _log(tx, data, positions)
     exporter = Exporter(data.tasks, files, options.text, options.split_column)
-    header, body = exporter.header, exporter.rows(_stored_rows(tx, data, positions, progress))
+    header, body = exporter.header, exporter.rows(_stored_rows(tx, data, positions, options, progress))
     if (options.changed_only or not options.text) and any(source.id is None for source in files.values()):
         header = ["row_id" if "id" in header else "id", *header]
         body = ([row_id, *row] for row_id, row in zip(rows.ids(tx, data.id, positions), body, strict=True))
@@ -166,7 +172,7 @@ def export(home: Home, name: str, target: Path, options: ExportOptions, progress
         if not target.suffix and dialects[0].format == TWEETEVAL:
             if options != ExportOptions(options.split, excluded=options.excluded) or len(data.tasks) != 1:
                 raise HatevizError("The TweetEval layout holds only whole rows of one task. Export to a .csv file.")
-            write_tweeteval(target, data.tasks[0], files, _stored_rows(tx, data, positions, progress))
+            write_tweeteval(target, data.tasks[0], files, _stored_rows(tx, data, positions, options, progress))
         else:
             is_as_imported = len(set(dialects)) == 1 and not options.changed_only and not options.log
             like = (
