@@ -20,7 +20,16 @@ SMALL = {
     "capsule": QUICK | {"size": 12, "adversarial": 0},
     "ensemble": QUICK | {"folds": 2, "attention_size": 12, "capsule_encoder_size": 8, "epochs": 10},
     "bilstm": {"epochs": 10, "learning_rate": 0.02, "size": 8, "embedding": 16, "word_dropout": 0},
-    "lstm-xgboost": QUICK | {"size": 12, "eta": "0,0.3", "gamma": "1", "grid": "dev", "features": "lstm,sentiment"},
+    "lstm-xgboost": QUICK
+    | {
+        "size": 32,
+        "epochs": 25,
+        "dropout": 0.1,
+        "eta": "0,0.3",
+        "gamma": "1",
+        "grid": "dev",
+        "features": "lstm,sentiment",
+    },
     "emoji-capsule": QUICK | {"folds": 2, "size": 12},
     "bilstm-avg": QUICK | {"size": 12},
     "cnn": QUICK | {"filters": 8},

@@ -129,10 +129,10 @@ def _capsules(questions: Sequence[Question], classes: int, progress: Progress) -
             if couplings:
                 by_term[term_key(word.text)].append(couplings)
     capsules, terms = len(lengths[0]), list(by_term)
-    # Drawn towards an even share, so that a word seen once does not top a list.
-    pull = np.array([(np.sum(seen, axis=0) + 3 / capsules) / (len(seen) + 3) for seen in by_term.values()]).reshape(
-        -1, capsules
-    )
+    # Its excess over an even share, weighed by the evidence, so that a word seen once does not top a list.
+    pull = np.array(
+        [(np.sum(seen, axis=0) - len(seen) / capsules) / (len(seen) + 10) ** 0.75 for seen in by_term.values()]
+    ).reshape(-1, capsules)
     predicted = np.eye(classes)[[question.label for question in questions]]
     by_class = np.array(effects).T @ predicted / np.maximum(predicted.sum(axis=0), 1)
     return [
