@@ -2,21 +2,21 @@
 own layers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 from torch.nn.functional import dropout
 
-from benchmarks.common import median_seconds, publish, seconds, workspace_with
+from benchmarks.common import median_seconds, publish, workspace_with
 from hateviz.models.base import Examples
 from hateviz.models.neural.base import VectorModel
 from hateviz.models.neural.network import Dropout
-from hateviz.models.neural.recurrent import BiGru
+from hateviz.models.neural.recurrent import BiGru, Lstm
 from hateviz.models.recipes import RECIPES
 from hateviz.schema import Task
+from hateviz.text import steps
 
 PADDED_TO, ROWS = 58, 3000
 
@@ -32,9 +32,19 @@ def the_papers_way() -> Iterator[None]:
     with (
         patch.object(VectorModel, "_encode", padded),
         patch.object(BiGru, "forward", lambda self, values, mask: self.gru(values)[0]),
+        patch.object(Lstm, "forward", lambda self, values, mask: self.lstm(values)[0]),
         patch.object(Dropout, "forward", lambda self, values: dropout(values, self.rate, self.training)),
     ):
         yield
+
+
+def timed(work: Callable[..., object], *arguments: object) -> float:
+    def afresh() -> None:
+        steps._chunk_reader.cache_clear()
+        steps._apply.cache_clear()
+        work(*arguments)
+
+    return median_seconds(afresh, 3)
 
 
 def measure(recipe: str, examples: Examples) -> list[str]:
@@ -44,12 +54,7 @@ def measure(recipe: str, examples: Examples) -> list[str]:
     for way in (the_papers_way, nullcontext):
         with way():
             model.fit(few, few, seed=0)
-            times.append(
-                (
-                    seconds(partial(model.fit, examples, few, 0)),
-                    median_seconds(partial(model.probabilities, examples.texts), 3),
-                )
-            )
+            times.append((timed(model.fit, examples, few, 0), timed(model.probabilities, examples.texts)))
     return [
         f"`{recipe}`",
         *(f"{ours:.1f} s against {theirs:.1f} s ({theirs / ours:.1f}x)" for theirs, ours in zip(*times, strict=True)),

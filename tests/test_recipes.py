@@ -10,7 +10,7 @@ import torch
 from hateviz import HatevizError, Workspace, load_model
 from hateviz.formats.vectors import read_vectors
 from hateviz.models import linear
-from hateviz.models.neural.recurrent import BiGru
+from hateviz.models.neural.recurrent import BiGru, Lstm
 from hateviz.models.recipes import RECIPES
 from tests.support import FILLER, TRIGGER, posts
 
@@ -121,17 +121,21 @@ def test_it_adapts_and_the_adapted_run_is_explained(shared, recipe):
     assert not shared.explain(f"{recipe} adapted", f"river {TRIGGER} food").to_dict()["warnings"]
 
 
-def test_our_gru_agrees_with_torchs_in_values_and_gradients():
-    ours, values = (
-        BiGru(5, 4).double(),
-        torch.linspace(-2, 2, 90, dtype=torch.float64).sin().reshape(3, 6, 5).requires_grad_(),
-    )
+@pytest.mark.parametrize("layer", [BiGru, Lstm])
+def test_our_recurrent_layers_agree_with_torchs_in_values_and_gradients(layer):
+    ours = layer(5, 4, reads_words=True).double()
+    (theirs,) = ours.children()
+    words = torch.linspace(-2, 2, 35, dtype=torch.float64).sin().reshape(7, 5)
+    values = words[torch.arange(18).reshape(3, 6) % 7].requires_grad_()
     lengths = [6, 2, 4]
     mask, inputs = torch.arange(6) < torch.tensor(lengths)[:, None], [values, *ours.parameters()]
-    one = (ours(values, mask) * mask[..., None]).sin().sum()
-    other = sum(ours.gru(values[row : row + 1, :length])[0].sin().sum() for row, length in enumerate(lengths))
+    states = ours(values, mask)
+    one = (states * mask[..., None]).sin().sum()
+    other = sum(theirs(values[row : row + 1, :length])[0].sin().sum() for row, length in enumerate(lengths))
     torch.testing.assert_close(one, other)
     torch.testing.assert_close(torch.autograd.grad(one, inputs), torch.autograd.grad(other, inputs))
+    with torch.no_grad():
+        torch.testing.assert_close(ours(values, mask), states)
 
 
 @pytest.mark.parametrize("model", ["linear", "lstm-xgboost"])

@@ -1,12 +1,12 @@
 from itertools import pairwise
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hateviz.models.neural.attention import PAPER_STEPS
 from hateviz.text.copies import copy_key
-from hateviz.text.steps import STEPS, looks_english, tokenize
+from hateviz.text.steps import STEPS, looks_english, token_texts, tokenize
 from hateviz.text.words import split_words
 
 FAMILY, FLAG = "👨‍👩‍👧", "🇳🇿"
@@ -23,6 +23,12 @@ def test_words_never_overlap_and_every_token_has_an_owner(text):
     assert all(one.end <= other.start for one, other in pairwise(tokens.words))
     assert len(tokens.owners) == len(tokens.texts)
     assert tokens.owners == sorted(tokens.owners)
+
+
+@given(messy_texts | st.text("()+-.123 @#:a\u0301\u200d\n", max_size=40), st.sampled_from([None, 3]))
+@example("call +1 (555) 123-4567 :) now", None)
+def test_the_quick_way_to_tokens_gives_the_same_ones(text, most):
+    assert token_texts(text, PAPER_STEPS, most) == tokenize(text, PAPER_STEPS, most).texts
 
 
 def test_repaired_words_keep_their_place_in_the_original():

@@ -8,7 +8,7 @@ import numpy as np
 from hateviz.models.recipes import DEFAULT_VECTORS
 from hateviz.models.vectors import default_vectors
 from hateviz.schema import Floats
-from hateviz.text.steps import tokenize
+from hateviz.text.steps import token_texts, tokenize
 
 _STEPS = ("drop_mentions", "drop_urls", "split_hashtags", "spell_emoji", "lower")
 _MOST_TOKENS = 256
@@ -28,7 +28,7 @@ class MeanOfWords:
     """The default vectors, averaged. It needs neither torch nor the network."""
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        return unit_rows(default_vectors().lookup([" ".join(tokenize(t, _STEPS, _MOST_TOKENS).texts) for t in texts]))
+        return unit_rows(default_vectors().lookup([" ".join(token_texts(t, _STEPS, _MOST_TOKENS)) for t in texts]))
 
     def parts(self, text: str) -> Floats:
         """What each word adds to the text's vector."""

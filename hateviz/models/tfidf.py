@@ -11,7 +11,7 @@ from scipy import sparse
 
 from hateviz.models.state import State
 from hateviz.schema import Floats, Ints
-from hateviz.text.steps import tokenize
+from hateviz.text.steps import token_texts, tokenize
 
 _BUCKETS = 1 << 22
 _GRAM_SIZES = (2, 3, 4, 5)
@@ -102,7 +102,7 @@ class Features:
         return sum(len(block.buckets) for block in self._blocks)
 
     def _tokens(self, texts: Sequence[str]) -> list[list[str]]:
-        return [tokenize(text, self._steps).texts for text in texts]
+        return [token_texts(text, self._steps) for text in texts]
 
     def fit_transform(self, texts: Sequence[str], min_rows: int) -> sparse.csr_matrix:
         tokens = self._tokens(texts)

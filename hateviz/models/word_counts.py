@@ -9,7 +9,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from hateviz.schema import Floats
 from hateviz.text.repair import repair
-from hateviz.text.steps import stop_words, tokenize
+from hateviz.text.steps import stop_words, token_texts
 
 _PLAIN_WORDS = ("strip_hash", "drop_punctuation", "lower")
 _LONGEST_FOR_SENTIMENT = 2000  # VADER's time grows with the square of the length
@@ -28,15 +28,15 @@ def sentiment(texts: Sequence[str]) -> Floats:
 class Lexicon:
     def __init__(self, terms: list[str], meanings: list[str]) -> None:
         self.terms, self.meanings = terms, meanings
-        self._phrases = {tuple(tokenize(term, _PLAIN_WORDS).texts) for term in terms} - {()}
+        self._phrases = {tuple(token_texts(term, _PLAIN_WORDS)) for term in terms} - {()}
         self._lengths = {len(phrase) for phrase in self._phrases}
-        self._topics = {word for text in meanings for word in tokenize(text, _PLAIN_WORDS).texts} - stop_words()
+        self._topics = {word for text in meanings for word in token_texts(text, _PLAIN_WORDS)} - stop_words()
 
     def counts(self, texts: Sequence[str]) -> Floats:
         """For each text: how many terms, and how many words of the terms' meanings."""
         counts = np.zeros((len(texts), 2))
         for row, text in zip(counts, texts, strict=True):
-            words = tuple(tokenize(text, _PLAIN_WORDS).texts)
+            words = tuple(token_texts(text, _PLAIN_WORDS))
             row[0] = sum(words[i : i + n] in self._phrases for n in self._lengths for i in range(len(words) - n + 1))
             row[1] = sum(word in self._topics for word in words)
         return counts

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 import emoji
 import regex
 
-from hateviz.text.words import EMOTICONS, Word, split_words
+from hateviz.text.repair import repair_with_spans
+from hateviz.text.words import EMOTICONS, Word, find_words, split_words
 
 Piece = tuple[str, str]
 """A token's text and its kind."""
@@ -15,6 +17,8 @@ Step = Callable[[str, str], list[Piece]]
 
 _HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\d+")
 _CONTRACTION = regex.compile(r"(?i)(.+?)(n't|'s|'re|'ve|'ll|'d|'m)")
+_SPACED_NUMBER = regex.compile(r"[\d)] [\d(]")
+"""A phone number is the only word that may hold a space."""
 _ENDINGS = {"n't": "not", "'s": "is", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'m": "am"}
 _IRREGULAR_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _PLACEHOLDERS = {"url": "URL", "phone": "PHONENUMBER", "number": "NUMBER"}
@@ -125,6 +129,23 @@ def tokenize(text: str, steps: tuple[str, ...], most: int | None = None) -> Toke
         texts += pieces
         owners += [position] * len(pieces)
     return Tokens(texts[:most], owners[:most], words)
+
+
+@lru_cache(maxsize=8)
+def _chunk_reader(steps: tuple[str, ...]) -> Callable[[str], list[str]]:
+    @lru_cache(maxsize=100_000)
+    def read(chunk: str) -> list[str]:
+        return [piece for word in find_words(chunk) for piece in _apply(steps, word.text, word.kind)]
+
+    return read
+
+
+def token_texts(text: str, steps: tuple[str, ...], most: int | None = None) -> list[str]:
+    """`tokenize(...).texts`, several times as fast, since what stands between two spaces is cut up only once."""
+    repaired, spans = repair_with_spans(text)
+    if spans is not None or _SPACED_NUMBER.search(repaired):
+        return tokenize(text, steps, most).texts
+    return list(islice(chain.from_iterable(map(_chunk_reader(steps), repaired.split(" "))), most))
 
 
 def looks_english(texts: Sequence[str]) -> bool:

@@ -46,9 +46,13 @@ class Word(NamedTuple):
     kind: str
 
 
+def find_words(repaired: str) -> list[Word]:
+    return [Word(match[0], match.start(), match.end(), match.lastgroup or "") for match in _WORD.finditer(repaired)]
+
+
 def split_words(text: str) -> list[Word]:
     repaired, spans = repair_with_spans(text)
-    words = [Word(match[0], match.start(), match.end(), match.lastgroup or "") for match in _WORD.finditer(repaired)]
+    words = find_words(repaired)
     if spans is None:
         return words
     placed: list[Word] = []

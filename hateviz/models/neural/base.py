@@ -21,7 +21,7 @@ from hateviz.models.state import State
 from hateviz.models.vectors import Vectors, open_vectors, restore_vectors
 from hateviz.progress import Progress
 from hateviz.schema import Ints, Scores
-from hateviz.text.steps import ENGLISH_ONLY, Tokens, tokenize
+from hateviz.text.steps import ENGLISH_ONLY, Tokens, token_texts, tokenize
 
 Size = Annotated[int, count("Units in each direction of the recurrent layer.")]
 DropoutRate = Annotated[float, rate("The share of hidden units dropped in training.")]
@@ -41,6 +41,11 @@ class TokenSettings(TrainingSettings):
     steps: Steps = ("mask_addresses", "strip_hash", "lower")
     max_tokens: MaxTokens = 128
     word_dropout: WordDropout = 0.0
+
+    @property
+    def all_steps(self) -> tuple[str, ...]:
+        """`steps`, and those that a recipe's other settings imply."""
+        return self.steps
 
     def english_only(self) -> Iterable[str]:
         return [step for step in self.steps if step in ENGLISH_ONLY]
@@ -116,10 +121,14 @@ class TokenModel(Differentiable[T], Generic[T]):
         """Ids, and the table that they index; None if that is the network's own `embedding`."""
 
     def tokens(self, text: str) -> Tokens:
-        return tokenize(text, self.settings.steps, self.settings.max_tokens)
+        return tokenize(text, self.settings.all_steps, self.settings.max_tokens)
+
+    def _token_texts(self, texts: Sequence[str]) -> list[list[str]]:
+        steps = self.settings.all_steps
+        return [token_texts(text, steps, self.settings.max_tokens) for text in texts]
 
     def feed(self, texts: Sequence[str]) -> Feed:
-        return self._feed([self.tokens(text).texts for text in texts])
+        return self._feed(self._token_texts(texts))
 
     def _feed(self, texts: list[list[str]]) -> Feed:
         encoded, table = self._encode(texts)
@@ -144,8 +153,7 @@ class TokenModel(Differentiable[T], Generic[T]):
 
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
         progress(0.0, "Reading the texts")
-        train_tokens, dev_tokens = ([self.tokens(text).texts for text in part.texts] for part in (train, dev))
-        self.prepare(train_tokens, dev_tokens, progress.between(0, 0.02))
+        self.prepare(self._token_texts(train.texts), self._token_texts(dev.texts), progress.between(0, 0.02))
         with seeded(seed):
             self.network = self.build().to(best_device()).eval()
             self.train(train, dev, seed, progress.between(0.02, 1))

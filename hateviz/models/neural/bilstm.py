@@ -17,7 +17,6 @@ from hateviz.models.settings import ClassWeights, Steps, count
 from hateviz.models.state import State
 from hateviz.progress import Progress
 from hateviz.schema import Scores, Tasks
-from hateviz.text.steps import Tokens, tokenize
 
 _VALIDATION_SHARE = 0.3
 
@@ -41,6 +40,10 @@ class BiLstmSettings(TokenSettings):
     class_weights: ClassWeights = "inverse"
 
     @property
+    def all_steps(self) -> tuple[str, ...]:
+        return ("split_hashtags", *self.steps) if self.split_hashtags else self.steps
+
+    @property
     def fits_dev(self) -> bool:
         return self.resplit
 
@@ -60,10 +63,6 @@ class BiLstmNetwork(nn.Module):
 
 
 class _OneTask(TokenModel[BiLstmSettings]):
-    def tokens(self, text: str) -> Tokens:
-        first = ("split_hashtags",) if self.settings.split_hashtags else ()
-        return tokenize(text, first + self.settings.steps, self.settings.max_tokens)
-
     def _use_words(self, words: Iterable[str]) -> None:
         self._ids = {word: position for position, word in enumerate(words, 1)}
 

@@ -8,24 +8,19 @@ from hateviz.models.neural.attention import PAPER_STEPS, PaperSettings
 from hateviz.models.neural.base import Size, VectorModel, WordDropout
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
-from hateviz.models.neural.routing import CapsuleCount, CapsuleLayer, CapsuleSize, RoutingKind, Routings, Sharpness
+from hateviz.models.neural.routing import CapsuleLayer, RoutingSettings
 from hateviz.models.neural.training import Adversarial, BatchSize
 from hateviz.models.settings import Steps, count
 from hateviz.schema import Tasks
 
 
-class CapsuleSettings(PaperSettings):
+class CapsuleSettings(RoutingSettings, PaperSettings):
     steps: Steps = ("split_hashtags", *PAPER_STEPS[1:])
     word_dropout: WordDropout = 0.15
     batch_size: BatchSize = 64
     adversarial: Adversarial = 0.05
     size: Size = 128
     layers: Annotated[int, count("BiGRU layers.", 8)] = 2
-    capsules: CapsuleCount = 10
-    capsule_size: CapsuleSize = 16
-    routings: Routings = 5
-    routing: RoutingKind = "scaled"
-    sharpness: Sharpness = 1.0
 
 
 class CapsuleNetwork(nn.Module):
@@ -34,14 +29,7 @@ class CapsuleNetwork(nn.Module):
         self.input_dropout = Dropout(settings.input_dropout)
         self.encoder = Encoder("bigru", inputs, settings.size, settings.layers)
         self.dropout = Dropout(settings.dropout)
-        self.capsules = CapsuleLayer(
-            self.encoder.width,
-            settings.capsules,
-            settings.capsule_size,
-            settings.routings,
-            settings.routing,
-            settings.sharpness,
-        )
+        self.capsules = CapsuleLayer(self.encoder.width, settings)
         self.heads = Heads(settings.capsules * settings.capsule_size, tasks)
 
     def classify(self, capsules: Tensor) -> list[Tensor]:

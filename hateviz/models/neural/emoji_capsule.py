@@ -13,19 +13,18 @@ from hateviz.models.folds import assign_parts
 from hateviz.models.neural.base import DropoutRate, InputDropout, Size, VectorModel, VectorSettings
 from hateviz.models.neural.network import Committee, Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
-from hateviz.models.neural.routing import CapsuleCount, CapsuleLayer, CapsuleSize, RoutingKind, Routings, Sharpness
+from hateviz.models.neural.routing import CapsuleLayer, CapsuleSize, Routings, RoutingSettings
 from hateviz.models.neural.training import Patience, Schedule
 from hateviz.models.settings import count
 from hateviz.models.state import State
 from hateviz.models.vectors import Vectors, read_table
 from hateviz.progress import Progress
 from hateviz.schema import Tasks
-from hateviz.text.steps import Tokens, tokenize
 
 _DENSE = 100
 
 
-class EmojiCapsuleSettings(VectorSettings):
+class EmojiCapsuleSettings(RoutingSettings, VectorSettings):
     emoji: Literal["shared", "concatenated", "none"] = Field(
         "shared", description="Put emoji in the words' space, give them units of their own, or drop them."
     )
@@ -41,13 +40,14 @@ class EmojiCapsuleSettings(VectorSettings):
     size: Size = 100
     input_dropout: InputDropout = 0.2
     dropout: DropoutRate = 0.12
-    capsules: CapsuleCount = 10
     capsule_size: CapsuleSize = 10
     routings: Routings = 4
-    routing: RoutingKind = "scaled"
-    sharpness: Sharpness = 1.0
     schedule: Schedule = "plateau"
     patience: Patience = 3
+
+    @property
+    def all_steps(self) -> tuple[str, ...]:
+        return ("drop_emoji", *self.steps) if self.emoji == "none" else self.steps
 
     @property
     def inner_folds(self) -> int:
@@ -68,14 +68,7 @@ class EmojiCapsuleNetwork(nn.Module):
         super().__init__()
         self.input_dropout = Dropout(settings.input_dropout, spatial=True)
         self.encoder = Encoder(settings.encoder, inputs, settings.size)
-        self.capsules = CapsuleLayer(
-            self.encoder.width,
-            settings.capsules,
-            settings.capsule_size,
-            settings.routings,
-            settings.routing,
-            settings.sharpness,
-        )
+        self.capsules = CapsuleLayer(self.encoder.width, settings)
         self.dense = nn.Sequential(
             nn.Flatten(),
             nn.Linear(settings.capsules * settings.capsule_size, _DENSE),
@@ -93,10 +86,6 @@ class EmojiCapsuleNetwork(nn.Module):
 class EmojiCapsule(VectorModel[EmojiCapsuleSettings]):
     settings_class = EmojiCapsuleSettings
     network: Committee
-
-    def tokens(self, text: str) -> Tokens:
-        first = ("drop_emoji",) if self.settings.emoji == "none" else ()
-        return tokenize(text, first + self.settings.steps, self.settings.max_tokens)
 
     def prepare(self, train: list[list[str]], dev: list[list[str]], progress: Progress) -> None:
         super().prepare(train, dev, progress)

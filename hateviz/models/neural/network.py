@@ -1,5 +1,6 @@
 """The shape of a network: token vectors and a mask in, logits and what it looked at out."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -36,7 +37,7 @@ class Heads(nn.Module):
 
 
 class Dropout(nn.Module):
-    """Dropout from uniform noise, which the CPU draws several times as fast as torch's Bernoulli.
+    """Dropout from random bytes, which the CPU draws many times as fast as torch's Bernoulli.
 
     With `spatial`, a text loses the same units at every token.
     """
@@ -49,7 +50,10 @@ class Dropout(nn.Module):
         if not self.training or not self.rate:
             return values
         shape = (len(values), 1, values.shape[-1]) if self.spatial else values.shape
-        return values * torch.rand(shape, device=values.device).ge_(self.rate).div_(1 - self.rate)
+        size, dropped = math.prod(shape), min(255, round(256 * self.rate))
+        draws = torch.empty(size // 8 + 1, dtype=torch.int64, device=values.device).random_(-(2**63), None)
+        kept = draws.view(torch.uint8)[:size].view(shape).to(values.dtype).ge_(dropped)
+        return values * kept.mul_(256 / (256 - dropped))
 
 
 def combined(outputs: list[Output], combine: Callable[[list[list[Tensor]]], list[Tensor]]) -> Output:

@@ -8,16 +8,22 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from hateviz.models.neural.network import Output
-from hateviz.models.settings import count
+from hateviz.models.settings import Settings, count
 
-CapsuleCount = Annotated[int, count("How many capsules.", 100)]
 CapsuleSize = Annotated[int, count("Units in each capsule.", 256)]
 Routings = Annotated[int, count("Routing iterations.", 20)]
 RoutingKind = Annotated[
     Literal["scaled", "textbook"],
     Field(description="Textbook routing drives every coupling to 0 or 1; scaled routing does not."),
 ]
-Sharpness = Annotated[float, Field(gt=0, le=20, description="How far agreement moves the couplings in scaled routing.")]
+
+
+class RoutingSettings(Settings):
+    capsules: Annotated[int, count("How many capsules.", 100)] = 10
+    capsule_size: CapsuleSize = 16
+    routings: Routings = 5
+    routing: RoutingKind = "scaled"
+    sharpness: float = Field(1.0, gt=0, le=20, description="How far agreement moves the couplings in scaled routing.")
 
 
 def squash(vectors: Tensor) -> Tensor:
@@ -39,11 +45,11 @@ def _preference(agreement: Tensor, mask: Tensor) -> Tensor:
 class CapsuleLayer(nn.Module):
     """Every token votes for every capsule, through weights that all positions share."""
 
-    def __init__(self, inputs: int, capsules: int, size: int, routings: int, kind: str, sharpness: float) -> None:
+    def __init__(self, inputs: int, settings: RoutingSettings) -> None:
         super().__init__()
-        self.vote = nn.Linear(inputs, capsules * size, bias=False)
-        self.shape = (capsules, size)
-        self.routings, self.scaled, self.sharpness = routings, kind == "scaled", sharpness
+        self.vote = nn.Linear(inputs, settings.capsules * settings.capsule_size, bias=False)
+        self.shape = (settings.capsules, settings.capsule_size)
+        self.routings, self.scaled, self.sharpness = settings.routings, settings.routing == "scaled", settings.sharpness
 
     def forward(self, states: Tensor, mask: Tensor, classify: Callable[[Tensor], list[Tensor]]) -> Output:
         # Laid out as (text, capsule, token, unit), so that both halves of an iteration are products.
