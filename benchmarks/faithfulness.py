@@ -1,7 +1,11 @@
 """How far deleting each method's top words lowers the probability, for the two paper models."""
 
-from benchmarks.common import TITLES, publish, workspace_with
+import statistics
+from functools import partial
+
+from benchmarks.common import TITLES, publish, seconds, workspace_with
 from hateviz.explain import methods, survey
+from hateviz.workspace import explaining
 from hateviz.workspace.home import Home
 from hateviz.workspace.view import open_view
 
@@ -21,6 +25,8 @@ def measure(name: str, recipe: str) -> list[str]:
         measured = survey.measure(
             [question for question in questions if len(question.read) > 1][: survey.MOST_MEASURED], offered
         )[0]
+        texts = view.home.texts(view.data, view.rows[1:120:3])
+        waits = [seconds(partial(explaining.explain, view, text)) for text in texts]
     falls = {own.method: own.comprehensiveness for own in measured}
     ratio = falls[offered[0]] / falls[survey.RANDOM]
     return [
@@ -28,6 +34,7 @@ def measure(name: str, recipe: str) -> list[str]:
         f"`{recipe}`",
         *(f"{falls[method]:.3f}" if method in falls else "" for method in COLUMNS),
         f"{ratio:.1f}x",
+        f"{statistics.median(waits):.2f} s, {statistics.quantiles(waits, n=20)[-1]:.2f} s",
     ]
 
 
@@ -45,6 +52,7 @@ if __name__ == "__main__":
             "Largest coupling",
             "Random",
             "Default over random",
+            "Wait",
         ],
         rows,
     )

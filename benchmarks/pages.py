@@ -7,9 +7,6 @@ from functools import partial
 
 from benchmarks.common import publish, seconds, workspace_with
 from hateviz.ui.address import PAGES
-from hateviz.workspace import explaining
-from hateviz.workspace.home import Home
-from hateviz.workspace.view import open_view
 from tests.browser.harness import Visitor, app, chromium, serving
 from tests.support import free_port
 
@@ -101,15 +98,6 @@ def main() -> None:
                 (
                     "A key on Relabel, until the next text",
                     median(lambda _: (user.page.evaluate(PRESS), user.settle())[0]),
-                )
-            )
-        for recipe in ("attention-lstm", "capsule"):
-            view = open_view(Home(workspace.path), run=f"hateval-{recipe}", split="dev")
-            texts = view.home.texts(view.data, view.rows[:21])
-            rows.append(
-                (
-                    f"Every view of a text, `{recipe}`",
-                    median(lambda n, view=view, texts=texts: seconds(lambda: explaining.explain(view, texts[n])), 20),
                 )
             )
     table = [[name, f"{time:.2f}", f"{time / bare:.2f}x"] for name, time in rows]

@@ -1,6 +1,6 @@
 """An explanation as HTML or SVG. The app, notebooks, reports and downloads all draw it from here."""
 
-import re
+import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -8,14 +8,15 @@ from html import escape
 import regex
 
 from hateviz.errors import quoted
+from hateviz.explain import heatmap
+from hateviz.explain.ink import AWAY, LOOKED, TOWARDS, escaped, svg_label
 from hateviz.explain.results import METHODS, Account, Salience, Token
 from hateviz.schema import spoken
 
-TOWARDS, AWAY, LOOKED = "178,24,43", "33,102,172", "27,158,119"
 _STRONGEST = 0.6
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
-STYLE = """
+STYLE = (
+    """
 .hv-figure{display:grid;grid-template-columns:minmax(9rem,17rem) 1fr;gap:.7rem 1.2rem;align-items:start}
 .hv-figure small,.hv-legend{display:block;opacity:.75;font-size:.78rem;line-height:1.35}
 .hv-words{font-size:1.2rem;line-height:1.75;overflow-wrap:anywhere;unicode-bidi:plaintext}
@@ -25,11 +26,11 @@ STYLE = """
 .hv-legend{margin-top:.7rem}
 .hv-legend i{display:inline-block;width:2.2em;height:.8em;border-radius:2px;margin:0 .35em 0 .9em}
 .hv-legend i:first-child{margin-left:0}
+.hv-narrow .hv-figure{grid-template-columns:1fr;gap:0}
+.hv-narrow .hv-words{margin-bottom:.7rem}
 """
-
-
-def _text(value: str) -> str:
-    return escape(_NOT_XML.sub("\ufffd", value))
+    + heatmap.STYLE
+)
 
 
 def _shades(row: Salience) -> Iterator[tuple[str, float]]:
@@ -53,7 +54,7 @@ def words_html(tokens: Sequence[Token], row: Salience) -> str:
         style = f"background:rgba({colour},{alpha:.2f})"
         spans.append(
             " " * _is_spaced(tokens, index)
-            + f'<span class="{kind}" data-word="{index}" title="{hint}" style="{style}">{_text(token.shown)}</span>'
+            + f'<span class="{kind}" data-word="{index}" title="{hint}" style="{style}">{escaped(token.shown)}</span>'
         )
     return f'<div class="hv-words" dir="auto">{"".join(spans) or "<i>The text is empty.</i>"}</div>'
 
@@ -82,11 +83,11 @@ def rows_html(account: Account) -> str:
     cells = [
         f'<div data-method="{row.method}"><b '
         f'title="{escape(METHODS[row.method].meaning)}">{METHODS[row.method].title}</b>'
-        f"<small>{_text(_remarks(row))}</small></div>{words_html(account.tokens, row)}"
+        f"<small>{escaped(_remarks(row))}</small></div>{words_html(account.tokens, row)}"
         for row in account.rows
     ]
     keys = "".join(
-        f'<i style="background:linear-gradient(90deg,rgba({c},.05),rgba({c},{_STRONGEST}))"></i>{_text(name)}'
+        f'<i style="background:linear-gradient(90deg,rgba({c},.05),rgba({c},{_STRONGEST}))"></i>{escaped(name)}'
         for c, name in _legend(account)
     )
     return (
@@ -96,7 +97,8 @@ def rows_html(account: Account) -> str:
 
 
 def fragment(account: Account) -> str:
-    return f"<style>{STYLE}</style><p>{_text(caption(account))}</p>{rows_html(account)}"
+    couplings = f"<p>{found.title}</p>{found.html()}" if (found := heatmap.Heatmap.of(account)) else ""
+    return f"<style>{STYLE}</style><p>{escaped(caption(account))}</p>{rows_html(account)}{couplings}"
 
 
 def page(account: Account) -> str:
@@ -124,14 +126,14 @@ def _is_right_to_left(text: str) -> bool:
 
 
 def svg(account: Account, width: int = 860) -> str:
-    def label(x: float, y: float, text: str) -> str:
-        return f'<text x="{x:.0f}" y="{y}" font-size="12" font-family="Helvetica,Arial,sans-serif">{_text(text)}</text>'
-
-    shapes, y = [label(10, 20, caption(account))], 22
+    shapes, y = [svg_label(10, 20, caption(account))], 22
     mirrored = _is_right_to_left(" ".join(token.shown for token in account.tokens if token.shown.isalpha()))
     for row in account.rows:
-        shapes.append(label(10, y + 26, f"{METHODS[row.method].title}. {_remarks(row)}"))
-        x, y = 10.0, y + 50
+        y += 12
+        for line in textwrap.wrap(f"{METHODS[row.method].title}. {_remarks(row)}", width // 6):
+            y += 14
+            shapes.append(svg_label(10, y, line))
+        x, y = 10.0, y + 24
         for index, (token, score, (colour, alpha)) in enumerate(
             zip(account.tokens, row.scores, _shades(row), strict=True)
         ):
@@ -145,17 +147,21 @@ def svg(account: Account, width: int = 860) -> str:
                 f'rx="3" '
                 f'fill="rgb({colour})" fill-opacity="{alpha:.2f}"/>'
                 f'<text x="{left + size / 2:.1f}" y="{y}" text-anchor="middle" '
-                f'fill="{"#111" if token.read else "#999"}">{_text(token.shown)}</text></g>'
+                f'fill="{"#111" if token.read else "#999"}">{escaped(token.shown)}</text></g>'
             )
             x += size
     x = 10.0
     for colour, name in _legend(account):
         shapes += [
             f'<rect x="{x:.0f}" y="{y + 22}" width="24" height="11" fill="rgb({colour})" fill-opacity="{_STRONGEST}"/>',
-            label(x + 30, y + 32, name),
+            svg_label(x + 30, y + 32, name),
         ]
         x += 50 + 6.5 * len(name)
-    size_of_figure = f'width="{width}" height="{y + 46}" viewBox="0 0 {width} {y + 46}"'
+    y += 46
+    if found := heatmap.Heatmap.of(account):
+        couplings, y = found.svg(y, width)
+        shapes.append(couplings)
+    size_of_figure = f'width="{width}" height="{y}" viewBox="0 0 {width} {y}"'
     font = 'font-family="DejaVu Sans Mono,Menlo,monospace" font-size="14"'
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size_of_figure} {font}>'

@@ -10,7 +10,7 @@ from hateviz.errors import quoted
 from hateviz.explain import figure
 from hateviz.explain.occlusion import smallest_flip
 from hateviz.explain.results import METHODS, Account
-from hateviz.schema import TRAIN
+from hateviz.schema import TRAIN, spoken
 from hateviz.text.words import split_words, without_words
 from hateviz.ui import address, capsules, markup, rowlist, screen
 from hateviz.ui.markup import bar, chip, h, joined, link, quiet, table
@@ -107,6 +107,10 @@ def verdict(view: View, account: Account, card: Card | None, is_edited: bool) ->
         )
 
 
+def _says(account: Account) -> str:
+    return f"{quoted(spoken(account.task, account.predicted))} with probability {max(account.probabilities):.2f}"
+
+
 def _parts(account: Account) -> Markup:
     rows = [
         [part.name, "" if part.probability is None else bar(part.probability), f"{part.log_odds:+.2f}"]
@@ -123,9 +127,13 @@ def _parts(account: Account) -> Markup:
     )
 
 
-def explanation(account: Account, name: str = "") -> None:
-    title = h("<h4>{}: {}</h4>", name, figure.caption(account)) if name else ""
-    screen.show(h("{}{}{}", title, Markup(figure.rows_html(account)), _parts(account)))
+def explanations(accounts: list[tuple[str, Account]]) -> None:
+    for column, (name, account) in zip(st.columns(len(accounts), gap="large"), accounts, strict=True):
+        content = h("{}{}", Markup(figure.rows_html(account)), _parts(account))
+        if len(accounts) > 1:
+            content = h('<div class="hv-narrow"><h4>{}: {}</h4>{}</div>', name, _says(account), content)
+        with column:
+            screen.show(content)
 
 
 def beside(view: View, text: str, label: int) -> tuple[str, Account] | None:
@@ -156,14 +164,23 @@ def downloads(account: Account) -> None:
     screen.download("SVG", "explanation.svg", lambda: figure.svg(account).encode(), help="A stand-alone figure")
 
 
-def what_if(view: View, base: str) -> None:
+def what_if(view: View, base: str, account: Account) -> None:
     words, out = split_words(base)[:_MOST_CLICKABLE], set(struck_out(base))
     chips = (
         link(markup.term(word.text), None, {"without": "-".join(map(str, sorted(out ^ {i})))}, "out" * (i in out))
         for i, word in enumerate(words)
     )
+    outcome = f"The run says {_says(account)}."
+    if out:
+        before = view.predictor.probabilities([base])[view.task.name][0, view.task.index(account.predicted)]
+        outcome += f" With every word, that probability is {before:.2f}."
     screen.show(
-        h('<h4>What if: click a word out, or back in</h4><div class="hv-terms">{}</div>', joined(chips)), key="what-if"
+        h(
+            '<h4>What if: click a word out, or back in</h4><div class="hv-terms">{}</div><p>{}</p>',
+            joined(chips),
+            quiet(outcome),
+        ),
+        key="what-if",
     )
     editor(base)
     if st.button("Find the smallest deletion that flips it"):
@@ -273,18 +290,17 @@ def one_text(view: View) -> None:
         account = explaining.explain(view, text, label=asked)
     with answer:
         verdict(view, account, card, is_edited)
-    explanation(account)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         address.select("Class to explain", "class", view.task.classes, account.explained, width=240)
         second = beside(view, text, view.task.index(account.explained))
         downloads(account)
-    if second:
-        explanation(second[1], second[0])
-    for name, own in [(view.run.name, account), *([second] if second else [])]:
+    accounts = [(view.run.name, account), *([second] if second else [])]
+    explanations(accounts)
+    for name, own in accounts:
         capsules.routing(name, own)
     left, right = st.columns(2, gap="large")
     with left:
-        what_if(view, base)
+        what_if(view, base, account)
     with right:
         word_origins(view, account)
     neighbours(view, text, card)
