@@ -89,6 +89,16 @@ def test_adapting_without_labels_is_not_fooled_by_a_biased_sample(workspace):
     assert workspace.compare("base", "blind", "test")["delta_macro_f1"] > 0.1
 
 
+def test_adapting_without_labels_trusts_no_estimate_of_shares_on_texts_of_another_kind(workspace):
+    target = corpus(1000, 1, (0.3, 0.7))
+    workspace.import_data("d", corpus(1500, 0))
+    workspace.import_data("d", tagged(target, "unheard of novelties", target.index % 2 == 0), split="test")
+    workspace.train("d", name="base")
+    workspace.retrain("base", name="blind", adapt="test")
+    in_train = (workspace.rows("d", split="train").label == "1").mean()
+    assert (workspace.rows("d", split="test", run="blind").predicted == "1").mean() == pytest.approx(in_train, abs=0.02)
+
+
 def test_adapting_without_labels_follows_a_true_change_of_shares(workspace):
     workspace.import_data("d", corpus(1500, 0))
     workspace.import_data("d", corpus(1000, 1, (0.3, 0.7)), split="test")

@@ -28,14 +28,14 @@ class Difference:
 
     def verdict(self, first: str, second: str) -> str:
         span = (
-            f"95% interval {self.ci[0]:+.3f} to {self.ci[1]:+.3f}, p "
+            f"95% interval {self.ci[0]:+z.3f} to {self.ci[1]:+z.3f}, p "
             f"{'< 0.001' if self.p < 0.001 else f'= {self.p:.3f}'}"
         )
         if not self.fixed and not self.broken and not self.delta_macro_f1:
             return f"{quoted(second)} and {quoted(first)} are right on exactly the same rows."
         if not self.is_real:
             return (
-                f"{quoted(second)} differs from {quoted(first)} by {self.delta_macro_f1:+.3f} macro-F1, which could "
+                f"{quoted(second)} differs from {quoted(first)} by {self.delta_macro_f1:+z.3f} macro-F1, which could "
                 f"be chance ({span})."
             )
         way = "better" if self.delta_macro_f1 > 0 else "worse"

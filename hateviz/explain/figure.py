@@ -50,7 +50,7 @@ def words_html(tokens: Sequence[Token], row: Salience) -> str:
     spans = []
     for index, (token, score, (colour, alpha)) in enumerate(zip(tokens, row.scores, _shades(row), strict=True)):
         kind = "unread" if not token.read else "away" if colour == AWAY and alpha > 0.15 else ""
-        hint = f"{score:+.3f}" if token.read else "not read by the model"
+        hint = f"{score:+z.3f}" if token.read else "not read by the model"
         style = f"background:rgba({colour},{alpha:.2f})"
         spans.append(
             " " * _is_spaced(tokens, index)
@@ -143,7 +143,7 @@ def svg(account: Account, width: int = 860) -> str:
                 x, y = 10.0, y + 24
             left = width - x - size if mirrored else x
             shapes.append(
-                f'<g><title>{score:+.3f}</title><rect x="{left:.1f}" y="{y - 15}" width="{size:.1f}" height="21" '
+                f'<g><title>{score:+z.3f}</title><rect x="{left:.1f}" y="{y - 15}" width="{size:.1f}" height="21" '
                 f'rx="3" '
                 f'fill="rgb({colour})" fill-opacity="{alpha:.2f}"/>'
                 f'<text x="{left + size / 2:.1f}" y="{y}" text-anchor="middle" '

@@ -56,7 +56,7 @@ class Heatmap:
                     for i in read
                 ),
                 _Cell(length, NEUTRAL, 0.4 * length, f"{length:.2f}"),
-                _Cell(effect, TOWARDS if effect > 0 else AWAY, 0.5 * abs(effect) / largest, f"{effect:+.3f}"),
+                _Cell(effect, TOWARDS if effect > 0 else AWAY, 0.5 * abs(effect) / largest, f"{effect:+z.3f}"),
             ]
             for capsule, (length, effect) in enumerate(zip(found.lengths, found.effects, strict=True))
         ]

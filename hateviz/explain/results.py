@@ -54,8 +54,8 @@ class Verdict:
     def sentence(self) -> str:
         words = "word" if self.removed == 1 else f"{self.removed} words"
         return (
-            f"Deleting its top {words} moves the probability by {-self.fall:+.2f}; "
-            f"at random, by {-self.random_fall:+.2f}."
+            f"Deleting its top {words} moves the probability by {-self.fall:+z.2f}; "
+            f"at random, by {-self.random_fall:+z.2f}."
         )
 
 

@@ -11,7 +11,7 @@ from typing import Literal
 from hateviz.errors import HatevizError, quoted
 from hateviz.formats import limits
 from hateviz.formats.decoding import read_text
-from hateviz.formats.table import TEXT_NAMES, Dialect, ReadOptions, Table, find_header, from_grid, name_key
+from hateviz.formats.table import HEADER_ROWS, TEXT_NAMES, Dialect, ReadOptions, Table, find_header, from_grid, name_key
 
 _DELIMITERS = ",\t;|"
 _SNIFFED = 100_000
@@ -39,9 +39,9 @@ def _parse(text: str, delimiter: str, quoting: bool) -> _Reading:
     spaced = quoting and bool(
         re.match(rf"(?:[^{delimiter}\r\n]+[{delimiter}] )+[^{delimiter}\r\n]+[\r\n]", text[:2000])
     )
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, quoting=mode, strict=True, skipinitialspace=spaced
-    )
+    # StringIO would take four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="surrogatepass")), "utf-8", "surrogatepass", newline="")
+    reader = csv.reader(lines, delimiter=delimiter, quoting=mode, strict=True, skipinitialspace=spaced)
     reading, line = _Reading([], []), 1
     try:
         for row in reader:
@@ -96,6 +96,12 @@ def _choose(name: str, with_quotes: _Reading, plain: _Reading, delimiter: str) -
     )
 
 
+def _needs_its_quotes(text: str, delimiter: str, with_quotes: _Reading) -> bool:
+    """Whether the start of a long file already shows it, which saves reading the whole a second time."""
+    plain = _parse(text[: text.find("\n", _SNIFFED) + 1], delimiter, quoting=False)
+    return len(plain.rows) > HEADER_ROWS and not plain.is_square and plain.rows != with_quotes.rows[: len(plain.rows)]
+
+
 def read_delimited(path: Path, options: ReadOptions) -> Table:
     text, encoding = read_text(path, options.encoding)
     usual = "\t" if path.suffix.lower() in {".tsv", ".tab", ".txt"} else ","
@@ -106,7 +112,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
         raise HatevizError(f"The delimiter cannot be {quoted(delimiter)}. Give one character, or the word tab.")
     quoting = options.quoting is not False
     reading = _parse(text, delimiter, quoting)
-    if options.quoting is None and '"' in text:
+    if options.quoting is None and '"' in text and not _needs_its_quotes(text, delimiter, reading):
         plain = _parse(text, delimiter, quoting=False)
         if plain.is_square and not (
             reading.is_square and (reading.rows == plain.rows or _choose(path.name, reading, plain, delimiter))

@@ -10,6 +10,9 @@ from hateviz.errors import HatevizError, listed, quoted
 Cell = Any
 """Text from a delimited file; any JSON value from a typed one."""
 
+HEADER_ROWS = 30
+"""The header is looked for among this many."""
+
 TEXT_NAMES = (
     "text",
     "tweet",
@@ -97,7 +100,7 @@ class Table:
 
 def find_header(rows: Sequence[Sequence[Cell]]) -> int:
     """The header's position among the non-empty rows: below any title."""
-    top = rows[:30]
+    top = rows[:HEADER_ROWS]
     filled = [sum(not is_blank(cell) for cell in row) for row in top]
     wide = max(filled)
     for position, row in enumerate(top):

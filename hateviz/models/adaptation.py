@@ -21,11 +21,13 @@ MOST_TEXTS = 8000
 MOST_LABELS = 4000
 MOST_CANDIDATES = 3000
 
-_SPREAD = 1.8
+_SPREAD = 1.5
 """Every model's log-odds are brought to this deviation, so that the variances below suit them all."""
-_TEXT_VARIANCES = (0.03, 0.3, 1.0, 3.0)
-_DENSE_VARIANCE, _INTERCEPT_VARIANCE, _SLOPE_VARIANCE, _DISTRUST_VARIANCE = 2.0, 0.5, 0.1, 0.45
+_TEXT_VARIANCES = (0.1, 0.5, 2.0)
+_DENSE_VARIANCE, _INTERCEPT_VARIANCE, _SLOPE_VARIANCE, _DISTRUST_VARIANCE = 2.0, 0.5, 0.3, 0.45
 _RARE = 0.003
+_MOSTLY_KNOWN = 0.005
+"""The most of the target's TF-IDF weight that may lie on features of its own."""
 
 
 @dataclass(frozen=True)
@@ -112,17 +114,18 @@ class Adaptation:
             directions * np.sqrt([_INTERCEPT_VARIANCE, _SLOPE_VARIANCE, _DISTRUST_VARIANCE]),
         )
 
-    def is_misled(self, task: str) -> bool:
-        """Whether the distrusted features explain most of how the model's answers moved between the splits."""
-        logits = self._logits[task]
-        if not self._start:
+    def is_mix_of_source(self, labels: Ints, shares: Floats) -> bool:
+        """Whether the target looks like the source's classes in these shares, with no features of its own."""
+        known = np.flatnonzero(labels >= 0)
+        if not len(known):
             return False
-        moved = logits[self._start :].mean(axis=0) - logits[: self._start].mean(axis=0)
-        label = int(np.abs(moved).argmax())
-        taken_out = self._all @ self._prior(task, label, 0.5).distrusted
-        return bool(
-            (taken_out[self._start :].mean() - taken_out[: self._start].mean()) * moved[label] > moved[label] ** 2 / 2
-        )
+        weights = (shares / np.maximum(np.bincount(labels[known], minlength=len(shares)), 1))[labels[known]]
+        rows = self._counted.shape[0]
+        expected, seen = self._all[known].sign().T @ weights, self._counted.getnnz(axis=0) / rows
+        error = np.sqrt((expected + seen) / 2 * (1 / rows + weights @ weights))
+        is_new = (seen > 1.5 * expected) & (seen - expected > 4 * error)
+        squares = self._counted.power(2)
+        return bool((squares @ is_new).sum() < _MOSTLY_KNOWN * squares.sum())
 
     def _text_kernel(self, prior: _Prior, rows: Ints) -> Floats:
         counted, vectors = self._counted[rows], self._vectors[rows] - self._vectors.mean(axis=0)
@@ -192,12 +195,12 @@ class Adaptation:
         n = len(known)
         settled = doubt[n:, :n] @ np.linalg.solve(doubt[:n, :n] + np.diag(noise[:n]), doubt[:n, n:])
         doubt, noise = (doubt[n:, n:] - settled).astype(np.float32), noise[n:].astype(np.float32)
-        chosen: list[int] = []
-        gains = []
+        matters, chosen, gains = noise**-2, list[int](), []
         for _ in range(min(count, len(candidates))):
-            gain = (1 / noise) @ doubt**2 / (doubt.diagonal() + noise)
+            # What a row says of itself is left out: the score is on other rows.
+            gain = (matters @ doubt**2 - matters * doubt.diagonal() ** 2) / (doubt.diagonal() + noise)
             gain[chosen] = -1
             chosen.append(best := int(gain.argmax()))
-            gains.append(gain[best] / len(candidates))
+            gains.append(max(gain[best], 0) / matters.sum())
             doubt -= np.outer(doubt[best], doubt[best] / (doubt[best, best] + noise[best]))
         return candidates[chosen], np.array(gains)

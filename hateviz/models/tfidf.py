@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from zlib import crc32
 
 import numpy as np
@@ -29,11 +29,17 @@ def _character_buckets(token: str) -> list[int]:
 
 
 def _count(rows: Sequence[Sequence[int]], width: int) -> sparse.csr_matrix:
+    """A column that stands twice in a row is left as two entries, which sparse arithmetic adds up."""
     ends = np.cumsum([0, *map(len, rows)])
-    columns = np.fromiter(chain.from_iterable(rows), dtype=np.int32, count=ends[-1])
-    matrix = sparse.csr_matrix((np.ones(len(columns), np.float32), columns, ends), shape=(len(rows), width))
-    matrix.sum_duplicates()
-    return matrix
+    columns = (np.fromiter(chain.from_iterable(rows), dtype=np.int64, count=ends[-1]) % width).astype(np.int32)
+    return sparse.csr_matrix((np.ones(len(columns), np.float32), columns, ends), shape=(len(rows), width))
+
+
+def _word_hashes(tokens: Sequence[str], pairs: bool) -> list[int]:
+    """Those of `Block.occurrences`. A pair's checksum goes on from its first word's, so no pair is spelt out."""
+    words = [token.encode(errors="replace") for token in tokens]
+    hashes = list(map(crc32, words))
+    return [*hashes, *map(crc32, words[1:], map(crc32, repeat(b" "), hashes))] if pairs else hashes
 
 
 class Block:
@@ -53,34 +59,37 @@ class Block:
             for position, (first, second) in enumerate(pairwise(tokens)):
                 yield _bucket(f"{first} {second}"), (position, position + 1)
 
-    def _counts(self, texts: Sequence[Sequence[str]]) -> sparse.csr_matrix:
+    def _factors(self, texts: Sequence[Sequence[str]]) -> tuple[sparse.csr_matrix | None, sparse.csr_matrix]:
+        """The counts as a product: texts by distinct tokens, and those by buckets. Words need only the second."""
         if self.kind != "characters":
-            return _count([[bucket for bucket, _ in self.occurrences(tokens)] for tokens in texts], _BUCKETS)
-        # Cut each distinct token into n-grams once, and let a sparse product add them up.
+            counts = _count([_word_hashes(tokens, self.kind == "pairs") for tokens in texts], _BUCKETS)
+            counts.sum_duplicates()
+            return None, counts
         index: dict[str, int] = {}
         rows = [[index.setdefault(token, len(index)) for token in tokens] for tokens in texts]
-        grams = _count([_character_buckets(token) for token in index], _BUCKETS)
-        used, narrow = np.unique(grams.indices, return_inverse=True)
-        product = _count(rows, len(index)) @ sparse.csr_matrix(
-            (grams.data, narrow, grams.indptr), shape=(len(index), len(used))
+        return _count(rows, max(len(index), 1)), _count(
+            [_character_buckets(token) for token in index] or [[]], _BUCKETS
         )
-        return sparse.csr_matrix((product.data, used[product.indices], product.indptr), (len(texts), _BUCKETS))
 
     def fit_transform(self, texts: Sequence[Sequence[str]], min_rows: int) -> sparse.csr_matrix:
-        counts = self._counts(texts)
+        tokens, hashed = self._factors(texts)
+        used = np.flatnonzero(np.bincount(hashed.indices, minlength=1))
+        counts = hashed[:, used] if tokens is None else tokens @ hashed[:, used]
         rows_with = np.bincount(counts.indices, minlength=1)
-        self.buckets = np.flatnonzero(rows_with >= max(1, min(min_rows, rows_with.max())))
-        self.idf = (np.log((1 + len(texts)) / (1 + rows_with[self.buckets])) + 1).astype(np.float32)
-        return self._weigh(counts)
+        kept = np.flatnonzero(rows_with >= max(1, min(min_rows, rows_with.max())))
+        self.buckets = used[kept]
+        self.idf = (np.log((1 + len(texts)) / (1 + rows_with[kept])) + 1).astype(np.float32)
+        return self._weigh(counts[:, kept])
 
     def transform(self, texts: Sequence[Sequence[str]]) -> sparse.csr_matrix:
-        return self._weigh(self._counts(texts))
+        tokens, hashed = self._factors(texts)
+        return self._weigh(hashed[:, self.buckets] if tokens is None else tokens @ hashed[:, self.buckets])
 
-    def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
-        matrix = counts[:, self.buckets]
+    def _weigh(self, matrix: sparse.csr_matrix) -> sparse.csr_matrix:
         matrix.data = (1 + np.log(matrix.data)) * self.idf[matrix.indices]
-        norms = np.sqrt(np.asarray(matrix.power(2).sum(axis=1)).ravel())
-        matrix.data /= np.repeat(norms, np.diff(matrix.indptr))
+        sizes = np.diff(matrix.indptr)
+        starts = matrix.indptr[:-1][sizes > 0]
+        matrix.data /= np.repeat(np.sqrt(np.add.reduceat(matrix.data**2, starts)), sizes[sizes > 0])
         return matrix
 
     def state(self) -> State:

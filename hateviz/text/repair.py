@@ -11,6 +11,8 @@ Span = tuple[int, int]
 
 _ENTITY = re.compile(r"&(?:amp;)*(?:[a-zA-Z][a-zA-Z0-9]{1,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{2,}")
+_BYTES_AS_SIGNS = re.compile("[\x80-\u25ff\uf8ff\ufb01\ufb02\ufffd]{2}")
+"""All mojibake has two such signs in a row. This is much quicker to rule out than to ask ftfy."""
 
 
 def _unescape(entity: str) -> str:
@@ -21,7 +23,7 @@ def _unescape(entity: str) -> str:
 
 def _fixes(text: str) -> list[tuple[re.Pattern[str], Callable[[str], str]]]:
     fixes: list[tuple[re.Pattern[str], Callable[[str], str]]] = []
-    if not text.isascii() and is_bad(text):
+    if not text.isascii() and _BYTES_AS_SIGNS.search(text) and is_bad(text):
         fixes.append((_NOT_ASCII, ftfy.fix_encoding))
     if "&" in text:
         fixes.append((_ENTITY, _unescape))

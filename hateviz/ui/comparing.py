@@ -43,8 +43,8 @@ def outcome(first: View, second: View, found: Comparison) -> None:
             title,
             f"{difference.n:,}",
             *scores,
-            f"{difference.delta_macro_f1:+.3f}",
-            f"{difference.ci[0]:+.3f} to {difference.ci[1]:+.3f}",
+            f"{difference.delta_macro_f1:+z.3f}",
+            f"{difference.ci[0]:+z.3f} to {difference.ci[1]:+z.3f}",
             difference.fixed,
             difference.broken,
         ]

@@ -11,7 +11,7 @@ from hateviz.analysis.shift.summary import FALL, Finding, summarise
 from hateviz.analysis.shift.texts import Marker
 from hateviz.errors import counted
 from hateviz.schema import DEV, TRAIN
-from hateviz.ui import address, charts, markup, screen, split_map
+from hateviz.ui import address, charts, class_mapping, markup, screen, split_map
 from hateviz.ui.markup import SOURCE_COLOUR, TARGET_COLOUR, bar, chip, h, joined, link, quiet, table
 from hateviz.workspace import shifting, splitting
 from hateviz.workspace.shifting import Pair
@@ -44,17 +44,8 @@ def choose_pair(view: View) -> Pair | None:
             return None
         usual = view.split if view.split in targets and not is_across else targets[-1]
         target = shifting.counterpart(view, dataset, address.select("To", "target", targets, usual, width=180))
-        mapping = {}
-        if is_across and set(target.task.classes) - set(view.task.classes):
-            for index, name in enumerate(target.task.classes):
-                usual_index = (
-                    view.task.classes.index(name)
-                    if name in view.task.classes
-                    else min(index, len(view.task.classes) - 1)
-                )
-                mapping[name] = st.selectbox(
-                    markup.plain(f"Its {name} means"), view.task.classes, usual_index, width=180
-                )
+        is_foreign = is_across and set(target.task.classes) - set(view.task.classes)
+        mapping = class_mapping.ask(target.task, view.task) if is_foreign else {}
     return Pair(view.at(source), target, mapping)
 
 
@@ -62,11 +53,21 @@ def _at(view: View, **more: str) -> dict[str, str]:
     return {"dataset": view.data.name, "split": view.split, **more}
 
 
+def _to_errors(pair: Pair) -> Markup:
+    if pair.is_across:
+        return link("Apply the run there", "data", _at(pair.target, tab="models"), "hv-link")
+    return link("Its errors", "errors", _at(pair.target), "hv-link")
+
+
 def _next_step(pair: Pair, found: Diagnosis, findings: list[Finding]) -> Markup:
     alarms, target = {finding.cause for finding in findings if finding.alarm}, pair.target
     if found.texts and not found.meanings_tested and not found.too_little:
         lacking = target if found.shares else pair.source
         return link("Next: label some random rows", "relabel", _at(lacking, queue="unlabelled"), "hv-go")
+    if pair.is_across and FALL in alarms:
+        return link(
+            "Next: apply the run there, to see and repair its errors", "data", _at(target, tab="models"), "hv-go"
+        )
     if target.has_guesses and target.split != TRAIN and (costs.MEANINGS in alarms or {FALL, costs.TEXTS} <= alarms):
         return link("Next: label the rows that repair the run", "relabel", _at(target, queue="repair"), "hv-go")
     if found.leaks.target_in_source.conflicting and not pair.is_across:
@@ -84,7 +85,7 @@ def summary(pair: Pair, found: Diagnosis) -> str:
         more = (
             link("Details", None, {"tab": finding.cause}, "hv-link")
             if finding.cause in TABS
-            else link("Its errors", "errors", _at(pair.target), "hv-link")
+            else _to_errors(pair)
             if finding.cause == FALL
             else ""
         )
@@ -122,9 +123,9 @@ def summary(pair: Pair, found: Diagnosis) -> str:
                     link(costs.CAUSES[cost.cause], None, {"tab": cost.cause}, "hv-link")
                     if cost.cause in TABS
                     else costs.CAUSES[cost.cause],
-                    quiet(f"{cost.ci[0]:+.2f} to {cost.ci[1]:+.2f}"),
+                    quiet(f"{cost.ci[0]:+z.2f} to {cost.ci[1]:+z.2f}"),
                 ),
-                bar(cost.macro_f1 / whole, TARGET_COLOUR, f"{cost.macro_f1:+.2f}"),
+                bar(cost.macro_f1 / whole, TARGET_COLOUR, f"{cost.macro_f1:+z.2f}"),
             ]
             for cost in sorted(found.fall.costs, key=lambda cost: (cost.cause == costs.UNEXPLAINED, -cost.macro_f1))
         )

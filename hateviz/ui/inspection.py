@@ -113,7 +113,7 @@ def _says(account: Account) -> str:
 
 def _parts(account: Account) -> Markup:
     rows = [
-        [part.name, "" if part.probability is None else bar(part.probability), f"{part.log_odds:+.2f}"]
+        [part.name, "" if part.probability is None else bar(part.probability), f"{part.log_odds:+z.2f}"]
         for part in account.parts
     ]
     return (

@@ -5,7 +5,7 @@ import uuid
 
 import streamlit as st
 
-from hateviz.ui import access, address, markup, running, screen, session
+from hateviz.ui import access, address, class_mapping, markup, running, screen, session
 from hateviz.ui.markup import h
 from hateviz.ui.uploads import on_disk, save_uploads
 from hateviz.workspace import outside
@@ -15,7 +15,7 @@ from hateviz.workspace.view import View
 
 def _mapping(key: str) -> dict[str, str]:
     given = st.text_input(
-        "--map",
+        "Class names (--map)",
         key=f"map-{key}",
         placeholder="LABEL_0=not-hate; LABEL_1=hate",
         help="Only where the model's class names differ from the dataset's.",
@@ -92,14 +92,7 @@ def _apply_form(view: View) -> None:
     run = runs[st.selectbox("Run to apply", list(runs))]
     theirs = home.dataset(run.dataset)
     task = theirs.stored(st.selectbox("Its task", list(run.routes(theirs)))).task
-    usual = [
-        view.task.classes.index(own) if own in view.task.classes else min(index, len(view.task.classes) - 1)
-        for index, own in enumerate(task.classes)
-    ]
-    mapping = {
-        own: st.selectbox(markup.plain(f"Its {own} means"), view.task.classes, index)
-        for own, index in zip(task.classes, usual, strict=True)
-    }
+    mapping = class_mapping.ask(task, view.task)
     if st.button("Apply the run"):
         name = next_run_name(home, f"{run.name} on {view.data.name}")
         arguments = {

@@ -7,7 +7,7 @@ from hateviz.analysis import metrics
 from hateviz.analysis.slices import Slice
 from hateviz.errors import counted, quoted
 from hateviz.schema import DEV
-from hateviz.ui import address, charts, markup, screen
+from hateviz.ui import address, charts, class_mapping, markup, screen
 from hateviz.ui.markup import bar, h, table
 from hateviz.workspace import browsing, thresholds, weaknesses
 from hateviz.workspace.registering import next_run_name
@@ -168,10 +168,7 @@ def suites(view: View) -> None:
         return
     answer, name = st.container(), address.select("Suite", "suite", names, width=260)
     suite = open_view(home, name)
-    mapping = weaknesses.suite_mapping(view.task, suite.task) or {
-        own: st.selectbox(markup.plain(f"{own} means"), suite.task.classes, index=min(index, 1), width=260)
-        for index, own in enumerate(view.task.classes)
-    }
+    mapping = weaknesses.suite_mapping(view.task, suite.task) or class_mapping.ask(view.task, suite.task)
     with screen.working() as progress:
         tests = weaknesses.check(view, name, "test", mapping, progress)
     worst, right = (

@@ -36,7 +36,7 @@ def _trust(found: survey.Survey) -> None:
             [
                 _title(m.method),
                 bar(m.comprehensiveness, markup.TARGET_COLOUR, f"{m.comprehensiveness:.2f}"),
-                f"{m.sufficiency:+.2f}",
+                f"{m.sufficiency:+z.2f}",
             ]
             for m in ranked
         )
@@ -101,7 +101,7 @@ def _capsules(view: View, found: survey.Survey) -> Markup:
             joined(link(markup.term(term), "errors", {"term": term}) for term in capsule.terms),
         )
         rows = screen.rows_link("Its top texts", view, f"Texts on which capsule {number} fires most", capsule.rows)
-        return [number, terms, h("{} {}", chip(view.task, label), f"{capsule.effects[label]:+.3f}"), rows]
+        return [number, terms, h("{} {}", chip(view.task, label), f"{capsule.effects[label]:+z.3f}"), rows]
 
     return table(
         "What each capsule has learned",

@@ -40,10 +40,11 @@ def as_logits(probabilities: Floats) -> Floats:
     return np.log(probabilities.astype(np.float64) + 1e-30)
 
 
-def expected_shares(data: Dataset, task: str, predictions: Predictions, target: Ints, is_misled: bool) -> Floats:
-    """Estimated, where the classes still look as they did and no new feature misleads the model; otherwise taken
-    to be train's.
-    """
+def expected_shares(
+    data: Dataset, task: str, predictions: Predictions, rows: tuple[Ints, Ints], ground: adaptation.Adaptation
+) -> Floats:
+    """Estimated, where the target is the source's classes in another mix; otherwise taken to be train's."""
+    source, target = rows
     labels, probabilities = data.current[task], predictions.probabilities[task]
     known = (labels >= 0) & ~data.excluded & (data.in_split(TRAIN) if TRAIN in data.splits else False)
     if not known.any():
@@ -52,11 +53,11 @@ def expected_shares(data: Dataset, task: str, predictions: Predictions, target: 
     shares: Floats = np.bincount(labels[known], minlength=probabilities.shape[1]) / known.sum()
     honest = (known & (predictions.roles == Role.OUT_OF_FOLD)) | ((labels >= 0) & (predictions.roles == Role.TUNED))
     honest[target] = False
-    if honest.sum() >= 100 and not is_misled and not data.stored(task).task.parent:
+    if honest.sum() >= 100 and not data.stored(task).task.parent:
         # Only the classes said: the models of the folds are less sure than the final one.
         said = [np.eye(len(shares))[probabilities[rows].argmax(axis=1)] for rows in (honest, target)]
         estimate, fits = mixture_shares(labels[honest], *said)
-        return estimate if fits else shares
+        return estimate if fits and ground.is_mix_of_source(labels[source], estimate) else shares
     return shares
 
 
@@ -89,7 +90,7 @@ def adapt(home: Home, lesson: Lesson, split: str, request: Request, progress: Pr
         r.source: np.r_[np.argsort(r.targets), -1, -1][labels[task][target]] for task, r in routes.items()
     }
     shares = {
-        r.source: expected_shares(data, task, before, target, ground.is_misled(r.source))[list(r.targets)]
+        r.source: expected_shares(data, task, before, (source, target), ground)[list(r.targets)]
         for task, r in routes.items()
     }
     model.correction = ground.fit(in_model_order, shares)

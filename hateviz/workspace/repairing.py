@@ -38,7 +38,7 @@ def pick_for_repair(
     picked, gains = ground.pick(
         task,
         labels[target],
-        expected_shares(data, task, predictions, target, ground.is_misled(task)),
+        expected_shares(data, task, predictions, (source, target), ground),
         pool,
         min(count, _MOST_PICKED),
     )

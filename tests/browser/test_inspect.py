@@ -47,7 +47,7 @@ def test_two_tabs_explain_at_once_and_get_their_own_figures(visit, workspace):
             tab.settle().page.locator(".hv-words").first.locator("span").evaluate_all("all => all.map(s => s.title)")
         )
         alone = workspace.explain("sample-capsule", text, method="ig").to_dict()["tokens"]
-        assert shown == [f"{token['score']:+.3f}" for token in alone]
+        assert shown == [f"{token['score']:+z.3f}" for token in alone]
 
     user = tabs[0]
     left, right = (figure.bounding_box() for figure in user.page.locator(".hv-figure").all())

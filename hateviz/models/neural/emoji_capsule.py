@@ -1,4 +1,4 @@
-"""The emoji-capsule paper's network, with the sizes of its authors' code."""
+"""The emoji-capsule paper's network, with the layer sizes of its authors' code."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,12 +10,12 @@ from hateviz.formats.vectors import check_vectors
 from hateviz.models.base import Examples
 from hateviz.models.emoji_vectors import WithEmoji, projected
 from hateviz.models.folds import assign_parts
-from hateviz.models.neural.base import DropoutRate, InputDropout, Size, VectorModel, VectorSettings
+from hateviz.models.neural.base import DropoutRate, InputDropout, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.neural.network import Committee, Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
 from hateviz.models.neural.routing import CapsuleLayer, CapsuleSize, Routings, RoutingSettings
-from hateviz.models.neural.training import Patience, Schedule
-from hateviz.models.settings import count
+from hateviz.models.neural.training import Averaging, LearningRate, Patience, Schedule
+from hateviz.models.settings import Steps, count
 from hateviz.models.state import State
 from hateviz.models.vectors import Vectors, read_table
 from hateviz.progress import Progress
@@ -25,6 +25,7 @@ _DENSE = 100
 
 
 class EmojiCapsuleSettings(RoutingSettings, VectorSettings):
+    steps: Steps = ("split_hashtags", "drop_mentions", "drop_punctuation", "lower")
     emoji: Literal["shared", "concatenated", "none"] = Field(
         "shared", description="Put emoji in the words' space, give them units of their own, or drop them."
     )
@@ -38,12 +39,15 @@ class EmojiCapsuleSettings(RoutingSettings, VectorSettings):
     ] = 5
     encoder: Literal["bigru", "bilstm"] = Field("bigru", description="The recurrent layer.")
     size: Size = 100
-    input_dropout: InputDropout = 0.2
-    dropout: DropoutRate = 0.12
+    input_dropout: InputDropout = 0.5
+    word_dropout: WordDropout = 0.2
+    dropout: DropoutRate = 0.3
     capsule_size: CapsuleSize = 10
     routings: Routings = 4
     schedule: Schedule = "plateau"
-    patience: Patience = 3
+    learning_rate: LearningRate = 0.003
+    averaging: Averaging = 2.0
+    patience: Patience = 4
 
     @property
     def all_steps(self) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from hateviz.formats.lexicon import read_lexicon
 from hateviz.models import boosting
 from hateviz.models.base import Examples, Model
 from hateviz.models.folds import assign_parts
-from hateviz.models.neural.base import DropoutRate, InputDropout, Size, VectorModel, VectorSettings
+from hateviz.models.neural.base import DropoutRate, InputDropout, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
 from hateviz.models.neural.training import BatchSize, Epochs, LearningRate, StopOn, infer
@@ -28,7 +28,7 @@ _GRID_FOLDS = 10
 
 
 class LstmXgboostSettings(VectorSettings):
-    steps: Steps = ("strip_hash", "drop_stop_words", "drop_punctuation", "lower")
+    steps: Steps = ("split_hashtags", "drop_mentions", "drop_punctuation", "lower")
     classifier: Literal["xgboost", "lstm"] = Field("xgboost", description="XGBoost on the features, or the LSTM alone.")
     features: Annotated[tuple[Group, ...], CommaSeparated] = Field(
         ("lstm",),
@@ -51,7 +51,8 @@ class LstmXgboostSettings(VectorSettings):
     dropout: DropoutRate = 0.5
     epochs: Epochs = 10
     batch_size: BatchSize = 128
-    learning_rate: LearningRate = 0.001
+    word_dropout: WordDropout = 0.1
+    learning_rate: LearningRate = 0.005
     stop_on: StopOn = "never"
 
     @property
