@@ -53,7 +53,7 @@ def _route(source: Task, target: Task, mapping: Mapping[str, str], whose: str) -
     unmatched = [name for name, label in zip(source.classes, targets, strict=True) if label is None]
     if unmatched:
         raise HatevizError(
-            f"The {whose}'s {listed(unmatched)} matches no class of {quoted(target.name)} ({listed(target.classes)}).\n"
+            f"No class of {quoted(target.name)} ({listed(target.classes)}) matches the {whose}'s {listed(unmatched)}.\n"
             f"Say what each means, with --map {unmatched[0]}=CLASS."
         )
     return Route(source.name, tuple(label for label in targets if label is not None))

@@ -6,10 +6,10 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from hateviz.models.neural.base import DropoutRate, Size, VectorModel, VectorSettings, WordDropout
+from hateviz.models.neural.base import DropoutRate, Flatten, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
-from hateviz.models.neural.training import BatchSize, Checks, LearningRate, Patience
+from hateviz.models.neural.training import Averaging, Checks, LearningRate
 from hateviz.models.settings import ClassWeights, Steps
 from hateviz.schema import Tasks
 
@@ -29,13 +29,13 @@ PAPER_STEPS = (
 class PaperSettings(VectorSettings):
     """What that paper's two networks have in common."""
 
-    steps: Steps = PAPER_STEPS
+    steps: Steps = ("split_hashtags", *PAPER_STEPS[1:])
+    flatten: Flatten = 1.0
     dropout: DropoutRate = 0.25
-    word_dropout: WordDropout = 0.25
-    batch_size: BatchSize = 32
-    learning_rate: LearningRate = 0.002
+    word_dropout: WordDropout = 0.3
+    learning_rate: LearningRate = 0.003
+    averaging: Averaging = 3.0
     checks: Checks = 3
-    patience: Patience = 3
     class_weights: ClassWeights = "none"
 
 

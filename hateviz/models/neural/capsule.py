@@ -4,21 +4,16 @@ from typing import Annotated
 
 from torch import Tensor, nn
 
-from hateviz.models.neural.attention import PAPER_STEPS, PaperSettings
-from hateviz.models.neural.base import Size, VectorModel, WordDropout
+from hateviz.models.neural.attention import PaperSettings
+from hateviz.models.neural.base import Size, VectorModel
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
 from hateviz.models.neural.routing import CapsuleLayer, RoutingSettings
-from hateviz.models.neural.training import Adversarial, BatchSize
-from hateviz.models.settings import Steps, count
+from hateviz.models.settings import count
 from hateviz.schema import Tasks
 
 
 class CapsuleSettings(RoutingSettings, PaperSettings):
-    steps: Steps = ("split_hashtags", *PAPER_STEPS[1:])
-    word_dropout: WordDropout = 0.15
-    batch_size: BatchSize = 64
-    adversarial: Adversarial = 0.05
     size: Size = 128
     layers: Annotated[int, count("BiGRU layers.", 8)] = 2
 

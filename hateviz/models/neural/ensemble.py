@@ -49,13 +49,21 @@ def _evidence(parts: list[list[Tensor]]) -> Tensor:
 
 
 class Stacker(nn.Module):
+    """It starts as the mean of the parts, and the MLP learns what to add to that."""
+
     def __init__(self, tasks: Tasks, hidden: int) -> None:
         super().__init__()
         self.hidden = nn.Linear(len(PARTS) * sum(len(task.classes) for task in tasks), hidden)
         self.heads = Heads(hidden, tasks)
+        self._sizes = [len(task.classes) for task in tasks]
+        for parameter in self.heads.parameters():
+            nn.init.zeros_(parameter)
 
     def forward(self, evidence: Tensor, mask: Tensor | None = None) -> Output:
-        return Output(self.heads(self.hidden(evidence).relu()))
+        means = evidence.unflatten(-1, (len(PARTS), -1)).mean(-2).split(self._sizes, -1)
+        return Output(
+            [mean + added for mean, added in zip(means, self.heads(self.hidden(evidence).relu()), strict=True)]
+        )
 
 
 class Stack(nn.Module):
@@ -107,7 +115,12 @@ class Ensemble(VectorModel[EnsembleSettings]):
         }
         data = (_as_feed(evidence), train.labels), (_as_feed(_evidence(list(on_dev.values()))), dev.labels)
         stacking = TrainingSettings(
-            epochs=30, patience=10, stop_on=self.settings.stop_on, class_weights=self.settings.class_weights
+            epochs=30,
+            patience=10,
+            checks=10,
+            learning_rate=3e-4,
+            stop_on=self.settings.stop_on,
+            class_weights=self.settings.class_weights,
         )
         train_network(self.network.stacker, self.tasks, *data, stacking, seed, SILENT)
         self.network.eval()
