@@ -164,4 +164,5 @@ def learning_curve(view: View) -> None:
             "Macro-F1",
             [line],
             280,
+            {"y": {"range": [min(scores) - 0.02, max(scores) + 0.02]}},
         )

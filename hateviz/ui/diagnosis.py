@@ -215,6 +215,8 @@ def texts(pair: Pair, found: Diagnosis) -> None:
             found.source,
         )
     )
+    if not change.changed:
+        screen.note("The texts look alike, so the terms below may stand out by chance alone.")
     names, largest = (
         [h("In {}", found.source), h("In {}", found.target)],
         max((max(m.source_share, m.target_share) for m in change.source_markers + change.target_markers), default=1),

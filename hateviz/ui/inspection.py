@@ -214,13 +214,10 @@ def word_origins(view: View, account: Account) -> None:
         )
         bars = (
             link(
-                bar(
-                    counts[label] / max(sum(counts), 1),
-                    markup.colour(label),
-                    f"{counts[label] / max(sum(counts), 1):.0%} {view.task.title(label)}",
-                ),
+                h("{}{}", bar(counts[label] / sum(counts), markup.colour(label)), quiet(view.task.title(label))),
                 "errors",
                 {"split": split, "term": word, "label": view.task.classes[label]},
+                "hv-share",
             )
             for label in present
             if counts[label]

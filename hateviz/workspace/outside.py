@@ -23,7 +23,7 @@ from hateviz.progress import SILENT, Progress
 from hateviz.schema import Role, Task, find_task
 from hateviz.store import runs
 from hateviz.store.datasets import Dataset
-from hateviz.store.runs import Origin, Predictions, Run
+from hateviz.store.runs import Origin, Run
 from hateviz.workspace.card import model_card
 from hateviz.workspace.home import Home
 from hateviz.workspace.predicting import blank_predictions, fill, predictor_of, roles_by_hash, stored_predictions
@@ -64,13 +64,23 @@ def import_predictions(view: View, source: Path | Table, name: str, mapping: Map
     )
 
 
-def _predict_all(
-    home: Home, data: Dataset, predictor: Predictor, folder: Path | None, progress: Progress
-) -> Predictions:
+def _register_model(
+    home: Home, data: Dataset, name: str, origin: Origin, predictor: Predictor, folder: Path | None, progress: Progress
+) -> Run:
+    """`folder` is the model's hateviz checkpoint, if it has one."""
     predictions, everything = blank_predictions(data, list(predictor.routes)), np.arange(len(data))
     fill(home, data, predictor, predictions, everything, progress)
-    predictions.roles[:] = roles_by_hash(home, data, checkpoint.load_seen(folder) if folder else None, everything)
-    return predictions
+    seen = checkpoint.load_seen(folder) if folder else None
+    predictions.roles[:] = roles_by_hash(home, data, seen, everything)
+
+    def write(target: Path) -> None:
+        if folder:
+            checkpoint.copy_checkpoint(folder, target)
+        else:
+            checkpoint.save_checkpoint(predictor.model, FINE_TUNED, 0, target)
+
+    origin = replace(origin, label_version=data.label_version, notes={"seen_unknown": seen is None})
+    return register(home, data, name, origin, predictor.routes, predictions, write)
 
 
 def add_checkpoint(
@@ -103,24 +113,7 @@ def add_checkpoint(
         model = FineTuned.open(str(folder) if folder.is_dir() else source)
         origin = Origin(FINE_TUNED, model.settings.model_dump(mode="json"))
     predictor = Predictor(model, data.tasks, match_routes(model.tasks, data.tasks, mapping, task, model_task))
-    predictions = _predict_all(home, data, predictor, folder if is_ours else None, progress)
-
-    def write(target: Path) -> None:
-        if is_ours:
-            checkpoint.copy_checkpoint(folder, target)
-        else:
-            checkpoint.save_checkpoint(model, FINE_TUNED, 0, target)
-
-    notes = {"seen_unknown": not (folder / checkpoint.SEEN).is_file()}
-    return register(
-        home,
-        data,
-        name,
-        replace(origin, label_version=data.label_version, notes=notes),
-        predictor.routes,
-        predictions,
-        write,
-    )
+    return _register_model(home, data, name, origin, predictor, folder if is_ours else None, progress)
 
 
 def routes_onto(view: View, target: Task, mapping: Mapping[str, str]) -> Routes:
@@ -147,22 +140,9 @@ def apply_run(
         }
     else:
         routes = routes_onto(view, find_task(data.tasks, task), mapping)
-    predictions = _predict_all(
-        home, data, Predictor(view.predictor.model, data.tasks, routes), home.checkpoint(run), progress
-    )
-    notes = {"seen_unknown": not (home.checkpoint(run) / checkpoint.SEEN).is_file()}
-    origin = Origin(
-        run.origin.recipe, run.origin.settings, run.origin.seed, data.label_version, parent=run.name, notes=notes
-    )
-    return register(
-        home,
-        data,
-        name,
-        origin,
-        routes,
-        predictions,
-        lambda target: checkpoint.copy_checkpoint(home.checkpoint(run), target),
-    )
+    origin = Origin(run.origin.recipe, run.origin.settings, run.origin.seed, parent=run.name)
+    predictor = Predictor(view.predictor.model, data.tasks, routes)
+    return _register_model(home, data, name, origin, predictor, home.checkpoint(run), progress)
 
 
 def export_run(view: View, target: Path) -> None:

@@ -30,7 +30,6 @@ class PaperSettings(VectorSettings):
     """What that paper's two networks have in common."""
 
     steps: Steps = ("split_hashtags", *PAPER_STEPS[1:])
-    flatten: Flatten = 1.0
     dropout: DropoutRate = 0.25
     word_dropout: WordDropout = 0.3
     learning_rate: LearningRate = 0.003
@@ -42,6 +41,7 @@ class PaperSettings(VectorSettings):
 class AttentionSettings(PaperSettings):
     encoder: EncoderKind = "lstm"
     size: Size = 300
+    flatten: Flatten = 1.0
 
 
 class AttentionNetwork(nn.Module):

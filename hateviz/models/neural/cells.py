@@ -15,14 +15,14 @@ _through_sigmoid, _through_tanh = torch.ops.aten.sigmoid_backward, torch.ops.ate
 
 def project(values: Tensor, weight: Tensor, bias: Tensor, repeats: bool) -> Tensor:
     """A linear layer. With `repeats`, a row that occurs many times, as a word's vector does, is multiplied once."""
-    rows = values.flatten(0, -2)
+    rows, shape = values.flatten(0, -2), (*values.shape[:-1], len(weight))
     if repeats and rows.is_cpu and not torch.is_grad_enabled():
         fingerprints = rows[:, :16].double().numpy() @ np.sqrt(np.arange(2, 2 + min(16, rows.shape[1])))
         first, places = map(torch.from_numpy, np.unique(fingerprints, return_index=True, return_inverse=True)[1:])
         distinct = rows.index_select(0, first)
         if torch.equal(distinct.index_select(0, places), rows):
-            return torch.addmm(bias, distinct, weight.T).index_select(0, places).unflatten(0, values.shape[:-1])
-    return torch.addmm(bias, rows, weight.T).unflatten(0, values.shape[:-1])
+            return torch.addmm(bias, distinct, weight.T).index_select(0, places).view(shape)
+    return torch.addmm(bias, rows, weight.T).view(shape)
 
 
 class LstmSteps(torch.autograd.Function):
@@ -33,7 +33,7 @@ class LstmSteps(torch.autograd.Function):
         gates = inputs.detach()
         steps, batch, width = gates.shape
         transposed = weight.T.contiguous()
-        states, cells = gates.new_empty(2, steps + 1, batch, width // 4)
+        states, cells = gates.new_empty(2, steps + 1, batch, width // 4).unbind()
         states[0], cells[0] = 0, 0
         squashed = torch.empty_like(states[1:])
         for step, now in enumerate(gates):

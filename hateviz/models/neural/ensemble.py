@@ -9,9 +9,15 @@ from torch import Tensor, nn
 
 from hateviz.models.base import Examples
 from hateviz.models.folds import assign_parts
-from hateviz.models.neural.attention import AttentionNetwork, AttentionSettings, EncoderKind, PaperSettings
+from hateviz.models.neural.attention import (
+    AttentionLstm,
+    AttentionNetwork,
+    AttentionSettings,
+    EncoderKind,
+    PaperSettings,
+)
 from hateviz.models.neural.base import Size, VectorModel
-from hateviz.models.neural.capsule import CapsuleNetwork, CapsuleSettings
+from hateviz.models.neural.capsule import Capsule, CapsuleNetwork, CapsuleSettings
 from hateviz.models.neural.device import device_of
 from hateviz.models.neural.network import Committee, Heads, Output, combined
 from hateviz.models.neural.routing import RoutingKind
@@ -40,8 +46,18 @@ class EnsembleSettings(PaperSettings):
     def inner_folds(self) -> int:
         return self.folds
 
-    def for_part(self, kind: type[P], **own: Any) -> P:
-        return kind(**{name: getattr(self, name) for name in PaperSettings.model_fields}, **own)
+    def _for_part(self, kind: type[P], **own: Any) -> P:
+        """Each part keeps its recipe's own defaults, and takes whatever has been changed here. Both read one input."""
+        changed = self.model_dump(include=set(PaperSettings.model_fields), exclude_defaults=True)
+        return kind(**changed | {"flatten": self.flatten}, **own)
+
+    @property
+    def for_attention(self) -> AttentionSettings:
+        return self._for_part(AttentionSettings, encoder=self.encoder, size=self.attention_size)
+
+    @property
+    def for_capsule(self) -> CapsuleSettings:
+        return self._for_part(CapsuleSettings, routing=self.routing, size=self.capsule_encoder_size)
 
 
 def _evidence(parts: list[list[Tensor]]) -> Tensor:
@@ -69,8 +85,7 @@ class Stacker(nn.Module):
 class Stack(nn.Module):
     def __init__(self, inputs: int, tasks: Tasks, settings: EnsembleSettings) -> None:
         super().__init__()
-        attention = settings.for_part(AttentionSettings, encoder=settings.encoder, size=settings.attention_size)
-        capsule = settings.for_part(CapsuleSettings, routing=settings.routing, size=settings.capsule_encoder_size)
+        attention, capsule = settings.for_attention, settings.for_capsule
         self.attention = Committee(AttentionNetwork(inputs, tasks, attention) for _ in range(settings.folds))
         self.capsule = Committee(CapsuleNetwork(inputs, tasks, capsule) for _ in range(settings.folds))
         self.stacker = Stacker(tasks, settings.hidden)
@@ -98,11 +113,17 @@ class Ensemble(VectorModel[EnsembleSettings]):
         folds, parts = self.settings.folds, self.network.parts
         fold_of_row = assign_parts(train, [1 / folds] * folds, seed)
         evidence = torch.zeros(len(train), self.network.stacker.hidden.in_features)
+        trainers = (
+            AttentionLstm(self.tasks, self.settings.for_attention),
+            Capsule(self.tasks, self.settings.for_capsule),
+        )
+        for trainer in trainers:
+            trainer.vectors, trainer.network = self.vectors, self.network
         for fold in range(folds):
             left_out = fold_of_row == fold
             for index, (name, part) in enumerate(parts.items()):
                 step = progress.step(fold * len(parts) + index, folds * len(parts), f"{name} {fold + 1}")
-                self.train_part(part.members[fold], train.take(~left_out), dev, seed + fold, step)
+                trainers[index].train_part(part.members[fold], train.take(~left_out), dev, seed + fold, step)
             if left_out.any():
                 unseen = self.feed(train.take(left_out).texts)
                 evidence[left_out] = _evidence([infer(part.members[fold], unseen) for part in parts.values()])

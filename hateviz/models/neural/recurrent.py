@@ -42,14 +42,13 @@ class Lstm(nn.Module):
         self.reads_words = reads_words
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
-        states: Tensor
-        if not values.is_cpu:
+        if values.is_cpu:
+            of_inputs, of_state, input_bias, state_bias = self.lstm.all_weights[0]
+            inputs = project(values.transpose(0, 1), of_inputs, input_bias + state_bias, self.reads_words)
+            states: Tensor = LstmSteps.apply(inputs, of_state).transpose(0, 1)  # type: ignore[no-untyped-call]
+        else:
             states = self.lstm(values)[0]
-            return states
-        of_inputs, of_state, input_bias, state_bias = self.lstm.all_weights[0]
-        inputs = project(values.transpose(0, 1), of_inputs, input_bias + state_bias, self.reads_words)
-        states = LstmSteps.apply(inputs, of_state)  # type: ignore[no-untyped-call]
-        return states.transpose(0, 1).contiguous()
+        return states.contiguous()
 
 
 class BiLstm(nn.Module):
