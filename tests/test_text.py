@@ -4,11 +4,19 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hateviz.models.neural.attention import PAPER_STEPS
 from hateviz.text.copies import copy_key
 from hateviz.text.steps import STEPS, looks_english, token_texts, tokenize
 from hateviz.text.words import split_words
 
+PAPER_STEPS = (
+    "strip_hash",
+    "drop_mentions",
+    "mark_repeats",
+    "split_contractions",
+    "placeholders",
+    "spell_emoji",
+    "lower",
+)
 FAMILY, FLAG = "👨‍👩‍👧", "🇳🇿"
 messy_texts = st.lists(
     st.one_of(st.text(max_size=6), st.sampled_from([" ", "&amp;", "Ã©", "ðŸ˜‚", FAMILY, "#Tag", "@me", "don't"])),

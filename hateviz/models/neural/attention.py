@@ -15,8 +15,8 @@ from hateviz.schema import Tasks
 
 EncoderKind = Annotated[Literal["lstm", "bigru", "bilstm"], Field(description="The recurrent layer.")]
 
-PAPER_STEPS = (
-    "strip_hash",
+STEPS = (
+    "split_hashtags",
     "drop_mentions",
     "mark_repeats",
     "split_contractions",
@@ -29,7 +29,7 @@ PAPER_STEPS = (
 class PaperSettings(VectorSettings):
     """What that paper's two networks have in common."""
 
-    steps: Steps = ("split_hashtags", *PAPER_STEPS[1:])
+    steps: Steps = STEPS
     dropout: DropoutRate = 0.25
     word_dropout: WordDropout = 0.3
     learning_rate: LearningRate = 0.003

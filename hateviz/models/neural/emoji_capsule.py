@@ -45,7 +45,7 @@ class EmojiCapsuleSettings(RoutingSettings, VectorSettings):
     capsule_size: CapsuleSize = 10
     routings: Routings = 4
     schedule: Schedule = "plateau"
-    learning_rate: LearningRate = 0.003
+    learning_rate: LearningRate = 0.002
     averaging: Averaging = 2.0
     patience: Patience = 4
 

@@ -41,6 +41,8 @@ Adversarial = Annotated[
 Checks = Annotated[int, count("How often in an epoch dev is scored.", 20)]
 
 _TOKENS_PER_BATCH = 4096
+_PLATEAU_EPOCHS = 3
+"""A shorter lull is usually noise in the dev score."""
 
 
 class TrainingSettings(Settings):
@@ -196,7 +198,7 @@ def train_network(
             best, best_step, best_weights = result, step, copy.deepcopy(average.network.state_dict())
         elif step - best_step >= settings.patience * steps_per_epoch:
             break
-        elif settings.schedule == "plateau" and step - best_step >= steps_per_epoch:
+        elif settings.schedule == "plateau" and step - best_step >= _PLATEAU_EPOCHS * steps_per_epoch:
             cut *= 0.5 ** (1 / settings.checks)
 
     network.load_state_dict(best_weights or average.network.state_dict())
