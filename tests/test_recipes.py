@@ -10,6 +10,7 @@ import torch
 from hateviz import HatevizError, Workspace, load_model
 from hateviz.formats.vectors import read_vectors
 from hateviz.models import linear
+from hateviz.models.neural.device import seeded
 from hateviz.models.neural.recurrent import BiGru, Lstm
 from hateviz.models.recipes import RECIPES
 from tests.support import FILLER, TRIGGER, posts
@@ -136,6 +137,20 @@ def test_our_recurrent_layers_agree_with_torchs_in_values_and_gradients(layer):
     torch.testing.assert_close(torch.autograd.grad(one, inputs), torch.autograd.grad(other, inputs))
     with torch.no_grad():
         torch.testing.assert_close(ours(values, mask), states)
+
+
+@pytest.mark.parametrize("layer", [Lstm, BiGru])
+def test_the_quick_kernels_give_what_the_plain_ones_do(layer):
+    with seeded(0):
+        network, values = layer(24, 16, reads_words=True), torch.randn(9, 24)[torch.randint(9, (40, 12))]
+    mask, weights = torch.ones(40, 12, dtype=torch.bool), list(network.parameters())
+    states = network(values, mask)
+    with torch.no_grad():
+        torch.testing.assert_close(network(values, mask), states)
+    with torch.autocast("cpu", torch.bfloat16):
+        coarse = network(values, mask).float()
+    for exact, rough in zip(*(torch.autograd.grad(z.sin().sum(), weights) for z in (states, coarse)), strict=True):
+        assert (rough - exact).norm() < 0.02 * exact.norm()
 
 
 @pytest.mark.parametrize("model", ["linear", "lstm-xgboost"])

@@ -7,6 +7,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from hateviz.models.neural.base import DropoutRate, Flatten, Size, VectorModel, VectorSettings, WordDropout
+from hateviz.models.neural.kernels import Linear, Tanh
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
 from hateviz.models.neural.training import Averaging, Checks, LearningRate
@@ -51,7 +52,7 @@ class AttentionNetwork(nn.Module):
         self.encoder = Encoder(settings.encoder, inputs, settings.size)
         self.dropout = Dropout(settings.dropout)
         width = self.encoder.width
-        self.relevance = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 1, bias=False))
+        self.relevance = nn.Sequential(Linear(width, width), Tanh(), nn.Linear(width, 1, bias=False))
         self.norm = nn.BatchNorm1d(width, momentum=0.1)
         self.heads = Heads(width, tasks)
 

@@ -6,23 +6,12 @@ gradient for frozen vectors too. Here only the recurrence is in the loop, and th
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from hateviz.models.neural.kernels import linear, tanh
+
 _through_sigmoid, _through_tanh = torch.ops.aten.sigmoid_backward, torch.ops.aten.tanh_backward
-
-
-def project(values: Tensor, weight: Tensor, bias: Tensor, repeats: bool) -> Tensor:
-    """A linear layer. With `repeats`, a row that occurs many times, as a word's vector does, is multiplied once."""
-    rows, shape = values.flatten(0, -2), (*values.shape[:-1], len(weight))
-    if repeats and rows.is_cpu and not torch.is_grad_enabled():
-        fingerprints = rows[:, :16].double().numpy() @ np.sqrt(np.arange(2, 2 + min(16, rows.shape[1])))
-        first, places = map(torch.from_numpy, np.unique(fingerprints, return_index=True, return_inverse=True)[1:])
-        distinct = rows.index_select(0, first)
-        if torch.equal(distinct.index_select(0, places), rows):
-            return torch.addmm(bias, distinct, weight.T).index_select(0, places).view(shape)
-    return torch.addmm(bias, rows, weight.T).view(shape)
 
 
 class LstmSteps(torch.autograd.Function):
@@ -32,17 +21,16 @@ class LstmSteps(torch.autograd.Function):
     def forward(ctx: Any, inputs: Tensor, weight: Tensor) -> Tensor:
         gates = inputs.detach()
         steps, batch, width = gates.shape
-        transposed = weight.T.contiguous()
         states, cells = gates.new_empty(2, steps + 1, batch, width // 4).unbind()
         states[0], cells[0] = 0, 0
         squashed = torch.empty_like(states[1:])
         for step, now in enumerate(gates):
-            admit, keep, new, show = now.addmm_(states[step], transposed).chunk(4, -1)
-            # tanh(x) is 2 sigmoid(2x) - 1, and one sigmoid over all four gates is much the quickest.
-            new.mul_(2)
-            now.sigmoid_()
-            torch.mul(keep, cells[step], out=cells[step + 1]).addcmul_(admit, new.mul_(2).sub_(1))
-            torch.mul(show, torch.tanh(cells[step + 1], out=squashed[step]), out=states[step + 1])
+            admit, keep, new, show = now.add_(linear(states[step], weight)).chunk(4, -1)
+            candidate = tanh(new)
+            now.sigmoid_()  # quicker over all four gates than over three of them
+            torch.mul(keep, cells[step], out=cells[step + 1]).addcmul_(admit, new.copy_(candidate))
+            squashed[step] = tanh(cells[step + 1])
+            torch.mul(show, squashed[step], out=states[step + 1])
         ctx.save_for_backward(weight, states, cells, squashed, gates)
         return states[1:]
 
@@ -76,17 +64,20 @@ class GruSteps(torch.autograd.Function):
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         steps, batch, width = inputs.shape
         size = width // 3
-        transposed = weight.T.contiguous()
         states = inputs.new_empty(steps + 1, batch, size)
         states[0] = 0
-        kept = steps if any(ctx.needs_input_grad) else 1
-        gates, new = inputs.new_empty(kept, batch, width), inputs.new_empty(kept, batch, size)
+        gates, new = [], []
         for step, (for_gates, for_new) in enumerate(zip(*inputs.split(2 * size, -1), strict=True)):
-            both, recurrent = torch.addmm(bias, states[step], transposed, out=gates[step % kept]).split(2 * size, -1)
+            now = linear(states[step], weight, bias)
+            both, recurrent = now.split(2 * size, -1)
             reset, update = both.add_(for_gates).sigmoid_().chunk(2, -1)
-            candidate = torch.addcmul(for_new, reset, recurrent, out=new[step % kept]).tanh_()
+            candidate = tanh(torch.addcmul(for_new, reset, recurrent))
             torch.lerp(candidate, states[step], update, out=states[step + 1])
-        ctx.save_for_backward(weight, states, gates, new)
+            if any(ctx.needs_input_grad):
+                gates.append(now)
+                new.append(candidate)
+        if gates:
+            ctx.save_for_backward(weight, states, torch.stack(gates), torch.stack(new))
         return states[1:]
 
     @staticmethod

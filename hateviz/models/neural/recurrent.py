@@ -7,7 +7,8 @@ direction reads each text reversed within its own length, and padding always com
 import torch
 from torch import Tensor, nn
 
-from hateviz.models.neural.cells import GruSteps, LstmSteps, project
+from hateviz.models.neural.cells import GruSteps, LstmSteps
+from hateviz.models.neural.kernels import project
 
 
 def reverse_within(values: Tensor, mask: Tensor) -> Tensor:
@@ -27,7 +28,7 @@ class BiGru(nn.Module):
     def _read(self, values: Tensor, direction: int) -> Tensor:
         of_inputs, of_state, input_bias, state_bias = self.gru.all_weights[direction]
         inputs = project(values.transpose(0, 1), of_inputs, input_bias, self.reads_words)
-        states: Tensor = GruSteps.apply(inputs, of_state, state_bias)  # type: ignore[no-untyped-call]
+        states: Tensor = GruSteps.apply(inputs, of_state.to(inputs), state_bias.to(inputs))  # type: ignore[no-untyped-call]
         return states.transpose(0, 1)
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
@@ -45,7 +46,7 @@ class Lstm(nn.Module):
         if values.is_cpu:
             of_inputs, of_state, input_bias, state_bias = self.lstm.all_weights[0]
             inputs = project(values.transpose(0, 1), of_inputs, input_bias + state_bias, self.reads_words)
-            states: Tensor = LstmSteps.apply(inputs, of_state).transpose(0, 1)  # type: ignore[no-untyped-call]
+            states: Tensor = LstmSteps.apply(inputs, of_state.to(inputs)).transpose(0, 1)  # type: ignore[no-untyped-call]
         else:
             states = self.lstm(values)[0]
         return states.contiguous()

@@ -7,6 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from hateviz.models.neural.kernels import Linear
 from hateviz.models.neural.network import Output
 from hateviz.models.settings import Settings, count
 
@@ -47,14 +48,18 @@ class CapsuleLayer(nn.Module):
 
     def __init__(self, inputs: int, settings: RoutingSettings) -> None:
         super().__init__()
-        self.vote = nn.Linear(inputs, settings.capsules * settings.capsule_size, bias=False)
+        self.vote = Linear(inputs, settings.capsules * settings.capsule_size, bias=False)
         self.shape = (settings.capsules, settings.capsule_size)
         self.routings, self.scaled, self.sharpness = settings.routings, settings.routing == "scaled", settings.sharpness
 
     def forward(self, states: Tensor, mask: Tensor, classify: Callable[[Tensor], list[Tensor]]) -> Output:
+        return self._route(self.vote(states).float(), mask, classify)
+
+    @torch.autocast("cpu", enabled=False)  # agreements are small differences, and bfloat16 would lose them
+    def _route(self, votes: Tensor, mask: Tensor, classify: Callable[[Tensor], list[Tensor]]) -> Output:
         # Laid out as (text, capsule, token, unit), so that both halves of an iteration are products.
         weights = mask / mask.sum(1, keepdim=True).sqrt() if self.scaled else mask
-        votes = (self.vote(states) * weights[..., None]).unflatten(-1, self.shape).transpose(1, 2).contiguous()
+        votes = (votes * weights[..., None]).unflatten(-1, self.shape).transpose(1, 2).contiguous()
         # Learning is steadier through the last iteration alone. Attributions need the true gradient.
         voters = votes.detach() if self.scaled and self.training else votes
         directions = nn.functional.normalize(voters, dim=-1) if self.scaled else voters

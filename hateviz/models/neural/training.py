@@ -14,6 +14,7 @@ from torch.nn.functional import cross_entropy
 
 from hateviz.errors import HatevizError
 from hateviz.models.neural.device import device_of, without_denormals
+from hateviz.models.neural.kernels import mixed_precision
 from hateviz.models.scoring import mean_macro_f1
 from hateviz.models.settings import ClassWeights, Settings, class_weights, count
 from hateviz.progress import CurvePoint, Progress
@@ -56,6 +57,7 @@ class TrainingSettings(Settings):
     averaging: Averaging = 1.0
     adversarial: Adversarial = 0.0
     class_weights: ClassWeights = "sqrt"
+    bfloat16: bool = Field(True, description="Train with 16-bit products, on a CPU that is quicker at them.")
 
     @property
     def tunes_on_dev(self) -> bool:
@@ -128,17 +130,21 @@ class _Average:
             mean.lerp_(current, weight)
 
 
-def _backward(
-    network: nn.Module, vectors: Tensor, mask: Tensor, loss: Callable[[list[Tensor]], Tensor], push: float
-) -> float:
-    """Gather one batch's gradients; with `push`, also those of its adversarial twin (Miyato et al. 2017)."""
+def _backward(network: nn.Module, feed: Feed, rows: Ints, loss: _Loss, settings: TrainingSettings) -> float:
+    """Gather one batch's gradients; with `adversarial`, also those of its twin (Miyato et al. 2017)."""
+    (vectors, mask), push = feed.inputs(network, rows), settings.adversarial
+
+    @mixed_precision(vectors.device, settings.bfloat16)
+    def loss_on(inputs: Tensor) -> Tensor:
+        return loss(network(inputs, mask).logits, rows)
+
     nudge = torch.zeros_like(vectors, requires_grad=bool(push))
-    value = loss(network(vectors + nudge if push else vectors, mask).logits)
+    value = loss_on(vectors + nudge if push else vectors)
     value.backward()
     if nudge.grad is not None:
         real = vectors.detach() * mask[..., None]
         scale = push * real.norm(dim=(1, 2), keepdim=True) / nudge.grad.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
-        loss(network(real + scale * nudge.grad, mask).logits).backward()
+        loss_on(real + scale * nudge.grad).backward()
     return value.item()
 
 
@@ -173,8 +179,7 @@ def train_network(
             cut = min(step / (0.1 * steps), (steps + 1 - step) / (0.9 * steps), 1.0)
         optimizer.param_groups[0]["lr"] = settings.learning_rate * cut
         optimizer.zero_grad()
-        vectors, mask = feed.inputs(network, rows)
-        losses.append(_backward(network, vectors, mask, lambda z, rows=rows: loss(z, rows), settings.adversarial))  # type: ignore[misc]
+        losses.append(_backward(network, feed, rows, loss, settings))
         if not math.isfinite(losses[-1]):
             raise HatevizError("Training diverged: the loss is no longer a number. Lower learning_rate.")
         nn.utils.clip_grad_norm_(trained, 1.0, foreach=True)
