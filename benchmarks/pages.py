@@ -80,7 +80,8 @@ def main() -> None:
         (empty := workspace.path / "empty.py").write_text("import streamlit as st\nst.title('Empty')\n")
         command = [sys.executable, "-m", "streamlit", "run", empty, "--server.port", str(port := free_port())]
         with serving(command, port) as url:
-            cold, bare = first_paint(browser, url, "h1"), median(lambda _: first_paint(browser, url, "h1"), 3)
+            cold = first_paint(browser, url, "h1")
+            bare = median(lambda _: first_paint(browser, url, "h1"), 3)
         rows = [("An empty Streamlit app: first paint", bare)]
         with app(workspace.path) as url:
             ours_cold = first_paint(browser, url, ".hv-lead")

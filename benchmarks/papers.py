@@ -94,13 +94,11 @@ def cells(row: Row) -> list[str]:
         values = [run[name] for run in runs]
         return f"{statistics.mean(values):.3f}" + (f" ± {statistics.stdev(values):.3f}" if len(values) > 1 else "")
 
-    runs, start = stored().get(row.key), [TITLES[row.dataset], f"`{row.variant}`", row.published]
+    runs = stored().get(row.key)
+    start = [TITLES[row.dataset], f"`{row.variant}`", row.published]
     if not runs:
-        return [
-            *start,
-            "not run",
-            f"`python -m benchmarks.papers --only '{row.key}'{' --vectors FOLDER' * ('vectors' in row.settings)}`",
-        ]
+        more = " --vectors FOLDER" if "vectors" in row.settings else ""
+        return [*start, "not run", f"`python -m benchmarks.papers --only '{row.key}'{more}`"]
     return [
         *start,
         f"accuracy {spread('dev_accuracy')}" if "accuracy" in row.published else spread("dev"),

@@ -22,10 +22,13 @@ def planted(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """Bias from sampling by keyword: train keeps few harmless rows with eight common words, and test is full of
     them.
     """
-    random, terms, harmful = np.random.default_rng(seed), Terms.of(list(frame.text)), frame.label.to_numpy() == 1
+    random = np.random.default_rng(seed)
+    terms = Terms.of(list(frame.text))
+    harmful = frame.label.to_numpy() == 1
     counts = terms.rows_with(np.arange(len(frame)))
     usable = (counts > 150) & (counts < 1200) & ~terms.is_pair & (terms.rows_with(harmful) > harmful.mean() * counts)
-    has, chance = terms.holding(random.choice(np.flatnonzero(usable), 8, replace=False)), random.random(len(frame))
+    has = terms.holding(random.choice(np.flatnonzero(usable), 8, replace=False))
+    chance = random.random(len(frame))
     return frame[np.where(frame.split == "test", has | (chance < 0.12), ~has | harmful | (chance < 0.08))]
 
 
@@ -87,7 +90,7 @@ def measure(name: str, encoder: str) -> list[list[str]]:
             halving(workspace, planted(frame) if name == "edos" else frame, seed, ways)
             for seed in range(HALVINGS[name])
         ]
-    title = TITLES[name] + ", planted shift" * (name == "edos")
+    title = TITLES[name] + (", planted shift" if name == "edos" else "")
     rows = [
         [title, way, *(f"{mean:.3f}" for mean in np.mean([own[way] for own in results], axis=0))]
         for way in sorted(results[0], key=lambda way: "appended" not in way)

@@ -38,7 +38,8 @@ def write_texts(source: pd.DataFrame, size: int, path: Path) -> None:
     random, frames = np.random.default_rng(0), []
     for label, own in source.groupby("label"):
         words = [text.split() for text in own.text]
-        heads, tails = [" ".join(w[: len(w) // 2]) for w in words], [" ".join(w[len(w) // 2 :]) for w in words]
+        heads = [" ".join(w[: len(w) // 2]) for w in words]
+        tails = [" ".join(w[len(w) // 2 :]) for w in words]
         pairs = random.integers(len(words), size=(size // 2, 2)).tolist()
         frames.append(
             pd.DataFrame(
@@ -106,7 +107,7 @@ def main(steps: list[str]) -> None:
     rows = []
     for step in steps:
         (medium, _), (large, memory) = costs[step, MEDIUM], costs[step, LARGE]
-        against = f"{large / costs['pandas', LARGE][0]:.1f}x" * (step in ("import", "export"))
+        against = f"{large / costs['pandas', LARGE][0]:.1f}x" if step in ("import", "export") else ""
         rows.append(
             [f"`{step}`", f"{medium:.1f} s", f"{large:.0f} s", f"{large / medium:.1f}x", f"{memory:.1f} GB", against]
         )

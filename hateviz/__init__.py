@@ -20,3 +20,7 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'hateviz' has no attribute {name!r}")
     return getattr(_import_module("hateviz.workspace." + ("api" if name == "Workspace" else "portable")), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -2,7 +2,19 @@
 
 import streamlit as st
 
-from hateviz.ui import address, editing, exports, imports, outside_models, rowlist, screen, shell, sidebar
+from hateviz.ui import (
+    address,
+    editing,
+    exports,
+    imports,
+    managing,
+    outside_models,
+    public_data,
+    rowlist,
+    screen,
+    shell,
+    sidebar,
+)
 from hateviz.workspace import advice, browsing
 
 WAYS_IN = {"import": "Import", "fetch": "Fetch"}
@@ -18,7 +30,7 @@ shell.enter()
 data = sidebar.dataset()
 tab = address.tabs({"browse": "Browse", **WAYS_IN, **OF_A_DATASET} if data else WAYS_IN)
 if tab == "fetch":
-    imports.fetch_form()
+    public_data.fetch_form()
 elif tab == "import" or data is None:
     imports.import_form()
 elif tab == "browse":
@@ -36,4 +48,4 @@ elif tab == "models":
 elif tab == "classes":
     editing.classes_form(data, sidebar.view().task if data.tasks else None)
 else:
-    editing.manage_form(data, st.session_state["chosen"]["split"])
+    managing.manage_form(data, st.session_state["chosen"]["split"])

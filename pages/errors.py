@@ -32,12 +32,15 @@ if tab == "mistakes":
         screen.note("Click a cell to list its rows, and a row to see why.")
     with rows:
         rowlist.browser(view, browsing.WRONG)
-else:
-    from hateviz.ui import weak_spots  # slow to import
+elif tab == "slices":
+    from hateviz.ui import slices  # this and the next two are slow to import
 
-    if tab == "slices":
-        weak_spots.slices(view, 1 - own.current.accuracy)
-    elif tab == "threshold":
-        weak_spots.threshold(view)
-    else:
-        weak_spots.suites(view)
+    slices.draw(view, 1 - own.current.accuracy)
+elif tab == "threshold":
+    from hateviz.ui import threshold
+
+    threshold.draw(view)
+else:
+    from hateviz.ui import suites
+
+    suites.draw(view)

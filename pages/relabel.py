@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from hateviz.ui import address, desk, relabelling, screen, shell, sidebar
+from hateviz.ui import address, agreement, desk, relabelling, screen, shell, sidebar
 
 shell.enter()
 view = sidebar.view()
 if address.tabs({"label": "Label", "agreement": "Agreement"}) == "agreement":
-    relabelling.agreement(view)
+    agreement.draw(view)
     st.stop()
 
 main, side = st.columns([3, 1], gap="large")

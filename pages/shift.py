@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from hateviz.ui import address, diagnosis, screen, shell, sidebar
+from hateviz.ui import address, causes, diagnosis, screen, shell, sidebar
 from hateviz.workspace import shifting
 
 shell.enter()
@@ -16,4 +16,4 @@ if pair is None:
 with screen.working() as progress:
     found = shifting.diagnosis(pair, progress)
 most_important = diagnosis.summary(pair, found)
-diagnosis.SECTIONS[address.tabs(diagnosis.TABS, most_important)](pair, found)
+causes.SECTIONS[address.tabs(causes.TABS, most_important)](pair, found)

@@ -3,17 +3,18 @@
 import streamlit as st
 
 from hateviz.ui import running, screen, shell, sidebar, training
+from hateviz.workspace import retraining
 
 shell.enter()
 view = sidebar.view()
-screen.lead(training.state_of(view) if view.run else "There is no run yet. The linear recipe trains in seconds.")
+screen.lead(retraining.state_of(view) if view.run else "There is no run yet. The linear recipe trains in seconds.")
 running.jobs(lambda job: job.kind == "train" and job.arguments["dataset"] == view.data.name)
 
 new, again = st.columns([3, 2], gap="large")
 with new:
     st.subheader("A new run", anchor=False)
     training.new_run(view)
-if training.can_retrain(view.run):
+if retraining.can_retrain(view.run):
     with again:
         st.subheader("This run again", anchor=False)
         training.retrain_form(view)

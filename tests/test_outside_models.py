@@ -146,11 +146,13 @@ def test_a_moved_threshold_is_kept_in_the_predictions_and_the_model(trained):
     assert trained.model("strict").predict(after.text).label.tolist() == after.predicted.tolist()
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "txt"])
+@pytest.mark.parametrize("suffix", ["csv", "spaced.csv", "tsv", "jsonl", "parquet", "txt"])
 def test_a_streamed_file_is_predicted_like_a_small_one(trained, tmp_path, monkeypatch, suffix):
     frame, source = posts([("x", 400)]), tmp_path / f"in.{suffix}"
     if suffix == "txt":
         source.write_text("\n".join(frame.text) + "\n")
+    elif suffix == "spaced.csv":
+        source.write_text("id, text\n" + "".join(f'{n}, "{text}, so"\n' for n, text in enumerate(frame.text)))
     else:
         trained.import_data("input", frame.assign(text=frame.text + ', "so"\nthere'))
         trained.export("input", source)

@@ -44,6 +44,7 @@ def pairwise(rows: Sequence[Mapping[str, int]], classes: int) -> list[Pair]:
     pairs = []
     for names, table in sorted(tables.items()):
         shares = table / table.sum()
-        same, by_chance = float(np.trace(shares)), shares.sum(axis=0) @ shares.sum(axis=1)
+        same = float(np.trace(shares))
+        by_chance = shares.sum(axis=0) @ shares.sum(axis=1)
         pairs.append(Pair(*names, int(table.sum()), same, _beyond_chance(1 - same, 1 - by_chance)))
     return pairs

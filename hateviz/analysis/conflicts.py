@@ -11,7 +11,8 @@ def disagrees(keys: Ints, labels: Ints, other_keys: Ints, other_labels: Ints) ->
     distinct, group = np.unique(other_keys[known], return_inverse=True)
     if not len(distinct):
         return np.zeros(len(keys), dtype=bool)
-    lowest, highest = np.full(len(distinct), np.iinfo(np.int64).max), np.full(len(distinct), -1)
+    lowest = np.full(len(distinct), np.iinfo(np.int64).max)
+    highest = np.full(len(distinct), -1)
     np.minimum.at(lowest, group, other_labels[known])
     np.maximum.at(highest, group, other_labels[known])
     at = np.minimum(np.searchsorted(distinct, keys), len(distinct) - 1)

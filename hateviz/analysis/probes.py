@@ -49,7 +49,8 @@ class Probe:
         learned = np.vstack([model.coef_.T, model.intercept_])
         if len(present) == 2:
             learned = np.hstack([-learned, learned]) / 2
-        self.weights[:, present], self.intercept[present] = learned[:-1], learned[-1]
+        self.weights[:, present] = learned[:-1]
+        self.intercept[present] = learned[-1]
 
     def probabilities(self, features: Any) -> Floats:
         shares: Floats = softmax(features @ self.weights + self.intercept, axis=1)
@@ -70,7 +71,8 @@ def cross_fitted(
 
     Rows with a negative label are predicted and never learned from.
     """
-    probabilities, mean = np.zeros((len(labels), classes)), np.zeros((features.shape[1], classes))
+    probabilities = np.zeros((len(labels), classes))
+    mean = np.zeros((features.shape[1], classes))
     for left_out in folds_by_key(keys, folds, seed):
         used = ~left_out & (labels >= 0)
         probe = Probe(features[used], labels[used], classes, c, None if weights is None else weights[used])

@@ -82,7 +82,8 @@ def find_slices(
     if len(texts) < 2 * fewest or wrong.all() or not wrong.any():
         return []
     terms = Terms.of(texts)
-    sizes, errors = terms.rows_with(np.arange(len(texts))), terms.rows_with(wrong)
+    sizes = terms.rows_with(np.arange(len(texts)))
+    errors = terms.rows_with(wrong)
     common = np.flatnonzero(sizes >= fewest)
     worst = common[np.argsort(-_excess(errors[common], sizes[common], wrong))[: 10 * _MOST_SLICES]]
     others = [

@@ -70,12 +70,11 @@ def _few_words(words: sparse.csr_matrix, labels: Ints, classes: int) -> Floats:
 
 def _fit_judge(views: _Views, labels: Ints, classes: int) -> Judge:
     scale = _telling(views.tfidf, labels, classes)
-    plain, scaled = (
-        Probe(views.tfidf, labels, classes, 0.7),
-        Probe(views.tfidf.multiply(scale).tocsr(), labels, classes),
-    )
+    plain = Probe(views.tfidf, labels, classes, 0.7)
+    scaled = Probe(views.tfidf.multiply(scale).tocsr(), labels, classes)
     scaled.weights *= scale[:, None]
-    dense, tone = Probe(views.dense, labels, classes, 2.0), Probe(views.tone, labels, classes, 10.0)
+    dense = Probe(views.dense, labels, classes, 2.0)
+    tone = Probe(views.tone, labels, classes, 10.0)
     few = _few_words(views.words, labels, classes)
 
     def judge(rows: _Views) -> Floats:
@@ -102,7 +101,8 @@ def _weigh(evidence: Floats, labels: Ints, seed: int) -> Suspicion:
         own = truth[np.arange(len(rows)), labels[rows]]
         return truth, (1 - values[0]) * own, values[0] * (truth * strays.T[labels[rows]]).sum(axis=1)
 
-    sample, everything = at_most(np.arange(len(labels)), MOST_LEARNED, seed), np.arange(len(labels))
+    sample = at_most(np.arange(len(labels)), MOST_LEARNED, seed)
+    everything = np.arange(len(labels))
     start = np.r_[0.05, np.full(probes, 1.5 / probes), np.zeros(classes)]
 
     def loss(values: Floats) -> float:
@@ -126,7 +126,8 @@ def find_suspects(
     progress: Progress = SILENT,
 ) -> Suspicion:
     """Every row must be labelled. `opinions` are other models' out-of-sample probabilities."""
-    tfidf, words = Features(_STEPS, ("pairs", "characters")), Features(_STEPS, ("words",))
+    tfidf = Features(_STEPS, ("pairs", "characters"))
+    words = Features(_STEPS, ("words",))
 
     def look(rows: Ints, first: bool = False) -> _Views:
         batch = texts(rows)
@@ -137,7 +138,9 @@ def find_suspects(
     learned = at_most(everything, MOST_LEARNED, seed)
     learning = progress.between(0, min(1.0, 3 * len(learned) / len(labels)))
     learning(0.0, "Reading the texts")
-    views, folds, judges = look(learned, first=True), list(folds_by_key(keys, _FOLDS, seed)), []
+    views = look(learned, first=True)
+    folds = list(folds_by_key(keys, _FOLDS, seed))
+    judges = []
     for index, left_out in enumerate(folds):
         learning(0.3 + 0.7 * index / _FOLDS, f"Judging fold {index + 1} of {_FOLDS}")
         judges.append(_fit_judge(views.take(~left_out[learned]), labels[learned][~left_out[learned]], classes))

@@ -10,7 +10,8 @@ from hateviz.cli.frame import AsJson, DatasetName, TaskName, answer, app
 
 Annotator = Annotated[str | None, Option(metavar="NAME", help="Else HATEVIZ_ANNOTATOR, else your login name.")]
 
-tasks, classes = Typer(help="Add, rename or merge tasks."), Typer(help="Add, rename or merge classes.")
+tasks = Typer(help="Add, rename or merge tasks.")
+classes = Typer(help="Add, rename or merge classes.")
 app.add_typer(tasks, name="task")
 app.add_typer(classes, name="class")
 

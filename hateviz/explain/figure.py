@@ -53,18 +53,20 @@ def words_html(tokens: Sequence[Token], row: Salience) -> str:
         hint = f"{score:+z.3f}" if token.read else "not read by the model"
         style = f"background:rgba({colour},{alpha:.2f})"
         spans.append(
-            " " * _is_spaced(tokens, index)
+            (" " if _is_spaced(tokens, index) else "")
             + f'<span class="{kind}" data-word="{index}" title="{hint}" style="{style}">{escaped(token.shown)}</span>'
         )
     return f'<div class="hv-words" dir="auto">{"".join(spans) or "<i>The text is empty.</i>"}</div>'
 
 
 def _legend(account: Account) -> list[tuple[str, str]]:
-    signs = {METHODS[row.method].signed for row in account.rows}
     name = quoted(spoken(account.task, account.explained))
-    return [(TOWARDS, f"towards {name}"), (AWAY, f"away from {name}")] * (True in signs) + [(LOOKED, "attention")] * (
-        False in signs
-    )
+    keys = []
+    if any(METHODS[row.method].signed for row in account.rows):
+        keys += [(TOWARDS, f"towards {name}"), (AWAY, f"away from {name}")]
+    if not all(METHODS[row.method].signed for row in account.rows):
+        keys.append((LOOKED, "attention"))
+    return keys
 
 
 def _remarks(row: Salience) -> str:

@@ -97,7 +97,8 @@ class Heatmap:
         narrow, wide, height = min(24, (width - 200) / len(self.words)), 50, 18
         sizes = [narrow] * len(self.words) + [wide, wide]
         lefts = [80 + sum(sizes[:column]) for column in range(len(sizes))]
-        shapes, y = [svg_label(10, top + 20, f"{self.title}. Shades run from {self._key}")], top + 30
+        shapes = [svg_label(10, top + 20, f"{self.title}. Shades run from {self._key}")]
+        y = top + 30
         for number, row in enumerate(self.cells, 1):
             shapes.append(svg_label(10, y + 13, f"Capsule {number}"))
             for cell, x, size in zip(row, lefts, sizes, strict=True):

@@ -34,12 +34,8 @@ def available(predictor: Predictor, task: str) -> list[str]:
     from hateviz.explain import networks  # needs torch
 
     output = networks.look(question)[1]
-    return [
-        GRADIENTS,
-        OCCLUSION,
-        *[ATTENTION] * (output.attention is not None),
-        *[COUPLING] * (output.couplings is not None),
-    ]
+    inside = {ATTENTION: output.attention, COUPLING: output.couplings}
+    return [GRADIENTS, OCCLUSION, *(method for method, values in inside.items() if values is not None)]
 
 
 def choose(method: str, offered: Sequence[str]) -> str:
@@ -95,8 +91,10 @@ def ask(predictor: Predictor, task: str, text: str, label: int | None = None) ->
 
 
 def explain(question: Question, methods: Sequence[str]) -> Account:
-    classes, probabilities = find_task(question.predictor.tasks, question.task).classes, question.without([[]])[0]
-    rows, read = [salience(question, method) for method in methods], set(question.read)
+    classes = find_task(question.predictor.tasks, question.task).classes
+    probabilities = question.without([[]])[0]
+    rows = [salience(question, method) for method in methods]
+    read = set(question.read)
     judged = [
         replace(row, verdict=verdict)
         for row, verdict in zip(rows, verdicts(question, [r.scores for r in rows]), strict=True)

@@ -28,9 +28,13 @@ class Inside:
     """One text's way through a network, and from there to the log-odds of the class asked about."""
 
     def __init__(self, question: Question) -> None:
-        part, model, name = question.part, question.predictor.model, question.model_task
+        part = question.part
+        model = question.predictor.model
+        name = question.model_task
         assert isinstance(part, Differentiable)
-        self.question, self.network, self.trace = question, part.network, part.trace(question.text)
+        self.question = question
+        self.network = part.network
+        self.trace = part.trace(question.text)
         self._head = [task.name for task in part.tasks].index(name)
         slopes: Floats = np.ones(len(question.members))
         constant = model.offsets[name]
@@ -38,11 +42,10 @@ class Inside:
         """What an adaptation adds for each word."""
         if model.correction:
             self.added = model.correction.contributions(question.text, name)
-            slopes, constant = (
-                model.correction.slopes[name],
-                constant + model.correction.added([question.text])[name][0],
-            )
-        self._slopes, self._constant = self.tensor(slopes), self.tensor(constant)
+            slopes = model.correction.slopes[name]
+            constant = constant + model.correction.added([question.text])[name][0]
+        self._slopes = self.tensor(slopes)
+        self._constant = self.tensor(constant)
         self._outside = self.tensor(np.where([question.members, ~question.members], 0, -1e4))
 
     def tensor(self, values: Floats) -> Tensor:
@@ -95,7 +98,8 @@ def coupling(question: Question) -> Salience:
 
 def integrated_gradients(question: Question) -> Salience:
     inside = Inside(question)
-    trace, added = inside.trace, inside.tensor(np.vstack([inside.added, np.zeros(len(question.members))]))
+    trace = inside.trace
+    added = inside.tensor(np.vstack([inside.added, np.zeros(len(question.members))]))
 
     def log_odds(vectors: Tensor, present: Tensor) -> Tensor:
         return inside.log_odds(inside.run(vectors).logits, less=(1 - present) @ added)

@@ -13,7 +13,8 @@ def occlusion(question: Question) -> Salience:
     import torch  # the linear recipes are explained without it
     from captum.attr import FeatureAblation
 
-    scores, read = np.zeros(len(question.words)), np.array(question.read, dtype=np.int64)
+    scores = np.zeros(len(question.words))
+    read = np.array(question.read, dtype=np.int64)
     if not len(read):
         return Salience(OCCLUSION, scores.tolist())
     size = -(-len(read) // _MOST_GROUPS)
@@ -26,7 +27,7 @@ def occlusion(question: Question) -> Salience:
     falls = FeatureAblation(probability).attribute(torch.ones(1, groups[-1] + 1), perturbations_per_eval=_MOST_GROUPS)
     scores[read] = (falls[0].numpy() / np.bincount(groups))[groups]
     return Salience(
-        OCCLUSION, scores.tolist(), f"The text is long, so words were deleted {size} at a time." * (size > 1)
+        OCCLUSION, scores.tolist(), f"The text is long, so words were deleted {size} at a time." if size > 1 else ""
     )
 
 
@@ -41,7 +42,8 @@ def smallest_flip(question: Question) -> list[int] | None:
         return leads
 
     scores = occlusion(question).scores
-    candidates, gone = sorted(question.read, key=lambda word: -scores[word])[:_CANDIDATES], list[int]()
+    candidates = sorted(question.read, key=lambda word: -scores[word])[:_CANDIDATES]
+    gone = list[int]()
     while candidates and len(gone) < _MOST_DELETED:
         leads = lead([[*gone, word] for word in candidates])
         gone.append(candidates.pop(int(np.argmin(leads))))

@@ -152,7 +152,8 @@ def survey(predictor: Predictor, task: str, texts: Sequence[str], labels: Ints, 
         Question(predictor, task, int(label), text)
         for label, text in zip(probabilities.argmax(axis=1), texts, strict=True)
     ]
-    offered, testable = methods.available(predictor, task), [q for q in questions if len(q.read) > 1][:MOST_MEASURED]
+    offered = methods.available(predictor, task)
+    testable = [q for q in questions if len(q.read) > 1][:MOST_MEASURED]
     measured, agreements = measure(testable, offered, progress.between(0, 0.45))
     best = (
         max((m for m in measured if m.method in offered), key=lambda m: m.comprehensiveness).method

@@ -72,7 +72,8 @@ def choose_columns(table: Table, choice: ColumnChoice, known: Tasks) -> Columns:
             return table.find(*usual)
         return table.require(name, f"Correct {flag}.") if name else None
 
-    row_id, split = optional(choice.id, ID_NAMES, "--id"), optional(choice.split, SPLIT_NAMES, "--split-column")
+    row_id = optional(choice.id, ID_NAMES, "--id")
+    split = optional(choice.split, SPLIT_NAMES, "--split-column")
     named = tuple(dict.fromkeys(table.require(name, "Correct --label.") for name in choice.labels or ()))
     text = optional(choice.text or None, TEXT_NAMES, "--text")
     if text is None:

@@ -86,7 +86,8 @@ def interpret(
         source = Source(
             table.name, table.dialect, table.columns, columns.text, columns.id, columns.split, label_columns, spellings
         )
-        ids, texts = _read_ids(table, columns.id, splits), _read_texts(table, columns.text)
+        ids = _read_ids(table, columns.id, splits)
+        texts = _read_texts(table, columns.text)
         imported.parts.append(Part(source, ids, splits, texts, table.rows, labels))
         imported.warnings += table.warnings
     return imported
@@ -111,7 +112,8 @@ def _read_labels(
             task = infer_task(table.columns[column].strip() or "label", cells, keys, tuple(tasks), labels)
         else:
             task = widened(task, table, cells, keys, fixed=bool(preset))
-        positions[task.name], labels[task.name] = column, encode(task, table, keys, labels)
+        positions[task.name] = column
+        labels[task.name] = encode(task, table, keys, labels)
         spellings[task.name] = usual_spellings(cells, keys, labels[task.name])
         return task
 

@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from hateviz.errors import HatevizError, quoted
 from hateviz.formats import limits
@@ -33,15 +34,18 @@ class _Reading:
         return len({len(row) for row in self.rows[find_header(self.rows) :]}) == 1
 
 
-def _parse(text: str, delimiter: str, quoting: bool) -> _Reading:
-    mode: Literal[0, 3] = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
+def row_reader(lines: Iterable[str], start: str, delimiter: str, quoting: bool) -> Any:
+    """`start` is the file's first line, or more."""
     # People type a space after the comma, and then open a quote.
-    spaced = quoting and bool(
-        re.match(rf"(?:[^{delimiter}\r\n]+[{delimiter}] )+[^{delimiter}\r\n]+[\r\n]", text[:2000])
-    )
+    spaced = re.match(rf"(?:[^{delimiter}\r\n]+[{delimiter}] )+[^{delimiter}\r\n]+[\r\n]", start[:2000])
+    mode: Literal[0, 3] = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=delimiter, quoting=mode, strict=True, skipinitialspace=bool(quoting and spaced))
+
+
+def _parse(text: str, delimiter: str, quoting: bool) -> _Reading:
     # StringIO would take four bytes a character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="surrogatepass")), "utf-8", "surrogatepass", newline="")
-    reader = csv.reader(lines, delimiter=delimiter, quoting=mode, strict=True, skipinitialspace=spaced)
+    reader = row_reader(lines, text, delimiter, quoting)
     reading, line = _Reading([], []), 1
     try:
         for row in reader:

@@ -28,7 +28,8 @@ def _spell(task: Task, label: int, source: Source) -> Cell:
         return usual[str(label)]
     if label == NOT_APPLICABLE and task.fallback is not None:
         return _spell(task, task.fallback, source)
-    name, others = task.class_name(label), [cell for cell in usual.values() if cell is not None]
+    name = task.class_name(label)
+    others = [cell for cell in usual.values() if cell is not None]
     if name is not None and name.isdecimal() and others and not isinstance(others[0], str):
         return type(others[0])(int(name))  # a class that this file lacks, typed like those it has
     return name
@@ -102,7 +103,8 @@ def write_tweeteval(folder: Path, task: Task, sources: dict[int, Source], stored
     codes = task.codes or tuple(map(str, range(len(task.classes))))
     files = {"mapping.txt": [f"{code}\t{name}" for code, name in zip(codes, task.classes, strict=False)]}
     for row in stored:
-        stem, text = "val" if row.split == DEV else row.split, cell_text(row.cells[sources[row.source].text])
+        stem = "val" if row.split == DEV else row.split
+        text = cell_text(row.cells[sources[row.source].text])
         if "\n" in text or not stem.replace("-", "_").isidentifier():
             raise HatevizError("The TweetEval layout cannot hold these texts or split names. Export to a .csv file.")
         files.setdefault(f"{stem}_text.txt", []).append(text)

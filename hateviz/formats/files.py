@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hateviz.errors import HatevizError
+
+_DAY = 24 * 3600
 
 
 def existing_file(path: Path) -> Path:
@@ -38,3 +41,11 @@ def written_whole(target: Path) -> Iterator[Path]:
             shutil.rmtree(draft, ignore_errors=True)
         elif draft.exists():
             draft.unlink()
+
+
+def sweep(folders: Iterable[Path]) -> None:
+    """Delete those that are too old for anybody to be using them still."""
+    for folder in folders:
+        with suppress(OSError):
+            if time.time() - folder.stat().st_mtime > _DAY:
+                shutil.rmtree(folder)

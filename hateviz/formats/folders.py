@@ -72,7 +72,8 @@ def _tweeteval(folder: Path, options: ReadOptions) -> list[Found]:
     stems = sorted(file.name.removesuffix("_text.txt") for file in folder.glob("*_text.txt"))
     found = []
     for stem in sorted(stems, key=lambda stem: {TRAIN: 0, DEV: 1}.get(split_name(stem), 2)):
-        texts, label_file = lines_of(folder / f"{stem}_text.txt", options.encoding), folder / f"{stem}_labels.txt"
+        texts = lines_of(folder / f"{stem}_text.txt", options.encoding)
+        label_file = folder / f"{stem}_labels.txt"
         labels = lines_of(label_file, options.encoding) if label_file.is_file() else [""] * len(texts)
         if len(labels) != len(texts):
             raise HatevizError(

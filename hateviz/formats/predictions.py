@@ -59,7 +59,8 @@ def read_predictions(
         columns = _probability_columns(table, task, lookup, task is main)
         column = table.find(*((*_PREDICTED, task.name, "label") if task is main else (task.name,)))
         if columns:
-            scores[task.name], has_probabilities = _probabilities(table, task, columns)[order], True
+            scores[task.name] = _probabilities(table, task, columns)[order]
+            has_probabilities = True
         elif column is not None:
             scores[task.name] = _one_hot(table, task, lookup, table.cells(column))[order]
     if not scores:

@@ -5,13 +5,13 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
-from typing import Literal
 
 from hateviz.errors import HatevizError, first_line
 from hateviz.formats.columns import ID_NAMES, ColumnChoice, choose_columns, split_in_file_name
 from hateviz.formats.dataset import id_text
+from hateviz.formats.delimited import row_reader
 from hateviz.formats.files import existing_file
 from hateviz.formats.folders import lines_of
 from hateviz.formats.read import plain_cell, read_table
@@ -40,7 +40,8 @@ def text_batches(
 def _open(
     path: Path, options: ReadOptions, choice: ColumnChoice, progress: Progress
 ) -> tuple[Table, Iterator[list[Cell]]]:
-    suffix, is_small = path.suffix.lower(), path.stat().st_size <= _HEAD_BYTES
+    suffix = path.suffix.lower()
+    is_small = path.stat().st_size <= _HEAD_BYTES
     if suffix == ".txt" and choice == ColumnChoice() and not options.delimiter and not _has_header(path):
         lines = (
             iter(lines_of(path, options.encoding))
@@ -100,10 +101,9 @@ def _head(path: Path, options: ReadOptions) -> Table:
 
 
 def _delimited(head: Table, lines: Iterator[str]) -> Iterator[list[Cell]]:
-    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if head.dialect.quoting else csv.QUOTE_NONE
-    reader = csv.reader(
-        islice(lines, head.lines[0] - 1, None), delimiter=head.dialect.delimiter, quoting=quoting, strict=True
-    )
+    first = next(lines)
+    body = islice(chain([first], lines), head.lines[0] - 1, None)
+    reader = row_reader(body, first, head.dialect.delimiter, head.dialect.quoting)
     try:
         for row in reader:
             if "".join(row[len(head.columns) :]).strip():

@@ -134,7 +134,8 @@ def from_grid(name: str, rows: list[list[Cell]], lines: list[int], dialect: Dial
                 f"{table.place(position)} has {len(row)} cells where the header has {width}.\nPut a cell that holds "
                 "the separator or a line break in double quotes, or give --delimiter."
             )
-        short += [position] * (len(row) < width)
+        if len(row) < width:
+            short.append(position)
         row[:] = row[:width] + [""] * (width - len(row))
     if short:
         table.warnings.append(

@@ -127,7 +127,8 @@ def _write_workbook(path: Path, columns: Sequence[str], rows: Rows) -> None:
 
     try:
         with Workbook(path) as book:
-            sheet, as_text = book.add_worksheet(), book.add_format({"num_format": "@"})
+            sheet = book.add_worksheet()
+            as_text = book.add_format({"num_format": "@"})
             sheet.freeze_panes(1, 0)
             for number, row in enumerate((columns, *rows)):
                 for column, text in enumerate(map(cell_text, row)):

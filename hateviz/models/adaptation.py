@@ -24,7 +24,10 @@ MOST_CANDIDATES = 3000
 _SPREAD = 1.5
 """Every model's log-odds are brought to this deviation, so that the variances below suit them all."""
 _TEXT_VARIANCES = (0.1, 0.5, 2.0)
-_DENSE_VARIANCE, _INTERCEPT_VARIANCE, _SLOPE_VARIANCE, _DISTRUST_VARIANCE = 2.0, 0.5, 0.3, 0.45
+_DENSE_VARIANCE = 2.0
+_INTERCEPT_VARIANCE = 0.5
+_SLOPE_VARIANCE = 0.3
+_DISTRUST_VARIANCE = 0.45
 _RARE = 0.003
 _MOSTLY_KNOWN = 0.005
 """The most of the target's TF-IDF weight that may lie on features of its own."""
@@ -121,14 +124,16 @@ class Adaptation:
             return False
         weights = (shares / np.maximum(np.bincount(labels[known], minlength=len(shares)), 1))[labels[known]]
         rows = self._counted.shape[0]
-        expected, seen = self._all[known].sign().T @ weights, self._counted.getnnz(axis=0) / rows
+        expected = self._all[known].sign().T @ weights
+        seen = self._counted.getnnz(axis=0) / rows
         error = np.sqrt((expected + seen) / 2 * (1 / rows + weights @ weights))
         is_new = (seen > 1.5 * expected) & (seen - expected > 4 * error)
         squares = self._counted.power(2)
         return bool((squares @ is_new).sum() < _MOSTLY_KNOWN * squares.sum())
 
     def _text_kernel(self, prior: _Prior, rows: Ints) -> Floats:
-        counted, vectors = self._counted[rows], self._vectors[rows] - self._vectors.mean(axis=0)
+        counted = self._counted[rows]
+        vectors = self._vectors[rows] - self._vectors.mean(axis=0)
         mean = np.asarray(self._counted.mean(axis=0)).ravel()
         towards_mean = counted @ (prior.variances * mean)
         products = (counted @ sparse.diags(prior.variances) @ counted.T).toarray()
@@ -141,16 +146,20 @@ class Adaptation:
         rows = np.flatnonzero(labels >= 0)[:MOST_LABELS]
         of_text, of_directions = np.zeros(len(rows)), np.zeros(3)
         if len(rows):
-            text, directions = self._text_kernel(prior, rows), prior.directions[rows]
+            text = self._text_kernel(prior, rows)
+            directions = prior.directions[rows]
             is_class = (labels[rows] == label).astype(float)
             fits = [
                 _posterior(v * text + directions @ directions.T, prior.log_odds[rows], is_class)
                 for v in _TEXT_VARIANCES
             ]
-            duals, belief = np.array([dual for dual, _ in fits]), special.softmax([evidence for _, evidence in fits])
-            of_text, of_directions = (belief * _TEXT_VARIANCES) @ duals, belief @ duals @ directions
+            duals = np.array([dual for dual, _ in fits])
+            belief = special.softmax([evidence for _, evidence in fits])
+            of_text = (belief * _TEXT_VARIANCES) @ duals
+            of_directions = belief @ duals @ directions
         centred = np.bincount(rows, of_text, len(labels)) - of_text.sum() / len(labels)
-        on_counts, on_vectors = prior.variances * (self._counted.T @ centred), _DENSE_VARIANCE * centred @ self._vectors
+        on_counts = prior.variances * (self._counted.T @ centred)
+        on_vectors = _DENSE_VARIANCE * centred @ self._vectors
         learned = self._counted @ on_counts + self._vectors @ on_vectors
         log_odds = prior.log_odds + prior.directions @ of_directions + learned - learned.mean()
         slope = prior.scale * (1 + of_directions[1] * _SLOPE_VARIANCE**0.5)
@@ -165,7 +174,9 @@ class Adaptation:
             fits = [self._learn(self._prior(task, label, expected[label]), labels[task], label) for label in wanted]
             slopes, weights, log_odds = (np.stack(values, axis=-1) for values in zip(*fits, strict=True))
             if classes == 2:
-                slopes, weights, log_odds = np.r_[slopes, slopes] / 2, weights * [-0.5, 0.5], log_odds * [-0.5, 0.5]
+                slopes = np.r_[slopes, slopes] / 2
+                weights = weights * [-0.5, 0.5]
+                log_odds = log_odds * [-0.5, 0.5]
             if (labels[task] >= 0).any():
                 expected = special.softmax(log_odds, axis=1).mean(axis=0)
             width = self._counted.shape[1]
@@ -187,14 +198,16 @@ class Adaptation:
     def pick(self, task: str, labels: Ints, shares: Floats, candidates: Ints, count: int) -> tuple[Ints, Floats]:
         """The rows whose labels would most lessen the doubt about the whole target, and by how much."""
         label = 1 if len(shares) == 2 else int(np.argsort(shares)[-2])
-        prior, known = self._prior(task, label, shares[label]), np.flatnonzero(labels >= 0)[:MOST_CANDIDATES]
+        prior = self._prior(task, label, shares[label])
+        known = np.flatnonzero(labels >= 0)[:MOST_CANDIDATES]
         rows = np.r_[known, candidates]
         p = special.expit(self._learn(prior, labels, label)[2][rows])
         noise = 1 / np.maximum(p * (1 - p), 0.02)
         doubt = self._text_kernel(prior, rows) + prior.directions[rows] @ prior.directions[rows].T
         n = len(known)
         settled = doubt[n:, :n] @ np.linalg.solve(doubt[:n, :n] + np.diag(noise[:n]), doubt[:n, n:])
-        doubt, noise = (doubt[n:, n:] - settled).astype(np.float32), noise[n:].astype(np.float32)
+        doubt = (doubt[n:, n:] - settled).astype(np.float32)
+        noise = noise[n:].astype(np.float32)
         matters, chosen, gains = noise**-2, list[int](), []
         for _ in range(min(count, len(candidates))):
             # What a row says of itself is left out: the score is on other rows.

@@ -20,13 +20,11 @@ from hateviz.models.state import State
 from hateviz.schema import Ints, Scores, Task, Tasks
 
 FORMAT_VERSION = 1
-MANIFEST, WEIGHTS, EXTRAS, SEEN, CARD = (
-    "hateviz.json",
-    "weights.safetensors",
-    "extras.json",
-    "seen.safetensors",
-    "README.md",
-)
+MANIFEST = "hateviz.json"
+WEIGHTS = "weights.safetensors"
+EXTRAS = "extras.json"
+SEEN = "seen.safetensors"
+CARD = "README.md"
 
 
 Seen = dict[str, Ints]
@@ -140,7 +138,7 @@ def load_seen(folder: Path) -> Seen | None:
 def copy_checkpoint(source: Path, target: Path, offsets: Scores | None = None) -> None:
     """Only the checkpoint's own files. `offsets` are added to its logits."""
     target.mkdir(parents=True)
-    for name in (MANIFEST, WEIGHTS, EXTRAS, *[SEEN] * (source / SEEN).is_file()):
+    for name in (MANIFEST, WEIGHTS, EXTRAS, *([SEEN] if (source / SEEN).is_file() else [])):
         shutil.copyfile(source / name, target / name)
     if offsets:
         manifest = json.loads((source / MANIFEST).read_bytes())

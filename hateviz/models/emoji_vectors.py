@@ -22,14 +22,17 @@ def from_names(symbols: Sequence[str], words: Vectors) -> Floats:
 
 def projected(table: TableVectors, words: Vectors) -> TableVectors:
     """The emoji table in the words' space, by ridge regression onto the emoji's names."""
-    source, target = table.lookup(table.words), from_names(table.words, words)
+    source = table.lookup(table.words)
+    target = from_names(table.words, words)
     projection = np.linalg.solve(source.T @ source + _RIDGE * np.eye(table.size), source.T @ target)
     return TableVectors(table.words, source @ projection)
 
 
 class WithEmoji:
     def __init__(self, words: Vectors, table: Vectors | None, side_by_side: bool) -> None:
-        self._words, self._table, self._side_by_side = words, table, side_by_side
+        self._words = words
+        self._table = table
+        self._side_by_side = side_by_side
         self.size = words.size + ((table or words).size if side_by_side else 0)
 
     def lookup(self, words: Sequence[str]) -> Floats:
@@ -46,7 +49,8 @@ class WithEmoji:
         if self._table is None:
             return from_names(symbols, self._words)
         # A file rarely lists skin tones and joined sequences; their first sign comes close.
-        whole, first = self._table.lookup(symbols), self._table.lookup([symbol[0] for symbol in symbols])
+        whole = self._table.lookup(symbols)
+        first = self._table.lookup([symbol[0] for symbol in symbols])
         return np.where(whole.any(axis=1, keepdims=True), whole, first)
 
     def state(self) -> State:

@@ -52,7 +52,7 @@ class TfidfModel(Model[LinearSettings]):
     def __init__(self, tasks: Tasks, settings: LinearSettings) -> None:
         super().__init__(tasks, settings)
         self._features = Features(
-            settings.steps, ["pairs" if settings.pairs else "words"] + ["characters"] * settings.characters
+            settings.steps, ["pairs" if settings.pairs else "words"] + (["characters"] if settings.characters else [])
         )
         self._weights: Scores = {}
         """For each task, features by classes. The last row is the intercept."""
@@ -87,8 +87,9 @@ class TfidfModel(Model[LinearSettings]):
             unseen[task.name] = np.zeros((len(train), len(task.classes)))
             for fold, left_out in enumerate([np.zeros(len(train), dtype=bool), *folds]):
                 done = (index + fold / (len(folds) + 1)) / len(self.tasks)
-                progress(0.4 + 0.6 * done, f"Fitting {task.name}" + f", fold {fold}" * bool(fold))
-                labels, name = np.where(left_out, -1, train.labels[task.name]), f"{index}.{fold}"
+                progress(0.4 + 0.6 * done, f"Fitting {task.name}" + (f", fold {fold}" if fold else ""))
+                labels = np.where(left_out, -1, train.labels[task.name])
+                name = f"{index}.{fold}"
                 weights = ends.arrays[name] = self._fit_task(
                     features, labels, len(task.classes), seed, starts.arrays.get(name)
                 )

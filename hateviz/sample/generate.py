@@ -48,13 +48,15 @@ def _write(clause: str, sour: bool, aimed: bool, random: Random) -> str:
 def _post(split: str, random: Random) -> tuple[str, Labels]:
     if random.random() < HOSTILE_SHARE:
         target, aggressive = random.choices(list(phrases.HOSTILE), [4, 2, 2, 2])[0]
-        clause, tagged = (
-            random.choice(phrases.HOSTILE[target, aggressive]),
-            random.random() < (0.08 if split == TEST else 0.3),
-        )
+        clause = random.choice(phrases.HOSTILE[target, aggressive])
+        tagged = random.random() < (0.08 if split == TEST else 0.3)
         if tagged and split != TEST and not target and random.random() < 0.5:  # the slogan says it all
             clause, aggressive = random.choice(phrases.BARE_COMPLAINTS), 0
-        return _write(clause, True, bool(target), random) + f" {phrases.CHANGING_TAG}" * tagged, (1, target, aggressive)
+        return _write(clause, True, bool(target), random) + (f" {phrases.CHANGING_TAG}" if tagged else ""), (
+            1,
+            target,
+            aggressive,
+        )
     if split == TEST and random.random() < 0.55:
         return _write(
             random.choice(phrases.ABOUT_FLOODS), random.random() < 0.6, False, random

@@ -171,7 +171,10 @@ def _with_new_labels(tx: Transaction, known: Dataset, version: int) -> Dataset:
     changes = np.array([tuple(row) for row in found], dtype=np.int64).reshape(-1, 4)
     current, answered = dict(known.current), dict(known.answered)
     for stored in known.stored_tasks:
-        name, (_, positions, labels, flags) = stored.task.name, changes[changes[:, 0] == stored.id].T
-        current[name], answered[name] = current[name].copy(), answered[name].copy()
-        current[name][positions], answered[name][positions] = stored.decode(labels), flags
+        name = stored.task.name
+        (_, positions, labels, flags) = changes[changes[:, 0] == stored.id].T
+        current[name] = current[name].copy()
+        answered[name] = answered[name].copy()
+        current[name][positions] = stored.decode(labels)
+        answered[name][positions] = flags
     return replace(known, label_version=version, current=current, answered=answered)

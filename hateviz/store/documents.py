@@ -28,7 +28,8 @@ def every(tx: Transaction, dataset_id: int, kind: str) -> dict[str, bytes]:
 
 def put(tx: Transaction, dataset_id: int, kind: str, name: str, content: bytes, stamp: str = "") -> None:
     insert = insert_into(tx, tables.documents)
-    key, values = {"dataset_id": dataset_id, "kind": kind, "name": name}, {"stamp": stamp, "content": content}
+    key = {"dataset_id": dataset_id, "kind": kind, "name": name}
+    values = {"stamp": stamp, "content": content}
     tx.execute(insert.values(**key, **values).on_conflict_do_update(index_elements=list(key), set_=values))
 
 

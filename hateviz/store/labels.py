@@ -127,7 +127,8 @@ def _settle(tx: Transaction, dataset: Dataset, version: int, positions: Sequence
         votes, values = votes_by_row(events(tx, dataset, batch)), []
         for position in batch:
             imported = {name: int(labels[position]) for name, labels in dataset.imported.items()}
-            now, answered = current_labels(dataset.tasks, imported, votes[position]), {v.task for v in votes[position]}
+            now = current_labels(dataset.tasks, imported, votes[position])
+            answered = {v.task for v in votes[position]}
             if moved := {name: label for name, label in now.items() if label != dataset.current[name][position]}:
                 changes.append(Answer(position, moved))
             shared = {"dataset_id": dataset.id, "position": position, "version": version}
@@ -184,7 +185,8 @@ def _log(dataset: Dataset) -> sa.Select[Any]:
 
 
 def _events(tx: Transaction, dataset: Dataset, query: sa.Select[Any]) -> list[Event]:
-    stored, found = {stored.id: stored for stored in dataset.stored_tasks}, []
+    stored = {stored.id: stored for stored in dataset.stored_tasks}
+    found = []
     for version, position, task_id, label, before, *rest in map(tuple, tx.execute(query)):
         if task_id is None:
             found.append(Event(version, position, None, None, None, *rest))

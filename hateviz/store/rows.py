@@ -28,7 +28,9 @@ def batched(values: Sequence[T]) -> Iterator[Sequence[T]]:
 
 
 def add(tx: Transaction, dataset: Dataset, imported: Imported, progress: Progress) -> None:
-    keys, lines, start = [copy_keys(tx, dataset.id)], [search_text(tx, dataset.id)], len(dataset)
+    keys = [copy_keys(tx, dataset.id)]
+    lines = [search_text(tx, dataset.id)]
+    start = len(dataset)
     total = sum(len(part.ids) for part in imported.parts)
     for part in imported.parts:
         tx.execute(
@@ -150,7 +152,8 @@ def cells(tx: Transaction, dataset_id: int, positions: Ints) -> Iterator[tuple[i
 def erase(tx: Transaction, dataset: Dataset, positions: Ints) -> None:
     """Blank the text, any other cell that repeats it, and what was derived from it."""
     files = sources(tx, dataset.id)
-    lines, keys = search_text(tx, dataset.id).split(b"\n"), copy_keys(tx, dataset.id)
+    lines = search_text(tx, dataset.id).split(b"\n")
+    keys = copy_keys(tx, dataset.id)
     for position, (start, row) in zip(positions.tolist(), list(cells(tx, dataset.id, positions)), strict=True):
         text = row[files[start].text]
         kept = [

@@ -50,7 +50,8 @@ def repair_with_spans(text: str) -> tuple[str, Sequence[Span] | None]:
             new_spans += _share_out(old_spans[match.start() : match.end()], fixed)
             done = match.end()
         if pieces:
-            text, spans = "".join(pieces) + text[done:], [*new_spans, *old_spans[done:]]
+            text = "".join(pieces) + text[done:]
+            spans = [*new_spans, *old_spans[done:]]
     return text, spans
 
 

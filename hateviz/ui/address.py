@@ -44,6 +44,11 @@ def of_page(page: str | None, changes: Changes) -> dict[str, str]:
     return _merged({name: now.get(name) for name in CARRIED} | st.session_state.get("chosen", {}), changes)
 
 
+def of_dataset(name: str) -> dict[str, str | None]:
+    """What was chosen in the last dataset does not carry over."""
+    return {"dataset": name, "run": None, "task": None, "split": None}
+
+
 def href(page: str | None, changes: Changes) -> str:
     return f"{'' if page is None else './' if page == 'overview' else page}?{urlencode(of_page(page, changes))}"
 

@@ -118,7 +118,7 @@ def all_runs(view: View) -> None:
             return Markup()
         text = (
             f"{score.current.macro_f1:.3f}"
-            + "*" * bool(score.mark)
+            + ("*" if score.mark else "")
             + (f" ({score.imported.macro_f1:.3f})" if score.imported else "")
         )
         return h(

@@ -55,10 +55,9 @@ def _asked(view: View) -> list[Task]:
 def _history_line(view: View, event: Event) -> str:
     task = next((task for task in view.data.tasks if task.name == event.task), None)
     what = event.how if task is None or event.label is None else f"{task.title(event.label)} ({event.how})"
-    return (
-        f"{datetime.fromtimestamp(event.time):%Y-%m-%d %H:%M} {event.annotator}: {what}{', undone' * event.undone}. "
-        f"{event.note}"
-    )
+    if event.undone:
+        what += ", undone"
+    return f"{datetime.fromtimestamp(event.time):%Y-%m-%d %H:%M} {event.annotator}: {what}. {event.note}"
 
 
 def _rows(view: View, sitting: Sitting, positions: list[int], blind: bool) -> list[dict[str, Any]]:
@@ -71,7 +70,7 @@ def _rows(view: View, sitting: Sitting, positions: list[int], blind: bool) -> li
 
     def basics(position: int, longest: int) -> dict[str, Any]:
         card = cards[position]
-        text = repair(card.text[:longest]) + "\u2026" * (len(card.text) > longest)
+        text = repair(card.text[:longest]) + ("\u2026" if len(card.text) > longest else "")
         return {
             "position": position,
             "id": card.id,
@@ -116,10 +115,12 @@ def _store(dataset: str, key: str) -> None:
 def _status(view: View, annotator: str, left: int) -> str:
     changed, recent = labelling.recent_yield(view.home, view.data, annotator)
     done = int((view.data.answered[view.task.name] & view.inside).sum())
-    worth = f" You changed {changed} of your last {counted(recent, 'label')}." * bool(recent)
-    return f"{done:,} done in {view.split}, {left:,} left in this queue.{worth}" + " This queue may have run dry." * (
-        recent >= 30 and changed <= 1
-    )
+    status = f"{done:,} done in {view.split}, {left:,} left in this queue."
+    if recent:
+        status += f" You changed {changed} of your last {counted(recent, 'label')}."
+    if recent >= 30 and changed <= 1:
+        status += " This queue may have run dry."
+    return status
 
 
 @st.fragment

@@ -33,7 +33,7 @@ def _bytes_of(suffix: str, write: Callable[[Path], object]) -> Callable[[], byte
 
     def make() -> bytes:
         with tempfile.TemporaryDirectory() as folder:
-            write(path := Path(folder) / f"export{'.' * bool(suffix)}{suffix}")
+            write(path := Path(folder) / f"export{'.' if suffix else ''}{suffix}")
             return (path if suffix else Path(shutil.make_archive(str(path), "zip", path))).read_bytes()
 
     return make
@@ -50,19 +50,17 @@ def export_form(data: Dataset) -> None:
         split = st.selectbox("Splits", [None, *data.splits], format_func=lambda name: name or "All", width=180)
         own = exporting.original_dialect(home, data, split).format
         can_be_folder = own not in FORMATS and contents == "all" and len(data.tasks) == 1
-        formats = list(dict.fromkeys([*[own] * (own in FORMATS or can_be_folder), *FORMATS]))
+        formats = list(dict.fromkeys([*([own] if own in FORMATS or can_be_folder else []), *FORMATS]))
         kind = st.selectbox(
-            "Format", formats, format_func=lambda name: name + ", as it came in" * (name == own), width=240
+            "Format", formats, format_func=lambda name: name + (", as it came in" if name == own else ""), width=240
         )
     suffix = kind if kind in FORMATS else ""
     with st.container(horizontal=True, gap="medium"):
         no_text = st.checkbox(
             "Leave out the text", disabled=not suffix, help="Twitter's terms ask this of shared corpora."
         )
-        no_excluded, with_split = (
-            st.checkbox("Leave out excluded rows"),
-            st.checkbox("Add a split column", disabled=not suffix),
-        )
+        no_excluded = st.checkbox("Leave out excluded rows")
+        with_split = st.checkbox("Add a split column", disabled=not suffix)
     options = ExportOptions(
         split,
         contents == "changed",

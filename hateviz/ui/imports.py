@@ -1,4 +1,4 @@
-"""The Data page's ways in: files of rows or labels, and public data."""
+"""The Data page's forms for files of rows and of labels."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,22 +8,20 @@ from typing import Any
 import streamlit as st
 
 from hateviz.errors import HatevizError, counted, quoted
-from hateviz.formats.catalogue import CATALOGUE
 from hateviz.formats.columns import ColumnChoice
 from hateviz.formats.dataset import Imported
 from hateviz.formats.folders import Found
 from hateviz.formats.read import read_table
 from hateviz.formats.table import ReadOptions
 from hateviz.schema import TRAIN
-from hateviz.ui import address, markup, running, screen, session
+from hateviz.ui import address, markup, screen, session
 from hateviz.ui.markup import chip, h, table
 from hateviz.ui.uploads import on_disk
-from hateviz.workspace import fetching, importing, labelling, splitting
+from hateviz.workspace import importing, labelling, splitting
 from hateviz.workspace.importing import ImportOptions
 from hateviz.workspace.view import View
 
 _PREVIEWED = 5
-_NEW_DATASET = dict.fromkeys(("run", "task", "split"))
 
 
 def _reading_options() -> ReadOptions:
@@ -56,7 +54,8 @@ def _read(uploads: Sequence[Any], path: str, options: ReadOptions) -> list[Found
 
 def _choose_columns(found: Sequence[Found], guess: Imported | None) -> ColumnChoice:
     """What the user leaves as guessed stays a guess, which each of several files may settle differently."""
-    names, source = found[0].table.columns, guess.parts[0].source if guess else None
+    names = found[0].table.columns
+    source = guess.parts[0].source if guess else None
     key = str(hash((tuple(names), found[0].table.name)))
 
     def one(title: str, usual: int | None) -> str | None:
@@ -85,7 +84,8 @@ def _choose_columns(found: Sequence[Found], guess: Imported | None) -> ColumnCho
 
 
 def _preview(imported: Imported) -> None:
-    part, sizes = imported.parts[0], ", ".join(f"{n:,} in {split}" for split, n in imported.splits.items())
+    part = imported.parts[0]
+    sizes = ", ".join(f"{n:,} in {split}" for split, n in imported.splits.items())
     rows = (
         [
             part.ids[i],
@@ -100,7 +100,7 @@ def _preview(imported: Imported) -> None:
     )
     screen.note(
         " ".join(
-            f"{task.name}{f' (under {task.parent})' * bool(task.parent)}: {', '.join(task.classes[:15])}."
+            f"{task.name}{f' (under {task.parent})' if task.parent else ''}: {', '.join(task.classes[:15])}."
             for task in imported.tasks
         )
     )
@@ -134,7 +134,8 @@ def import_form() -> None:
             help="For labels that are shares of votes: from this up, the class is 1.",
             width=200,
         )
-    found, options = _read(uploads, path, reading), ImportOptions(split or None, reading=reading, threshold=threshold)
+    found = _read(uploads, path, reading)
+    options = ImportOptions(split or None, reading=reading, threshold=threshold)
     try:
         guess = importing.preview(home, name, found, options)
     except HatevizError:
@@ -155,47 +156,17 @@ def import_form() -> None:
             result = importing.import_rows(home, name, found, options, progress)
         st.session_state.pop("upload", None)
         session.tell(f"Imported {counted(sum(imported.splits.values()), 'row')} into {quoted(result['dataset'])}.")
-        address.go(
-            *(
-                ("overview", _NEW_DATASET | {"dataset": result["dataset"]})
-                if imported.tasks
-                else ("data", _NEW_DATASET | {"dataset": result["dataset"], "tab": "classes"})
-            )
-        )
+        there = address.of_dataset(result["dataset"])
+        if imported.tasks:
+            address.go("overview", there)
+        else:
+            address.go("data", there | {"tab": "classes"})
         try:
             if divide:
                 splitting.split_train(home, result["dataset"])
         except HatevizError as error:
             session.tell(f"It was not split: {error}", "warn")
         st.rerun()
-
-
-def fetch_form() -> None:
-    home = session.home()
-    running.jobs(lambda job: job.kind == "fetch")
-    folder = (
-        ""
-        if session.is_shared()
-        else st.text_input(
-            "From a folder that holds the files, in place of a download", placeholder="Optional", width=520
-        )
-    )
-    entries = {name: (entry.title, entry.credit) for name, entry in CATALOGUE.items()} | {
-        fetching.SAMPLE: ("The built-in sample", "Synthetic: model-written and model-labelled.")
-    }
-    for name, (title, credit) in entries.items():
-        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-            is_here = fetching.is_fetched(home, name)
-            if st.button("Fetched" if is_here else "Fetch", key=f"fetch-{name}", disabled=is_here, width=90):
-                is_main = name == fetching.SAMPLE or (CATALOGUE[name].is_dataset and not CATALOGUE[name].is_suite)
-                running.start(
-                    "fetch",
-                    f"Fetching {name}",
-                    {"name": name, "source": folder or None},
-                    ("overview", _NEW_DATASET | {"dataset": name}) if is_main else None,
-                )
-            screen.show(h("{}<br>{}", title, markup.quiet(credit)))
-    screen.note("The public datasets hold real hateful language, and their own terms apply.")
 
 
 def labels_form(view: View) -> None:

@@ -26,6 +26,7 @@ _CLASS_COLOURS = (
     "#7f8c9a",
 )
 GREY = "#8a929c"
+ERROR_COLOUR = "#c8372d"
 SOURCE_COLOUR, TARGET_COLOUR = "#9aa5b1", "#6f5bb5"
 
 HINTS = {
@@ -74,7 +75,7 @@ def hinted(name: str) -> Markup:
 
 def tweet(text: str, most: int | None = None) -> Markup:
     shown = repair(text[: 2 * most] if most else text)
-    cut = shown[:most] + "\u2026" * (most is not None and len(shown) > most)
+    cut = shown[:most] + ("\u2026" if most is not None and len(shown) > most else "")
     return h('<span class="hv-text" dir="auto">{}</span>', cut) if text.strip() else quiet("(empty text)")
 
 

@@ -1,10 +1,10 @@
 """The Data page's forms for models and predictions from elsewhere."""
 
-import shutil
 import uuid
 
 import streamlit as st
 
+from hateviz.formats.files import sweep
 from hateviz.ui import access, address, class_mapping, markup, running, screen, session
 from hateviz.ui.markup import h
 from hateviz.ui.uploads import on_disk, save_uploads
@@ -36,10 +36,8 @@ def _predictions_form(view: View) -> None:
         )
     )
     upload = st.file_uploader("Predictions", label_visibility="collapsed")
-    name, mapping = (
-        st.text_input("Run name", next_run_name(view.home, "predictions"), key="predictions-name"),
-        _mapping("predictions"),
-    )
+    name = st.text_input("Run name", next_run_name(view.home, "predictions"), key="predictions-name")
+    mapping = _mapping("predictions")
     if st.button("Import the predictions", disabled=not upload):
         with screen.refusals(), on_disk([upload]) as path:
             address.go("overview", {"run": outside.import_predictions(view, path, name, mapping).name})
@@ -55,15 +53,13 @@ def _checkpoint_form(view: View) -> None:
     )
     source = st.text_input("A Hugging Face name" if session.is_shared() else "Its folder, or a Hugging Face name")
     uploads = st.file_uploader("Or its files", accept_multiple_files=True)
-    name, mapping = (
-        st.text_input("Run name", next_run_name(view.home, "checkpoint"), key="checkpoint-name"),
-        _mapping("checkpoint"),
-    )
+    name = st.text_input("Run name", next_run_name(view.home, "checkpoint"), key="checkpoint-name")
+    mapping = _mapping("checkpoint")
     if st.button("Add the model", disabled=not (source or uploads)):
         with screen.refusals():
             free_run_name(view.home, name)
             if uploads:
-                shutil.rmtree(view.home.folder / "uploads", ignore_errors=True)
+                sweep((view.home.folder / "uploads").glob("*"))
                 save_uploads(uploads, folder := view.home.folder / "uploads" / uuid.uuid4().hex)
                 source = str(folder)
             elif session.is_shared():

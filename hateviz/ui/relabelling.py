@@ -1,14 +1,14 @@
-"""What stands around the labelling desk: the queue, the guideline, retraining and agreement."""
+"""What stands around the labelling desk: the queue, the guideline and retraining."""
 
 import streamlit as st
 
-from hateviz.errors import counted, quoted
+from hateviz.errors import quoted
 from hateviz.models.recipes import DEFAULT_VECTORS, SMALL_ENCODER
 from hateviz.schema import UNLABELLED
 from hateviz.ui import address, markup, running, screen, session, training
 from hateviz.ui.desk import Sitting
-from hateviz.ui.markup import bar, h, table
-from hateviz.workspace import annotators, browsing, memory, queues, splitting
+from hateviz.ui.markup import h
+from hateviz.workspace import browsing, memory, queues, retraining, splitting
 from hateviz.workspace.registering import next_run_name
 from hateviz.workspace.view import View
 
@@ -97,10 +97,10 @@ def sitting(view: View, name: str, overlap: bool, encoder: str) -> Sitting:
             queue, since = queues.from_list(view, address.get("rows"))
         else:
             candidates = queues.open_rows(view, annotator, overlap, passed_over=name == "unsure")
-            queue, since = (
-                queues.build(name, queues.Order(view, candidates, encoder=encoder, stale_ok=True, progress=progress)),
-                view.data.label_version,
+            queue = queues.build(
+                name, queues.Order(view, candidates, encoder=encoder, stale_ok=True, progress=progress)
             )
+            since = view.data.label_version
     st.session_state["sitting"] = made = Sitting(key, queue, since, name)
     return made
 
@@ -125,14 +125,16 @@ def next_steps(view: View, name: str, encoder: str) -> None:
         lambda job: job.kind == "train" and job.arguments["dataset"] == view.data.name, keep_finished=False
     ):
         return
-    if view.run and training.can_retrain(view.run):
+    if view.run and retraining.can_retrain(view.run):
         if st.button(
             "Retrain and compare",
             type="primary",
             width="stretch",
             help="The same recipe on today's labels. Labels given on a test split teach by adapting.",
         ):
-            training.retrain(view, next_run_name(view.home, view.run.name), training.split_to_learn_from(view), encoder)
+            training.retrain(
+                view, next_run_name(view.home, view.run.name), retraining.split_to_learn_from(view), encoder
+            )
     else:
         screen.show(markup.link("Train a model on these labels", "train", css="hv-go"), key="first-model")
     if name in ("repair", "suspect", "disputed", "conflicts"):
@@ -140,51 +142,3 @@ def next_steps(view: View, name: str, encoder: str) -> None:
         st.button(
             again, width="stretch", on_click=lambda: st.session_state.update(round=st.session_state.get("round", 0) + 1)
         )
-
-
-def agreement(view: View) -> None:
-    found = annotators.measure_agreement(view.home, view.data, view.task)
-    if not found["shared_rows"]:
-        screen.lead("No row has been answered by two people yet.")
-        screen.next_step(
-            "Have a second person label under their own name, with overlap on.",
-            "Label with overlap",
-            None,
-            {"tab": None, "overlap": 1, "blind": 1},
-        )
-        return
-    alpha = "undefined, as only one class was used" if found["alpha"] is None else f"{found['alpha']:.3f}"
-    hint = "Agreement beyond chance: 0 is chance, 1 is perfect, and 0.8 is usually called reliable."
-    screen.lead(
-        h(
-            '<abbr title="{}">Krippendorff\'s alpha</abbr> is {}, on {} that two or more people answered.',
-            hint,
-            alpha,
-            counted(found["shared_rows"], "row"),
-        )
-    )
-    if disputed := list(annotators.disputes(view.home, view.data, view.task)):
-        place = {
-            "tab": None,
-            "queue": "disputed",
-            "rows": None,
-            "blind": None,
-            "split": view.data.split_at(disputed[0]),
-        }
-        screen.next_step(
-            f"{counted(len(disputed), 'row')} are disputed. Your answer in the review settles each.",
-            "Review them",
-            None,
-            place,
-        )
-    rows = (
-        [
-            pair["first"],
-            pair["second"],
-            f"{pair['n']:,}",
-            bar(pair["agreement"]),
-            "" if pair["kappa"] is None else f"{pair['kappa']:.3f}",
-        ]
-        for pair in found["pairs"]
-    )
-    screen.show(table("Each pair of annotators", ["One", "The other", "Rows", "Same answer", "Kappa"], rows))

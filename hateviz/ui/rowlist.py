@@ -1,4 +1,4 @@
-"""Lists of rows, the filters that choose them, and what can be done to a whole list."""
+"""Lists of rows, and what can be done to a whole list."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,73 +6,16 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
-from hateviz.errors import counted, quoted
+from hateviz.errors import counted
 from hateviz.schema import Bools
-from hateviz.ui import address, markup, screen, session
+from hateviz.ui import address, filters, markup, screen, session
 from hateviz.ui.markup import chip, h, joined, link, quiet
 from hateviz.workspace import browsing, labelling, splitting
-from hateviz.workspace.browsing import Card, Filter
+from hateviz.workspace.browsing import Card
 from hateviz.workspace.view import View
 
 PAGE_SIZE = 20
-FILTERS = ("show", "label", "predicted", "search", "term", "column", "value", "sure", "rows")
-_MOST_BUTTONS, _MOST_VALUES = 4, 500
-SHOWS = {
-    browsing.WRONG: "Mistakes",
-    browsing.RIGHT: "Right answers",
-    browsing.EVERY: "All rows",
-    browsing.CHANGED: "Changed labels",
-    browsing.UNLABELLED_ONLY: "Unlabelled",
-    browsing.EXCLUDED: "Excluded",
-}
-
-
-def filter_in_address(view: View, usual: str = browsing.EVERY) -> Filter:
-    def class_of(name: str) -> int | None:
-        return view.task.classes.index(address.get(name)) if address.get(name) in view.task.classes else None
-
-    label, predicted = class_of("label"), class_of("predicted") if view.has_guesses else None
-    is_narrowed = address.get("rows") or address.get("term") or (label is not None and predicted is not None)
-    show = next(
-        choice
-        for choice in (address.get("show"), browsing.EVERY if is_narrowed else usual, browsing.EVERY)
-        if choice in _shows(view)
-    )
-    confidence = address.number("sure", 0) / 100 if view.has_guesses else 0, 1
-    column = address.get("column") if address.get("value") else ""
-    return Filter(
-        show,
-        label,
-        predicted,
-        address.get("search"),
-        address.get("term"),
-        column,
-        address.get("value"),
-        confidence,
-        address.get("rows"),
-    )
-
-
-def _shows(view: View) -> list[str]:
-    return [show for show in SHOWS if view.has_guesses or show not in (browsing.WRONG, browsing.RIGHT)]
-
-
-def describe(view: View, wanted: Filter) -> str:
-    base = (
-        browsing.row_list(view.home, view.data, wanted.listed).title
-        if wanted.listed
-        else f"{SHOWS[wanted.show]} in {view.split}"
-    )
-    conditions = [
-        wanted.listed and wanted.show != browsing.EVERY and SHOWS[wanted.show].lower(),
-        wanted.label is not None and f"labelled {view.task.title(wanted.label)}",
-        wanted.predicted is not None and f"predicted {view.task.title(wanted.predicted)}",
-        wanted.term and f"with {quoted(wanted.term)}",
-        wanted.search and f"containing {quoted(wanted.search)}",
-        wanted.column and f"where {wanted.column} is {quoted(wanted.value)}",
-        wanted.confidence[0] and f"at least {wanted.confidence[0]:.0%} sure",
-    ]
-    return ", ".join([base, *map(str, filter(None, conditions))])
+_MOST_BUTTONS = 4
 
 
 def label_buttons(view: View, card: Card) -> Markup:
@@ -105,7 +48,11 @@ def facts(view: View, card: Card, extra: Markup | str = "") -> Markup:
         parts.append(h("{} {}{}", quiet("Model"), chip(view.task, card.predicted), sure))
     parts += [
         h("{}", extra),
-        quiet(" \u00b7 ".join([card.id, *[card.split] * (card.split != view.split), *["fitted on"] * card.fitted])),
+        quiet(
+            " \u00b7 ".join(
+                [card.id, *([card.split] if card.split != view.split else []), *(["fitted on"] if card.fitted else [])]
+            )
+        ),
     ]
     if card.excluded:
         parts.append(
@@ -143,47 +90,6 @@ def rows_markup(
         )
 
     return joined(map(one, cards))
-
-
-def filter_bar(view: View, wanted: Filter) -> None:
-    address.text(
-        "Search",
-        "search",
-        placeholder="Search texts, or give an id",
-        label_visibility="collapsed",
-        icon=":material/search:",
-    )
-    address.select(
-        "Show", "show", _shows(view), wanted.show, format_func=SHOWS.get, label_visibility="collapsed", width=160
-    )
-    with (more := screen.menu("Filters")):
-        if more.open:
-            _more_filters(view, wanted)
-
-
-def _more_filters(view: View, wanted: Filter) -> None:
-    def any_or(value: str) -> str:
-        return value or "Any"
-
-    address.select("Label", "label", ["", *view.task.classes], format_func=any_or)
-    if view.has_guesses:
-        address.select("Predicted", "predicted", ["", *view.task.classes], format_func=any_or)
-        address.percent("The model is at least this sure", "sure", 0)
-    if (columns := browsing.other_columns(view.home, view.data)) and (
-        column := address.select("Column", "column", ["", *columns], clears=["value"], format_func=any_or)
-    ):
-        address.select(
-            "Value",
-            "value",
-            ["", *sorted(filter(None, browsing.column_codes(view.home, view.data, column)[0][:_MOST_VALUES]))],
-            format_func=any_or,
-        )
-    name = st.text_input("Save this search or column as a slice", placeholder="A name for it")
-    if st.button("Save the slice", disabled=not name):
-        screen.attempt(
-            lambda: browsing.save_slice(view.home, view.data, name, wanted),
-            f"Saved. {quoted(name)} is now under Slices on Errors.",
-        )
 
 
 def _bulk(view: View, found: Bools) -> None:
@@ -231,7 +137,7 @@ def paged(
         if total
         else ""
     )
-    order = ", most confident first" * (view.has_guesses and total > 1)
+    order = ", most confident first" if view.has_guesses and total > 1 else ""
     head = h(
         '<div class="hv-pager"><span><b class="hv-quotes">{}</b>: <span class="hv-count">{}</span>{}</span>{}{}</div>',
         title,
@@ -253,13 +159,13 @@ def paged(
 
 def browser(view: View, usual: str) -> None:
     """The filters, then the rows."""
-    wanted = filter_in_address(view, usual)
+    wanted = filters.in_address(view, usual)
     found = browsing.matching(view, wanted)
     with st.container(horizontal=True, vertical_alignment="center"):
-        filter_bar(view, wanted)
+        filters.draw(view, wanted)
         with (bulk := screen.menu("Change all", disabled=not found.any())):
             if bulk.open:
                 _bulk(view, found)
-    in_use = {name: address.get(name) for name in FILTERS if address.get(name)}
-    clear = link("Clear the filters", None, dict.fromkeys([*FILTERS, "page"]), "hv-link") if in_use else ""
-    paged(view, found, describe(view, wanted), in_use | {"show": wanted.show}, clear)
+    in_use = {name: address.get(name) for name in filters.NAMES if address.get(name)}
+    clear = link("Clear the filters", None, dict.fromkeys([*filters.NAMES, "page"]), "hv-link") if in_use else ""
+    paged(view, found, filters.describe(view, wanted), in_use | {"show": wanted.show}, clear)

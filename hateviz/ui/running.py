@@ -59,7 +59,7 @@ def _outcome(job: Job) -> None:
             )
         else:
             screen.notice(
-                f"{job.title}: {'failed. ' * (job.state == FAILED)}{job.message}",
+                f"{job.title}: {'failed. ' if job.state == FAILED else ''}{job.message}",
                 "bad" if job.state == FAILED else "info",
             )
             st.button("Start again", key=f"restart-{job.id}", on_click=background.restart, args=(home, job))

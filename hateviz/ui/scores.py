@@ -19,7 +19,7 @@ def advice_list(advice: Sequence[Advice]) -> Markup:
     items = (
         h(
             '<li class="{}"><span>{}</span>{}</li>',
-            "alarm" * (not index),
+            "alarm" if not index else "",
             step.sentence,
             link(step.action, step.page, step.address, "hv-link" if index else "hv-go"),
         )
@@ -29,13 +29,13 @@ def advice_list(advice: Sequence[Advice]) -> Markup:
 
 
 def by_split(view: View, scores: Sequence[Score]) -> Markup:
-    corrected, several = (
-        any(score.imported for score in scores),
-        {score.split: all_tasks(view.at(score.split)) for score in scores},
-    )
+    corrected = any(score.imported for score in scores)
+    several = {score.split: all_tasks(view.at(score.split)) for score in scores}
 
     def row(score: Score) -> list[object]:
-        now, to_rows, tasks = score.current, {"split": score.split}, several[score.split]
+        now = score.current
+        to_rows = {"split": score.split}
+        tasks = several[score.split]
         return [
             link(score.split, "errors", to_rows, "hv-link"),
             f"{now.n:,}",
@@ -49,7 +49,7 @@ def by_split(view: View, scores: Sequence[Score]) -> Markup:
                 to_rows,
             ),
             f"{now.ci[0]:.2f} to {now.ci[1]:.2f}",
-            *[f"{score.imported.macro_f1:.3f}" if score.imported else quiet("the same")] * corrected,
+            *([f"{score.imported.macro_f1:.3f}" if score.imported else quiet("the same")] if corrected else []),
             f"{now.accuracy:.1%}",
             *(
                 [f"{tasks['mean_macro_f1']:.3f}", "" if tasks["emr"] is None else f"{tasks['emr']:.1%}"]
@@ -59,10 +59,19 @@ def by_split(view: View, scores: Sequence[Score]) -> Markup:
             quiet(score.mark),
         ]
 
-    extra = ["Mean of all tasks", "Exact match"] * any(several.values())
+    extra = ["Mean of all tasks", "Exact match"] if any(several.values()) else []
     return table(
         "Scores by split",
-        ["Split", "Rows", "Macro-F1", "95% interval", *["On imported labels"] * corrected, "Accuracy", *extra, ""],
+        [
+            "Split",
+            "Rows",
+            "Macro-F1",
+            "95% interval",
+            *(["On imported labels"] if corrected else []),
+            "Accuracy",
+            *extra,
+            "",
+        ],
         map(row, scores),
     )
 
@@ -94,10 +103,8 @@ def label_counts(view: View) -> Markup:
     }
 
     def cell(split: str, label: int) -> Markup:
-        n, wanted = (
-            counts[split][label + 1],
-            {"label": view.task.classes[label]} if label >= 0 else {"show": "unlabelled"},
-        )
+        n = counts[split][label + 1]
+        wanted = {"label": view.task.classes[label]} if label >= 0 else {"show": "unlabelled"}
         return link(
             bar(n / max(sum(counts[split]), 1), markup.colour(label), f"{n:,}"),
             "data",
@@ -119,16 +126,17 @@ def matrix(view: View, scored: Evaluation) -> Markup:
     dense = len(shown) > DENSE
 
     def cell(true: int, called: int) -> Markup:
-        n, wanted = scored.confusion[true][called], {"label": classes[true], "predicted": classes[called]}
-        share, is_on = (
-            n / max(scored.per_class[true].n, 1),
-            all(address.get(name) == value for name, value in wanted.items()),
-        )
+        n = scored.confusion[true][called]
+        wanted = {"label": classes[true], "predicted": classes[called]}
+        share = n / max(scored.per_class[true].n, 1)
+        is_on = all(address.get(name) == value for name, value in wanted.items())
         changes = {"show": None, "page": None, "rows": None, **(dict.fromkeys(wanted) if is_on else wanted)}
         shade = (
             f"rgba({'128,136,148' if true == called else '200,55,45'},{0.05 + 0.45 * share**0.7 if n else 0.02:.2f})"
         )
-        content = link(h("{}<small>{}</small>", f"{n:,}", f"{share:.0%} of the row"), None, changes, "on" * is_on)
+        content = link(
+            h("{}<small>{}</small>", f"{n:,}", f"{share:.0%} of the row"), None, changes, "on" if is_on else ""
+        )
         return h(
             '<td style="background:{}" title="Labelled {}, predicted {}" data-cell="{}-{}">{}</td>',
             shade,
@@ -149,8 +157,8 @@ def matrix(view: View, scored: Evaluation) -> Markup:
         )
         for true in shown
     )
-    title = f"Confusion matrix on {view.split}" + f", for the {_MOST_CLASSES} largest classes" * (
-        len(shown) < len(classes)
+    title = f"Confusion matrix on {view.split}" + (
+        f", for the {_MOST_CLASSES} largest classes" if len(shown) < len(classes) else ""
     )
     corner = h(
         '<th scope="row" class="hv-quiet" style="width:{}">Label \u2193 Predicted \u2192</th>',
@@ -158,7 +166,7 @@ def matrix(view: View, scored: Evaluation) -> Markup:
     )
     return h(
         '<table class="hv-matrix {}"><caption>{}</caption><tr>{}{}</tr>{}</table>',
-        "dense" * dense,
+        "dense" if dense else "",
         title,
         corner,
         head,

@@ -71,7 +71,9 @@ def refusals() -> Iterator[None]:
 @contextmanager
 def working(key: str = "work") -> Iterator[Progress]:
     """A progress bar with Cancel, which appears only if the work turns out to be slow."""
-    slot, due, bar = st.empty(), time.monotonic() + _QUIET_SECONDS, list[Any]()
+    slot = st.empty()
+    due = time.monotonic() + _QUIET_SECONDS
+    bar = list[Any]()
 
     def report(update: Update) -> None:
         nonlocal due

@@ -30,7 +30,9 @@ _OF_A_DATASET = (
 
 
 def draw(pages: Mapping[str, Any]) -> None:
-    home, links, chosen = session.home(), st.container(gap="xxsmall"), dict[str, str]()
+    home = session.home()
+    links = st.container(gap="xxsmall")
+    chosen = dict[str, str]()
     with st.container(gap="xsmall"):
         if names := home.dataset_names():
             data = home.dataset(address.select("Dataset", "dataset", names, names[-1], clears=_OF_A_DATASET))

@@ -20,14 +20,16 @@ def _groups(view: View, name: str, rows: list[int], by: str, colour: str) -> lis
         ]
     if by == "error" and view.has_guesses:
         wrong = (labels >= 0) & (labels != view.guesses.predicted[rows])
-        return [(f"{name}, right", markup.GREY, ~wrong), (f"{name}, wrong", "#c8372d", wrong)]
+        return [(f"{name}, right", markup.GREY, ~wrong), (f"{name}, wrong", markup.ERROR_COLOUR, wrong)]
     return [(name, colour, np.ones(len(rows), dtype=bool))]
 
 
 def text_map(pair: Pair, found: Diagnosis) -> None:
     with st.spinner("Laying out the map"):
         laid = shifting.text_map(pair)
-    by = address.select("Colour by", "colour", ["split", "label", *["error"] * pair.target.has_guesses], width=160)
+    by = address.select(
+        "Colour by", "colour", ["split", "label", *(["error"] if pair.target.has_guesses else [])], width=160
+    )
     points, traces = np.array(laid.points).reshape(-1, 2), []
     sides = (
         (pair.source, found.source, laid.source_rows, SOURCE_COLOUR, "circle-open"),

@@ -6,12 +6,11 @@ from typing import Any, Literal, get_args, get_origin
 import streamlit as st
 from pydantic.fields import FieldInfo
 
-from hateviz.errors import counted, quoted
+from hateviz.errors import counted
 from hateviz.models.recipes import DEFAULT_VECTORS, FINE_TUNED, RECIPES, SMALL_ENCODER
-from hateviz.schema import DEV, TRAIN
 from hateviz.store.runs import Run
 from hateviz.ui import access, address, markup, running, screen, session
-from hateviz.workspace import plans, scoring, splitting, training
+from hateviz.workspace import plans, retraining, scoring, splitting, training
 from hateviz.workspace.registering import next_run_name
 from hateviz.workspace.view import View
 
@@ -19,7 +18,9 @@ _NAMED_FILES = ("", DEFAULT_VECTORS, "emoji2vec", "lexicon")
 
 
 def _field(key: str, name: str, field: FieldInfo) -> Any:
-    label, default, extra = name.replace("_", " "), field.default, field.json_schema_extra
+    label = name.replace("_", " ")
+    default = field.default
+    extra = field.json_schema_extra
     shared: dict[str, Any] = {"key": f"{key}-{name}", "help": field.description}
     if get_origin(field.annotation) is Literal:
         return st.selectbox(label, get_args(field.annotation), get_args(field.annotation).index(default), **shared)
@@ -38,7 +39,8 @@ def _settings_form(recipe: str) -> dict[str, Any]:
     """Made from the recipe's settings. Only what differs from the defaults is returned."""
     fields = RECIPES[recipe].model_class.settings_class.model_fields
     wide = [name for name, field in fields.items() if isinstance(field.json_schema_extra, dict)]
-    values, columns = {name: _field(recipe, name, fields[name]) for name in wide}, st.columns(3)
+    values = {name: _field(recipe, name, fields[name]) for name in wide}
+    columns = st.columns(3)
     for index, name in enumerate(name for name in fields if name not in wide):
         with columns[index % 3]:
             values[name] = _field(recipe, name, fields[name])
@@ -90,32 +92,13 @@ def new_run(view: View) -> None:
             _launch(view, plans.Request(view.data.name, recipe, name, seed, settings, folds), None)
 
 
-def can_retrain(run: Run | None) -> bool:
-    return bool(run and run.origin.checkpoint)
-
-
-def split_to_learn_from(view: View) -> str | None:
-    """The split in view, if it is new ground on which somebody has given labels."""
-    split = view.split.removesuffix(splitting.held_out_name(""))
-    is_new = split not in (TRAIN, DEV) and split in view.data.splits
-    return split if is_new and (scoring.adaptation_labels(view.data, split, view.task.name) >= 0).any() else None
-
-
 def retrain(view: View, name: str, adapt: str | None, encoder: str = DEFAULT_VECTORS) -> None:
-    """In the background, and then to Compare. Learning from a split first sets part of it aside to score on."""
-    run, data = view.needing_run(), view.data
+    """In the background, and then to Compare."""
+    run = view.needing_run()
     with screen.refusals():
         request = plans.repeat_of(view.home, run, name, adapt, False, encoder)
         training.check(view.home, request)
-        scored_on = (
-            view.split
-            if view.split != TRAIN
-            else DEV
-            if DEV in data.splits
-            else next((s for s in data.splits if s != TRAIN), TRAIN)
-        )
-        if request.adapt:
-            scored_on = splitting.ensure_held_out(view.home, data, request.adapt, view.task.name)
+        scored_on = retraining.split_to_compare_on(view, request.adapt)
         running.start(
             "train",
             f"Training {name}",
@@ -124,23 +107,12 @@ def retrain(view: View, name: str, adapt: str | None, encoder: str = DEFAULT_VEC
         )
 
 
-def state_of(view: View) -> str:
-    run = view.needing_run()
-    if news := scoring.staleness(view.home, view.data, run):
-        return f"{news} since {quoted(run.name)} was trained."
-    if not run.origin.trained_here:
-        return f"{quoted(run.name)} was trained elsewhere."
-    return f"No training label has changed since {quoted(run.name)} was trained."
-
-
 def retrain_form(view: View) -> None:
     run = view.needing_run()
-    splits, usual = (
-        [split for split in view.data.splits if split != TRAIN and not split.endswith(splitting.held_out_name(""))],
-        split_to_learn_from(view) or run.origin.adapted_to,
-    )
+    splits = retraining.adaptable_splits(view)
+    usual = retraining.split_to_learn_from(view) or run.origin.adapted_to
     name = st.text_input("Name", next_run_name(view.home, run.name), key=f"retrain-{run.name}-{len(view.home.runs())}")
-    options = [*[""] * (not run.origin.adapted_to and run.origin.recipe != FINE_TUNED), *splits]
+    options = [*([""] if not run.origin.adapted_to and run.origin.recipe != FINE_TUNED else []), *splits]
     adapt = address.select(
         "Adapt to",
         "adapt",
@@ -152,8 +124,10 @@ def retrain_form(view: View) -> None:
     encoder = DEFAULT_VECTORS
     if adapt:
         given = int((scoring.adaptation_labels(view.data, adapt, view.task.name) >= 0).sum())
-        aside = " Half of it is first set aside to score on." * splitting.needs_held_out(
-            view.data, adapt, view.task.name
+        aside = (
+            " Half of it is first set aside to score on."
+            if (splitting.needs_held_out(view.data, adapt, view.task.name))
+            else ""
         )
         screen.note(f"{counted(given, 'row')} of {adapt} have been labelled since import.{aside}")
         encoder = (
@@ -170,15 +144,14 @@ def retrain_form(view: View) -> None:
 def about_run(run: Run) -> None:
     origin = run.origin
     facts = [f"Recipe {origin.recipe}, seed {origin.seed}, label version {origin.label_version}."]
-    facts += [f"From {origin.parent}."] * bool(origin.parent) + [f"Took {origin.seconds:,.0f} s."] * bool(
-        origin.seconds
-    )
-    facts += [f"Macro-F1 of each fold: {', '.join(f'{score:.3f}' for score in origin.notes.get('folds', []))}."] * (
-        "folds" in origin.notes
-    )
-    facts += ["The text was too much to hold at once, so it was fitted in pieces and averaged."] * (
-        "fitted_in_pieces" in origin.notes
-    )
+    if origin.parent:
+        facts.append(f"From {origin.parent}.")
+    if origin.seconds:
+        facts.append(f"Took {origin.seconds:,.0f} s.")
+    if folds := origin.notes.get("folds"):
+        facts.append(f"Macro-F1 of each fold: {', '.join(f'{score:.3f}' for score in folds)}.")
+    if "fitted_in_pieces" in origin.notes:
+        facts.append("The text was too much to hold at once, so it was fitted in pieces and averaged.")
     screen.show(markup.h("<h4>{}</h4>{}", run.name, markup.quiet(" ".join(facts))))
     if origin.curve:
         running.curves("run", origin.curve)

@@ -133,7 +133,8 @@ def _emoji(view: View) -> None:
 def draw(view: View) -> None:
     run = view.needing_run()
     view.home.checkpoint(run)
-    arguments, found = {"run": run.name, "task": view.task.name, "split": view.split}, explaining.stored_survey(view)
+    arguments = {"run": run.name, "task": view.task.name, "split": view.split}
+    found = explaining.stored_survey(view)
     if found:
         _trust(found)
         _drivers(view, found)

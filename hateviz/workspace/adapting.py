@@ -45,7 +45,8 @@ def expected_shares(
 ) -> Floats:
     """Estimated, where the target is the source's classes in another mix; otherwise taken to be train's."""
     source, target = rows
-    labels, probabilities = data.current[task], predictions.probabilities[task]
+    labels = data.current[task]
+    probabilities = predictions.probabilities[task]
     known = (labels >= 0) & ~data.excluded & (data.in_split(TRAIN) if TRAIN in data.splits else False)
     if not known.any():
         own: Floats = probabilities[target].mean(axis=0)
@@ -62,7 +63,10 @@ def expected_shares(
 
 
 def adapt(home: Home, lesson: Lesson, split: str, request: Request, progress: Progress) -> Lesson:
-    data, model, routes, before = lesson.data, lesson.predictor.model, lesson.predictor.routes, lesson.predictions
+    data = lesson.data
+    model = lesson.predictor.model
+    routes = lesson.predictor.routes
+    before = lesson.predictions
     if any(sorted(route.targets) != list(range(len(data.stored(task).task.classes))) for task, route in routes.items()):
         raise HatevizError(
             f"Adapting needs the model's classes to match those of {quoted(data.name)} one to one. "

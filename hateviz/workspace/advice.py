@@ -23,15 +23,13 @@ class Advice:
 def gap(view: View) -> tuple[Score, Score] | None:
     """The score that the run was built on, and the one that it met afterwards."""
     found = {own.split: own for own in scores(view)}
-    later = [own for split, own in found.items() if split not in (TRAIN, DEV)]
-    earlier = found.get(DEV) or (
-        found.get(TRAIN) if TRAIN in found and view.at(TRAIN).guesses.honest[view.at(TRAIN).judged].all() else None
-    )
-    return (
-        (earlier, found[view.split] if view.split not in (TRAIN, DEV) and view.split in found else later[-1])
-        if earlier and later
-        else None
-    )
+    later = {split: own for split, own in found.items() if split not in (TRAIN, DEV)}
+    earlier = found.get(DEV)
+    if not earlier and TRAIN in found and (train := view.at(TRAIN)).guesses.honest[train.judged].all():
+        earlier = found[TRAIN]
+    if not earlier or not later:
+        return None
+    return earlier, later.get(view.split) or list(later.values())[-1]
 
 
 def headline(view: View) -> str:
@@ -55,13 +53,12 @@ def _about_the_run(view: View) -> list[Advice]:
     if (pair := gap(view)) and pair[1].current.ci[1] < pair[0].current.ci[0] and not run.origin.adapted_to:
         later = pair[1].current
         worst = max(later.per_class, key=lambda own: own.predicted - own.n)
-        habit = (
-            f" It calls {worst.predicted / later.n:.0%} of the rows {quoted(spoken(view.task.name, worst.name))}, "
-            f"and {worst.n / later.n:.0%} are."
-        )
-        sentence = f"The run does worse on {pair[1].split} than on {pair[0].split}." + habit * (
-            worst.predicted - worst.n > 0.1 * later.n
-        )
+        sentence = f"The run does worse on {pair[1].split} than on {pair[0].split}."
+        if worst.predicted - worst.n > 0.1 * later.n:
+            name = quoted(spoken(view.task.name, worst.name))
+            sentence += (
+                f" It calls {worst.predicted / later.n:.0%} of the rows {name}, and {worst.n / later.n:.0%} are."
+            )
         advice.append(Advice(sentence, "See why", "shift", {"split": pair[1].split}))
     if news := staleness(view.home, view.data, run):
         advice.append(Advice(f"The run is out of date: {news} since.", "Retrain", "train"))
@@ -96,20 +93,23 @@ def mistakes(view: View, own: Score) -> str:
 
 
 def contents(data: Dataset) -> str:
-    sizes, excluded = ", ".join(f"{n:,} in {split}" for split, n in data.splits.items()), int(data.excluded.sum())
-    return f"{quoted(data.name)} has {counted(len(data), 'row')}: {sizes}." + f" Excluded: {excluded:,}." * bool(
-        excluded
+    sizes = ", ".join(f"{n:,} in {split}" for split, n in data.splits.items())
+    excluded = int(data.excluded.sum())
+    return f"{quoted(data.name)} has {counted(len(data), 'row')}: {sizes}." + (
+        f" Excluded: {excluded:,}." if excluded else ""
     )
 
 
 def advise(view: View) -> list[Advice]:
     """The most important first."""
-    data, in_train = view.data, view.data.rows(TRAIN) if TRAIN in view.data.splits else np.arange(0)
+    data = view.data
+    in_train = view.data.rows(TRAIN) if TRAIN in view.data.splits else np.arange(0)
     can_train = len(np.unique(view.labels[in_train][view.labels[in_train] >= 0])) > 1
     advice = _about_the_run(view) if view.run and view.task.name in view.run.routes(data) else []
     if not view.run and can_train:
         advice.append(Advice("There is no run yet. The linear recipe trains in seconds.", "Train one", "train"))
-    known, keys = np.where(data.excluded, UNLABELLED, view.labels), view.home.copy_keys(data)
+    known = np.where(data.excluded, UNLABELLED, view.labels)
+    keys = view.home.copy_keys(data)
     conflicts = view.home.cached(
         "conflicts",
         (data.id, data.stamp, view.task.name),

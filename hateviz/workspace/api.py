@@ -396,7 +396,8 @@ class Workspace:
         sheet: str | None = None,
     ) -> Json:
         """Write the id, the label and each class's probability for every text in a file of any length."""
-        reading, columns = ReadOptions(encoding, delimiter, quoting, header, sheet), ColumnChoice(text, None, id)
+        reading = ReadOptions(encoding, delimiter, quoting, header, sheet)
+        columns = ColumnChoice(text, None, id)
         return {
             "rows": outside.predict_file(
                 self._home, self._home.run(run), Path(source), Path(path), reading, columns, self._progress

@@ -38,10 +38,8 @@ def audit(view: View, encoder: str, seed: int, stale_ok: bool, progress: Progres
             f"Label at least {_FEWEST_ROWS} different texts, of two classes or more."
         )
     opinions = _opinions(view, rows)
-    name, stamp = (
-        f"suspect/{view.task.name}/{view.split}",
-        repr((data.revision, encoder, seed, [float(p[:, 0].sum()) for p in opinions])),
-    )
+    name = f"suspect/{view.task.name}/{view.split}"
+    stamp = repr((data.revision, encoder, seed, [float(p[:, 0].sum()) for p in opinions]))
     with home.db.read() as tx:
         content = documents.get(tx, data.id, documents.RESULT, name, stamp)
     kept = load(content) if content else None
@@ -63,6 +61,8 @@ def audit(view: View, encoder: str, seed: int, stale_ok: bool, progress: Progres
         )
         kept = {"rows": rows, "labels": labels, "wrong": found.wrong, "likelier": found.likelier}
         memory.keep(home, data, name, stamp, save(kept))
-    wrong, likelier = np.full(len(data), -1.0), np.zeros(len(data), dtype=np.int64)
-    wrong[rows], likelier[rows] = np.where(kept["labels"] == labels, kept["wrong"], 0), kept["likelier"]
+    wrong = np.full(len(data), -1.0)
+    likelier = np.zeros(len(data), dtype=np.int64)
+    wrong[rows] = np.where(kept["labels"] == labels, kept["wrong"], 0)
+    likelier[rows] = kept["likelier"]
     return wrong, likelier

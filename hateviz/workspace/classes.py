@@ -95,7 +95,9 @@ def rename_class(home: Home, dataset: str, task: str | None, name: str, new_name
 def merge_classes(home: Home, dataset: str, task: str | None, name: str, into: str) -> None:
     with home.editing(dataset) as (tx, data):
         old = find_task(data.tasks, task)
-        stored, gone, kept = data.stored(old.name), old.index(name), old.index(into)
+        stored = data.stored(old.name)
+        gone = old.index(name)
+        kept = old.index(into)
         if gone == kept or old.fallback is not None:
             raise HatevizError(
                 f"{quoted(name)} cannot be merged into {quoted(into)}. Name two classes of a task that has more."
@@ -159,7 +161,8 @@ def rename_task(home: Home, dataset: str, task: str, new_name: str) -> None:
             )
 
         def renamed(source: Source) -> Source:
-            source.labels[new], source.spellings[new] = source.labels.pop(old), source.spellings.pop(old)
+            source.labels[new] = source.labels.pop(old)
+            source.spellings[new] = source.spellings.pop(old)
             source.columns[source.labels[new]] = new
             return source
 

@@ -71,10 +71,8 @@ def top_emoji(view: View, most: int = 10) -> dict[int, list[tuple[str, int]]]:
     """By label: the emoji that the most rows have."""
 
     def count() -> dict[int, list[tuple[str, int]]]:
-        rows, counts = (
-            view.rows[view.labels[view.rows] >= 0],
-            {label: Counter[str]() for label in range(len(view.task.classes))},
-        )
+        rows = view.rows[view.labels[view.rows] >= 0]
+        counts = {label: Counter[str]() for label in range(len(view.task.classes))}
         rows = rows[:: max(1, len(rows) // _MOST_FOR_EMOJI)]
         for label, text in zip(view.labels[rows].tolist(), view.home.texts(view.data, rows), strict=True):
             if not text.isascii():

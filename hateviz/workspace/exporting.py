@@ -76,10 +76,8 @@ def _stored_rows(
     current = imported.copy()
     for index, stored in enumerate(data.stored_tasks):
         respelt = np.isin(datasets.imported_codes(tx, data.id, stored.id, len(data)), stored.respelled)
-        imported[:, index], current[:, index] = (
-            np.where(respelt, _RESPELT, data.imported[stored.task.name]),
-            data.current[stored.task.name],
-        )
+        imported[:, index] = np.where(respelt, _RESPELT, data.imported[stored.task.name])
+        current[:, index] = data.current[stored.task.name]
     for start in range(0, len(positions), _BATCH):
         progress(start / len(positions), "Writing the rows")
         batch = positions[start : start + _BATCH]
@@ -118,7 +116,8 @@ def _changes(tx: Transaction, data: Dataset, positions: Ints) -> Sheet:
 
 
 def _log(tx: Transaction, data: Dataset, positions: Ints) -> Sheet:
-    wanted, tasks = set(positions.tolist()), {task.name: task for task in data.tasks}
+    wanted = set(positions.tolist())
+    tasks = {task.name: task for task in data.tasks}
     events = [event for event in labels.events(tx, data) if event.position in wanted]
 
     def cells(row_id: str, event: labels.Event) -> list[Cell]:
@@ -146,20 +145,20 @@ def _log(tx: Transaction, data: Dataset, positions: Ints) -> Sheet:
 
 
 def sheet(tx: Transaction, data: Dataset, options: ExportOptions, progress: Progress = SILENT) -> Sheet:
-    positions, files = _chosen(data, options), _files(tx, data, options.split)
+    positions = _chosen(data, options)
+    files = _files(tx, data, options.split)
     if options.log:
         return _log(tx, data, positions)
     exporter = Exporter(data.tasks, files, options.text, options.split_column)
-    header, body = exporter.header, exporter.rows(_stored_rows(tx, data, positions, options, progress))
+    header = exporter.header
+    body = exporter.rows(_stored_rows(tx, data, positions, options, progress))
     if (options.changed_only or not options.text) and any(source.id is None for source in files.values()):
         header = ["row_id" if "id" in header else "id", *header]
         body = ([row_id, *row] for row_id, row in zip(rows.ids(tx, data.id, positions), body, strict=True))
     if options.changed_only:
         added, details = _changes(tx, data, positions)
-        header, body = (
-            header + [f"change_{name}" if name in header else name for name in added],
-            map(list.__add__, body, details),
-        )
+        header = header + [f"change_{name}" if name in header else name for name in added]
+        body = map(list.__add__, body, details)
     return header, body
 
 
@@ -167,8 +166,10 @@ def sheet(tx: Transaction, data: Dataset, options: ExportOptions, progress: Prog
 def export(home: Home, name: str, target: Path, options: ExportOptions, progress: Progress = SILENT) -> dict[str, Any]:
     with home.db.read() as tx:
         data = datasets.load(tx, name)
-        positions, files = _chosen(data, options), _files(tx, data, options.split)
-        dialects, written = [source.dialect for source in files.values()], len(positions)
+        positions = _chosen(data, options)
+        files = _files(tx, data, options.split)
+        dialects = [source.dialect for source in files.values()]
+        written = len(positions)
         if not target.suffix and dialects[0].format == TWEETEVAL:
             if options != ExportOptions(options.split, excluded=options.excluded) or len(data.tasks) != 1:
                 raise HatevizError("The TweetEval layout holds only whole rows of one task. Export to a .csv file.")

@@ -90,7 +90,8 @@ def fetch(
 
 def _add_shipped_runs(home: Home, data: Dataset, progress: Progress) -> list[str]:
     """They were trained on exactly these rows, so they count as trained here."""
-    folders, names = sorted((SHIPPED / "checkpoints").glob(f"{data.name}-*"), reverse=True), []
+    folders = sorted((SHIPPED / "checkpoints").glob(f"{data.name}-*"), reverse=True)
+    names = []
     for index, folder in enumerate(folders):
         manifest = checkpoint.read_manifest(folder)
         routes = same_routes(manifest.tasks)

@@ -103,6 +103,8 @@ def _shared_ids(tx: Transaction, data: Dataset, imported: Imported) -> list[str]
     new = [row_id for part in imported.parts for row_id in part.ids]
     distinct = set(new)
     shared = len(new) - len(distinct) + len(distinct.intersection(rows.ids(tx, data.id, np.arange(len(data)))))
-    return [
-        f"{counted(shared, 'id')} also stand in another split. A label file needs a split column to tell them apart."
-    ] * bool(shared)
+    return (
+        [f"{counted(shared, 'id')} also stand in another split. A label file needs a split column to tell them apart."]
+        if shared
+        else []
+    )

@@ -37,7 +37,8 @@ def _consistent(data: Dataset, position: int, given: Mapping[str, int], lift: bo
         if label is not None and not (0 <= label < len(task.classes) or (label == NOT_APPLICABLE and task.parent)):
             raise HatevizError(f"{quoted(task.name)} has no such class any more. Reload the page")
         if task.parent and task.parent not in answer and label is not None and label >= 0 and label != task.fallback:
-            parents, parent = task.under[label], settle(data.tasks, current | answer)[task.parent]
+            parents = task.under[label]
+            parent = settle(data.tasks, current | answer)[task.parent]
             if len(parents) == 1 and parent not in parents and (lift or parent == UNLABELLED):
                 answer[task.parent] = parents[0]
     for task in data.tasks:
@@ -150,7 +151,8 @@ def positions_of(home: Home, data: Dataset, ids: Iterable[str], split: str | Non
 
 
 def _answers(tx: Transaction, data: Dataset, corrections: Sequence[Correction], split: str | None) -> list[Answer]:
-    known, answers = rows.with_ids(tx, data.id, (line.id for line in corrections)), dict[int, Answer]()
+    known = rows.with_ids(tx, data.id, (line.id for line in corrections))
+    answers = dict[int, Answer]()
     for line in corrections:
         try:
             position = _position(data, known, line.id, line.split or split)

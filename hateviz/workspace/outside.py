@@ -35,7 +35,9 @@ PREDICTIONS = "predictions"
 
 def import_predictions(view: View, source: Path | Table, name: str, mapping: Mapping[str, str]) -> Run:
     """Under the name of earlier imported predictions, this adds a split to them."""
-    home, data, rows = view.home, view.data, np.flatnonzero(view.data.in_split(view.split))
+    home = view.home
+    data = view.data
+    rows = np.flatnonzero(view.data.in_split(view.split))
     table = source if isinstance(source, Table) else read_prediction_file(source, data.tasks, mapping)
     scores, has_probabilities = read_predictions(table, data.tasks, view.task, home.ids(data, rows), mapping)
     earlier = next(
@@ -68,7 +70,8 @@ def _register_model(
     home: Home, data: Dataset, name: str, origin: Origin, predictor: Predictor, folder: Path | None, progress: Progress
 ) -> Run:
     """`folder` is the model's hateviz checkpoint, if it has one."""
-    predictions, everything = blank_predictions(data, list(predictor.routes)), np.arange(len(data))
+    predictions = blank_predictions(data, list(predictor.routes))
+    everything = np.arange(len(data))
     fill(home, data, predictor, predictions, everything, progress)
     seen = checkpoint.load_seen(folder) if folder else None
     predictions.roles[:] = roles_by_hash(home, data, seen, everything)
@@ -93,10 +96,13 @@ def add_checkpoint(
     model_task: str | None = None,
     progress: Progress = SILENT,
 ) -> Run:
-    data, name, folder = open_view(home, dataset).data, free_run_name(home, name), Path(source).expanduser()
+    data = open_view(home, dataset).data
+    name = free_run_name(home, name)
+    folder = Path(source).expanduser()
     progress(0.0, "Loading the model")
     if is_ours := (folder / checkpoint.MANIFEST).is_file():
-        manifest, model = checkpoint.read_manifest(folder), checkpoint.load_checkpoint(folder)
+        manifest = checkpoint.read_manifest(folder)
+        model = checkpoint.load_checkpoint(folder)
         origin = Origin(manifest.recipe, manifest.settings, manifest.seed)
     else:
         if folder.is_dir() and not (folder / "config.json").is_file():
@@ -131,7 +137,9 @@ def apply_run(
     task: str | None = None,
     progress: Progress = SILENT,
 ) -> Run:
-    home, run, name = view.home, view.needing_run(), free_run_name(view.home, name)
+    home = view.home
+    run = view.needing_run()
+    name = free_run_name(view.home, name)
     data, own = open_view(home, dataset).data, run.routes(view.data)
     shared = [t for t in data.tasks if t.name in own]
     if len(shared) > 1 and not (mapping or task):

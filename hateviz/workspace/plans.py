@@ -69,11 +69,9 @@ def repeat_of(
             f"Give --adapt, or train the transformer recipe from it."
         )
     if adapt is None and origin.adapted_to:
-        adapt, use_imported, encoder = (
-            origin.adapted_to,
-            origin.used_imported,
-            origin.notes.get("encoder", DEFAULT_VECTORS),
-        )
+        adapt = origin.adapted_to
+        use_imported = origin.used_imported
+        encoder = origin.notes.get("encoder", DEFAULT_VECTORS)
     task = list(run.routes(home.dataset(run.dataset)))[-1] if origin.notes.get("one_task") else None
     return Request(
         run.dataset,
@@ -137,7 +135,9 @@ def _learnable(data: Dataset, rows: Ints, only: str | None, warnings: list[str])
 
 
 def make_plan(home: Home, request: Request) -> Plan:
-    data, recipe, warnings = check_request(home, request), find_recipe(request.recipe), list[str]()
+    data = check_request(home, request)
+    recipe = find_recipe(request.recipe)
+    warnings = list[str]()
     settings = recipe.model_class.settings_class.parse(_with_fetched_files(home, request.settings))
     if TRAIN not in data.splits:
         raise HatevizError(f"{quoted(data.name)} has no train split, only {listed(data.splits)}. Import one.")

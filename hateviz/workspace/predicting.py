@@ -46,7 +46,8 @@ def roles_by_hash(home: Home, data: Dataset, seen: Seen | None, positions: Ints)
     if seen is None:
         return roles
     hashes = fingerprints(home.texts(data, positions))
-    fitted, tuned = np.isin(hashes, seen["fitted"]), np.isin(hashes, seen["tuned"])
+    fitted = np.isin(hashes, seen["fitted"])
+    tuned = np.isin(hashes, seen["tuned"])
     for split in np.unique(data.split_of[positions]):
         inside = data.split_of[positions] == split
         if (fitted | tuned)[inside].mean() > 0.5:

@@ -190,11 +190,12 @@ def open_rows(view: View, annotator: str | None = None, overlap: bool = False, p
         & (overlap | ~data.answered[view.task.name] | (view.labels == UNLABELLED))
     )
     if annotator:
-        hows = [labels.SKIP, labels.UNSURE] * (not passed_over) + [labels.KEY, labels.BULK, labels.FILE] * overlap
+        hows = [] if passed_over else [labels.SKIP, labels.UNSURE]
+        if overlap:
+            hows += [labels.KEY, labels.BULK, labels.FILE]
         with view.home.db.read() as tx:
-            waiting[
-                [row for row in labels.rows_marked(tx, data, hows, annotator, view.task.name) if row < len(data)]
-            ] = False
+            dealt_with = labels.rows_marked(tx, data, hows, annotator, view.task.name)
+        waiting[[row for row in dealt_with if row < len(data)]] = False
     return waiting
 
 
@@ -223,9 +224,8 @@ def still_open(view: View, positions: Ints, annotator: str, overlap: bool, since
     """A ranked queue without the rows that have been dealt with since it was ranked."""
     done = np.zeros(len(view.data), dtype=bool)
     with view.home.db.read() as tx:
-        done[
-            [row for row in labels.rows_since(tx, view.data, since, annotator if overlap else None) if row < len(done)]
-        ] = True
+        dealt_with = labels.rows_since(tx, view.data, since, annotator if overlap else None)
+    done[[row for row in dealt_with if row < len(done)]] = True
     waiting: Ints = positions[~done[positions]]
     return waiting
 

@@ -1,23 +1,21 @@
 """Making a model into a run: its checkpoint in the folder and its predictions in the database, or neither."""
 
+import re
 import shutil
-import time
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 
 from hateviz.errors import HatevizError, quoted
-from hateviz.formats.files import written_whole
+from hateviz.formats.files import sweep, written_whole
 from hateviz.models.predictor import Routes
 from hateviz.schema import Labels
 from hateviz.store import datasets, runs
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Origin, Predictions, Run
 from hateviz.workspace.home import Home, checked_name
-
-_DAY = 24 * 3600
 
 
 def free_run_name(home: Home, name: str) -> str:
@@ -28,13 +26,10 @@ def free_run_name(home: Home, name: str) -> str:
 
 
 def next_run_name(home: Home, stem: str) -> str:
-    taken, base = (
-        {run.name for run in home.runs()},
-        stem.rstrip("0123456789").removesuffix("-") if stem.rpartition("-")[2].isdigit() else stem,
-    )
-    return next(
-        name for n in range(1, len(taken) + 2) if (name := base[:90] if n == 1 else f"{base[:90]}-{n}") not in taken
-    )
+    """`linear`, or if that is taken `linear-2`, and so on."""
+    taken = {run.name for run in home.runs()}
+    base = re.sub(r"-\d+$", "", stem)[:90]
+    return next(name for name in chain([base], (f"{base}-{n}" for n in count(2))) if name not in taken)
 
 
 def register(
@@ -50,7 +45,7 @@ def register(
 ) -> Run:
     folder = home.checkpoints / uuid.uuid4().hex[:16]
     if write_checkpoint:
-        _sweep_drafts(home)
+        sweep(home.checkpoints.glob(".*.part"))  # what a killed training left behind
         with written_whole(folder) as draft:
             write_checkpoint(draft)
     try:
@@ -68,14 +63,6 @@ def register(
     except HatevizError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-
-
-def _sweep_drafts(home: Home) -> None:
-    """What a killed training left behind."""
-    for draft in home.checkpoints.glob(".*.part"):
-        with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _DAY:
-                shutil.rmtree(draft)
 
 
 def _remove_checkpoints(home: Home, gone: list[Run]) -> None:

@@ -19,12 +19,16 @@ _MOST_PICKED = 300
 def pick_for_repair(
     view: View, candidates: Bools, count: int, encoder: str, seed: int, progress: Progress
 ) -> tuple[Ints, Floats]:
-    home, data, task, run = view.home, view.data, view.task.name, view.needing_run()
+    home = view.home
+    data = view.data
+    task = view.task.name
+    run = view.needing_run()
     candidates = candidates & view.judged.any() & (view.guesses.predicted >= 0)
     with home.db.read() as tx:
         unadapted = runs.get_predictions(tx, data, run, runs.UNADAPTED)
     predictions = unadapted if unadapted.roles.all() else stored_predictions(home, data, run)
-    labels, keys = adaptation_labels(data, view.split, task), home.copy_keys(data)
+    labels = adaptation_labels(data, view.split, task)
+    keys = home.copy_keys(data)
     source, target = rows_for_adapting(data, view.split, np.flatnonzero(labels >= 0), seed)
     source = source[predictions.roles[source] > 0]
     both = np.r_[source, target]

@@ -64,7 +64,8 @@ def all_tasks(view: View, which: str = CURRENT) -> dict[str, Any]:
     decided = decide(data.tasks, stored_predictions(view.home, data, run).probabilities)
     by_task, right, known = {}, view.judged.copy(), view.judged.copy()
     for task in tasks:
-        own, truth = View(view.home, data, task, view.split, run), task.scored(given[task.name])
+        own = View(view.home, data, task, view.split, run)
+        truth = task.scored(given[task.name])
         if (truth[view.judged] >= 0).any():
             by_task[task.name] = float(
                 macro_f1(confusion(truth[view.judged], own.guesses.predicted[view.judged], len(task.classes)))
@@ -91,7 +92,7 @@ def evaluate(view: View, which: str = CURRENT) -> dict[str, Any]:
         "labels": which,
         **asdict(found),
     }
-    result |= {"ci": list(found.ci), **all_tasks(view, which), "warnings": [view.mark] * bool(view.mark)}
+    result |= {"ci": list(found.ci), **all_tasks(view, which), "warnings": [view.mark] if view.mark else []}
     if _is_corrected(view, view.judged):
         both = {ORIGINAL: _evaluate(view, view.imported).macro_f1, CURRENT: _evaluate(view, view.labels).macro_f1}
         result["macro_f1_by_labels"] = both
@@ -130,7 +131,8 @@ def compare(first: View, second: View) -> Comparison:
         used = rows & (labels >= 0)
         return comparison.compare(labels[used], one.predicted[used], other.predicted[used], len(first.task.classes))
 
-    was, now = rows & (one.predicted == first.labels), rows & (other.predicted == first.labels)
+    was = rows & (one.predicted == first.labels)
+    now = rows & (other.predicted == first.labels)
     imported = difference(first.imported) if _is_corrected(first, rows) else None
     left_out = int(labelled.sum() - rows.sum())
     marks = {
@@ -155,7 +157,8 @@ def compare(first: View, second: View) -> Comparison:
 
 def lineage_scores(view: View) -> list[tuple[str, int, float]]:
     """The run and its ancestors, oldest first: name, labels spent, and macro-F1 on rows that none was fitted on."""
-    runs_by_name, line = {run.name: run for run in view.home.runs(view.data.name)}, [view]
+    runs_by_name = {run.name: run for run in view.home.runs(view.data.name)}
+    line = [view]
     while (parent := runs_by_name.pop(line[0].needing_run().origin.parent or "", None)) and view.by(parent).has_guesses:
         line.insert(0, view.by(parent))
     rows = np.logical_and.reduce([view.inside, view.labels >= 0, *(own.guesses.honest for own in line)])
@@ -191,13 +194,13 @@ def labels_changed(home: Home, data: Dataset, run: Run) -> int | None:
 
 def staleness(home: Home, data: Dataset, run: Run) -> str:
     """What retraining would learn that the run has not; empty if nothing."""
-    changed, split, new = labels_changed(home, data, run), run.origin.adapted_to, 0
-    if split in data.splits and split:
+    news = []
+    if changed := labels_changed(home, data, run):
+        news.append(f"{counted(changed, 'training label')} changed")
+    if (split := run.origin.adapted_to) and split in data.splits:
         usable = [adaptation_labels(data, split, task, run.origin.used_imported) >= 0 for task in run.routes(data)]
-        new = max(0, int(np.logical_or.reduce(usable).sum()) - run.origin.notes["adapted_with"])
-    news = [f"{counted(changed or 0, 'training label')} changed"] * bool(changed) + [
-        f"{counted(new, 'more row')} of {split} labelled"
-    ] * bool(new)
+        if (new := int(np.logical_or.reduce(usable).sum()) - run.origin.notes["adapted_with"]) > 0:
+            news.append(f"{counted(new, 'more row')} of {split} labelled")
     return " and ".join(news)
 
 

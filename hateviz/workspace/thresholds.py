@@ -60,14 +60,15 @@ def keep_threshold(
     view: View, name: str, label: int, threshold: float | None, looked_at: str | None = None
 ) -> tuple[Run, float]:
     """With no threshold given, the best on dev. The split that it was chosen on then counts as tuned on."""
-    home, data, run, name = view.home, view.data, view.needing_run(), free_run_name(view.home, name)
+    home = view.home
+    data = view.data
+    run = view.needing_run()
+    name = free_run_name(view.home, name)
     value = best_on_dev(view, label) if threshold is None else threshold
     if not 0 < value < 1:
         raise HatevizError(f"The threshold cannot be {value}. Give a number between 0 and 1.")
-    offsets, stored = (
-        metrics.threshold_offsets(len(view.task.classes), label, value),
-        stored_predictions(home, data, run),
-    )
+    offsets = metrics.threshold_offsets(len(view.task.classes), label, value)
+    stored = stored_predictions(home, data, run)
     moved = _probabilities(view) * np.exp(offsets)
     roles = stored.roles.copy()
     if tuned_on := DEV if threshold is None else looked_at:

@@ -55,7 +55,8 @@ def train(home: Home, request: Request, progress: Progress = SILENT) -> dict[str
         if progress.listener:
             progress.listener(update)
 
-    recorded, data = replace(progress, listener=listen), check_request(home, request)
+    recorded = replace(progress, listener=listen)
+    data = check_request(home, request)
     changed = labels_changed(home, data, home.run(request.parent)) if request.parent else None
     if parent := can_build_on(home, data, request):
         lesson, share = _inherit(home, data, catch_up(home, data, parent)), 0.0
@@ -105,13 +106,16 @@ def train(home: Home, request: Request, progress: Progress = SILENT) -> dict[str
 
 
 def _inherit(home: Home, data: Dataset, parent: Run) -> Lesson:
-    model, stored = load_checkpoint(home.checkpoint(parent)), stored_predictions(home, data, parent)
+    model = load_checkpoint(home.checkpoint(parent))
+    stored = stored_predictions(home, data, parent)
     with home.db.read() as tx:
-        taught, unadapted = runs.get_taught(tx, data, parent), runs.get_predictions(tx, data, parent, runs.UNADAPTED)
+        taught = runs.get_taught(tx, data, parent)
+        unadapted = runs.get_predictions(tx, data, parent, runs.UNADAPTED)
     predictions = stored.copy()
     if model.correction:
         predictions = unadapted if unadapted.probabilities else blank_predictions(data, list(stored.probabilities))
-        model.correction, model.offsets = None, {name: 0 * values for name, values in model.offsets.items()}
+        model.correction = None
+        model.offsets = {name: 0 * values for name, values in model.offsets.items()}
     return Lesson(
         data,
         Predictor(model, data.tasks, parent.routes(data)),
@@ -131,8 +135,12 @@ def _cross_validate(plan: Plan, train: Examples, fold_of_row: Ints, seed: int, p
 
 
 def _fit(home: Home, plan: Plan, request: Request, progress: Progress) -> Lesson:
-    data, seed, unseen, notes = plan.data, request.seed, None, dict[str, Any]()
-    train, dev = plan.examples(home, plan.train), plan.examples(home, plan.dev)
+    data = plan.data
+    seed = request.seed
+    unseen = None
+    notes = dict[str, Any]()
+    train = plan.examples(home, plan.train)
+    dev = plan.examples(home, plan.dev)
     model: Model[Any] = plan.model_class(plan.tasks, plan.settings)
     model.memo = Memo(home.cache, recall=request.parent is not None)
     if plan.folds:
@@ -154,10 +162,8 @@ def _fit(home: Home, plan: Plan, request: Request, progress: Progress) -> Lesson
     else:
         model.fit(train, dev, seed, progress.between(0, 0.9))
 
-    predictor, predictions = (
-        Predictor(model, data.tasks, same_routes(plan.tasks)),
-        blank_predictions(data, [t.name for t in plan.tasks]),
-    )
+    predictor = Predictor(model, data.tasks, same_routes(plan.tasks))
+    predictions = blank_predictions(data, [t.name for t in plan.tasks])
     predictions.roles[:] = Role.UNSEEN
     predictions.roles[plan.dev] = (
         Role.FITTED if plan.settings.fits_dev else Role.TUNED if plan.settings.tunes_on_dev else Role.UNSEEN
@@ -184,5 +190,7 @@ def _fit(home: Home, plan: Plan, request: Request, progress: Progress) -> Lesson
     origin = Origin(
         request.recipe, settings, seed, trained_here=True, folds=request.cv, labels_spent=spent, notes=notes
     )
-    seen = seen_texts(train.texts + dev.texts * plan.settings.fits_dev, dev.texts * plan.settings.tunes_on_dev)
+    seen = seen_texts(
+        train.texts + (dev.texts if plan.settings.fits_dev else []), dev.texts if plan.settings.tunes_on_dev else []
+    )
     return Lesson(data, predictor, origin, predictions, taught, seen, plan.warnings)

@@ -75,7 +75,9 @@ def check(
     view: View, suite_name: str, by: str = "test", mapping: Mapping[str, str] | None = None, progress: Progress = SILENT
 ) -> list[dict[str, Any]]:
     """One entry for each value of a column. `wrong` holds positions in the suite."""
-    home, suite, run = view.home, open_view(view.home, suite_name), view.needing_run()
+    home = view.home
+    suite = open_view(view.home, suite_name)
+    run = view.needing_run()
     columns = browsing.other_columns(home, suite.data)
     column = next(
         (c for wanted in _SUITE_COLUMNS.get(by, (by,)) for c in columns if name_key(c) == name_key(wanted)), None
@@ -100,7 +102,9 @@ def check(
     )
     values, codes = browsing.column_codes(home, suite.data, column)
     calm = _harmless_class(suite.task)
-    harmless, wrong, found = suite.labels == (suite.task.index(calm) if calm else -9), predicted != suite.labels, []
+    harmless = suite.labels == (suite.task.index(calm) if calm else -9)
+    wrong = predicted != suite.labels
+    found = []
     for code, value in enumerate(values):
         rows = (codes == code) & (suite.labels >= 0) & ~suite.data.excluded
         if rows.any():

@@ -92,7 +92,8 @@ def _steps(reference: Scored, target: Scored, counts: tuple[Floats, Floats], cla
 
 
 def divide_fall(name: str, reference: Scored, target: Scored, classes: int, seed: int) -> Fall:
-    random, sizes = np.random.default_rng(seed), (len(reference.labels), len(target.labels))
+    random = np.random.default_rng(seed)
+    sizes = (len(reference.labels), len(target.labels))
     draws = [(np.ones(sizes[0]), np.ones(sizes[1]))]
     draws += [(random.exponential(size=sizes[0]), random.exponential(size=sizes[1])) for _ in range(_DRAWS)]
     scores = np.array([_steps(reference, target, counts, classes) for counts in draws])

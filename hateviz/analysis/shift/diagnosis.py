@@ -84,7 +84,8 @@ def diagnose(
             sample.labels[known], guesses[known], guesses[sample.side == TARGET], found.texts.changed
         )
         return found
-    found.shares, found.meanings_tested = measure_shares(source, target, len(classes)), True
+    found.shares = measure_shares(source, target, len(classes))
+    found.meanings_tested = True
     found.flips, columns = find_flips(sample, guesses, classes)
     _charge(found, sample, columns, looks_like_target, reference, seed)
     return found
@@ -93,7 +94,8 @@ def diagnose(
 def _charge(
     found: Diagnosis, sample: Sample, columns: list[int], looks_like_target: Floats, reference: Side | None, seed: int
 ) -> None:
-    scored, in_target = (sample.labels >= 0) & (sample.predicted >= 0), sample.side == TARGET
+    scored = (sample.labels >= 0) & (sample.predicted >= 0)
+    in_target = sample.side == TARGET
     has_run = bool((scored & in_target).sum() >= FEWEST_ROWS)
     wrong = scored & in_target & (sample.labels != sample.predicted)
     found.groups = group_flips(sample, columns, wrong if has_run else None)

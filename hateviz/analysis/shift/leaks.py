@@ -35,7 +35,8 @@ class Leaks:
 
 def find_leaks(source: Side, target: Side, classes: int) -> Leaks:
     sides = np.repeat([SOURCE, TARGET], [len(source), len(target)])
-    keys, labels = np.r_[source.keys, target.keys], np.r_[source.labels, target.labels]
+    keys = np.r_[source.keys, target.keys]
+    labels = np.r_[source.labels, target.labels]
     pairs = near_copy_pairs(chain(source.lines(), target.lines()), keys, sides)
     pairs = np.vstack([pairs, pairs[:, ::-1]])
 

@@ -76,7 +76,8 @@ def find_flips(sample: Sample, guesses: Floats, classes: tuple[str, ...]) -> tup
     tested = np.flatnonzero(np.minimum(*(sample.terms.rows_with(rows) for rows in evidence)) >= _FEWEST_ROWS)
     if not len(tested):
         return [], []
-    matrix, truth = sample.terms.matrix[:, tested].astype(np.float64), np.eye(len(classes))[sample.labels]
+    matrix = sample.terms.matrix[:, tested].astype(np.float64)
+    truth = np.eye(len(classes))[sample.labels]
     holds = [matrix[rows] for rows in evidence]
     a, b = (rows.T @ truth[used] for rows, used in zip(holds, evidence, strict=True))
     n, m = a.sum(axis=1, keepdims=True), b.sum(axis=1, keepdims=True)

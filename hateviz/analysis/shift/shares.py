@@ -61,7 +61,8 @@ def mixture_shares(labels: Ints, source: Floats, target: Floats) -> tuple[Floats
     classes, (one, other) = source.shape[1], _bins(source, target)
     size = max(one.max(), other.max()) + 1
     joint = np.bincount(labels * size + one, minlength=classes * size).reshape(classes, size) + 1e-6
-    looks, seen = joint / joint.sum(axis=1, keepdims=True), np.bincount(other, minlength=size).astype(float)
+    looks = joint / joint.sum(axis=1, keepdims=True)
+    seen = np.bincount(other, minlength=size).astype(float)
     shares: Floats = joint.sum(axis=1) / joint.sum()
     for _ in range(500):
         shares = shares * (looks @ (seen / (shares @ looks))) / seen.sum()

@@ -74,6 +74,7 @@ class Sample:
 
 def _draw(side: Side) -> Ints:
     """At random, but where labels are scarce all of the labelled rows."""
-    everything, labelled = np.arange(len(side)), np.flatnonzero(side.labels >= 0)
+    everything = np.arange(len(side))
+    labelled = np.flatnonzero(side.labels >= 0)
     rows = at_most(everything, MOST_ROWS)
     return np.union1d(rows, labelled) if len(labelled) < MOST_ROWS // 10 else rows

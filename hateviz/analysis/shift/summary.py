@@ -71,7 +71,8 @@ def _meanings(found: Diagnosis, with_terms: bool) -> Finding | None:
         )
     if not found.flips:
         return Finding(MEANINGS, False, "No word, hashtag or emoji measurably changed its meaning.")
-    top, sentence = found.flips[0], f"{counted(len(found.flips), 'term')} changed meaning"
+    top = found.flips[0]
+    sentence = f"{counted(len(found.flips), 'term')} changed meaning"
     if with_terms:
         rates = (
             f"{top.source_rate:.0%} {quoted(spoken(found.task, top.label))} in {found.source} and "
@@ -96,7 +97,7 @@ def _copies(found: Diagnosis) -> Finding:
         f"{counted(near, 'near copy', 'near copies')} of texts in {found.source}, {conflicting:,} of them with "
         f"another label."
     )
-    return Finding(COPIES, alarm, sentence + _price(found, COPIES) * alarm)
+    return Finding(COPIES, alarm, sentence + _price(found, COPIES) if alarm else sentence)
 
 
 def _shares(found: Diagnosis) -> Finding | None:
@@ -106,7 +107,7 @@ def _shares(found: Diagnosis) -> Finding | None:
     label = 1 if len(moves) == 2 else int(moves.argmax())
     figures = (
         f"{quoted(spoken(found.task, found.classes[label]))} is {shares.source[label]:.0%} of {found.source} and "
-        f"{'an estimated ' * shares.estimated}{shares.target[label]:.0%} of {found.target}"
+        f"{'an estimated ' if shares.estimated else ''}{shares.target[label]:.0%} of {found.target}"
     )
     if shares.estimated and shares.warning:
         return Finding(SHARES, False, f"The class shares are unknown: {figures}. {shares.warning}")

@@ -11,7 +11,8 @@ from torch import Tensor
 
 from hateviz.models.neural.kernels import linear, tanh
 
-_through_sigmoid, _through_tanh = torch.ops.aten.sigmoid_backward, torch.ops.aten.tanh_backward
+_through_sigmoid = torch.ops.aten.sigmoid_backward
+_through_tanh = torch.ops.aten.tanh_backward
 
 
 class LstmSteps(torch.autograd.Function):
@@ -97,6 +98,7 @@ class GruSteps(torch.autograd.Function):
                 of_states[step - 1].addcmul_(of_states[step], update[step]).addmm_(of_gates[step], weight)
         of_weight = of_bias = None
         if ctx.needs_input_grad[1]:
-            of_weight, of_bias = of_gates.flatten(0, 1).T @ states[:-1].flatten(0, 1), of_gates.sum((0, 1))
+            of_weight = of_gates.flatten(0, 1).T @ states[:-1].flatten(0, 1)
+            of_bias = of_gates.sum((0, 1))
         torch.mul(of_states, via_new, out=each[..., 2, :])
         return of_gates, of_weight, of_bias

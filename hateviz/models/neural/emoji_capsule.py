@@ -115,5 +115,6 @@ class EmojiCapsule(VectorModel[EmojiCapsuleSettings]):
             return
         fold_of_row = assign_parts(train, [1 / folds] * folds, seed)
         for fold, member in enumerate(self.network.members):
-            left_out, step = fold_of_row == fold, progress.step(fold, folds, f"network {fold + 1}")
+            left_out = fold_of_row == fold
+            step = progress.step(fold, folds, f"network {fold + 1}")
             self.train_part(member, train.take(~left_out), train.take(left_out), seed + fold, step)

@@ -55,7 +55,8 @@ class Lstm(nn.Module):
 class BiLstm(nn.Module):
     def __init__(self, inputs: int, size: int, reads_words: bool) -> None:
         super().__init__()
-        self.onward, self.backward = Lstm(inputs, size, reads_words), Lstm(inputs, size, reads_words)
+        self.onward = Lstm(inputs, size, reads_words)
+        self.backward = Lstm(inputs, size, reads_words)
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
         backward = reverse_within(self.backward(reverse_within(values, mask), mask), mask)

@@ -50,12 +50,15 @@ class CapsuleLayer(nn.Module):
         super().__init__()
         self.vote = Linear(inputs, settings.capsules * settings.capsule_size, bias=False)
         self.shape = (settings.capsules, settings.capsule_size)
-        self.routings, self.scaled, self.sharpness = settings.routings, settings.routing == "scaled", settings.sharpness
+        self.routings = settings.routings
+        self.scaled = settings.routing == "scaled"
+        self.sharpness = settings.sharpness
 
     def forward(self, states: Tensor, mask: Tensor, classify: Callable[[Tensor], list[Tensor]]) -> Output:
-        return self._route(self.vote(states).float(), mask, classify)
+        votes = self.vote(states).float()
+        with torch.autocast("cpu", enabled=False):  # agreements are small differences, which bfloat16 would lose
+            return self._route(votes, mask, classify)
 
-    @torch.autocast("cpu", enabled=False)  # agreements are small differences, and bfloat16 would lose them
     def _route(self, votes: Tensor, mask: Tensor, classify: Callable[[Tensor], list[Tensor]]) -> Output:
         # Laid out as (text, capsule, token, unit), so that both halves of an iteration are products.
         weights = mask / mask.sum(1, keepdim=True).sqrt() if self.scaled else mask

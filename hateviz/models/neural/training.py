@@ -134,9 +134,9 @@ def _backward(network: nn.Module, feed: Feed, rows: Ints, loss: _Loss, settings:
     """Gather one batch's gradients; with `adversarial`, also those of its twin (Miyato et al. 2017)."""
     (vectors, mask), push = feed.inputs(network, rows), settings.adversarial
 
-    @mixed_precision(vectors.device, settings.bfloat16)
     def loss_on(inputs: Tensor) -> Tensor:
-        return loss(network(inputs, mask).logits, rows)
+        with mixed_precision(inputs.device, settings.bfloat16):
+            return loss(network(inputs, mask).logits, rows)
 
     nudge = torch.zeros_like(vectors, requires_grad=bool(push))
     value = loss_on(vectors + nudge if push else vectors)
@@ -200,7 +200,9 @@ def train_network(
         # The loss settles ties, which a small dev split is full of.
         result = {"macro_f1": score + 1e-4 * fit, "loss": fit, "never": step}[settings.stop_on]
         if result > best:
-            best, best_step, best_weights = result, step, copy.deepcopy(average.network.state_dict())
+            best = result
+            best_step = step
+            best_weights = copy.deepcopy(average.network.state_dict())
         elif step - best_step >= settings.patience * steps_per_epoch:
             break
         elif settings.schedule == "plateau" and step - best_step >= _PLATEAU_EPOCHS * steps_per_epoch:

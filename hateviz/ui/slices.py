@@ -1,0 +1,56 @@
+"""Weak slices: those that were found, and those that users have saved."""
+
+import streamlit as st
+
+from hateviz.analysis.slices import Slice
+from hateviz.ui import markup, screen
+from hateviz.ui.markup import bar, h, table
+from hateviz.workspace import browsing, weaknesses
+from hateviz.workspace.view import View
+
+
+def draw(view: View, overall: float) -> None:
+    with st.spinner("Looking for weak slices"):
+        found, own = weaknesses.slices(view), weaknesses.own_slices(view)
+    if found:
+        worst = found[0]
+        screen.lead(
+            h(
+                'The run is wrong on {} of rows, and on {} where the row <span class="hv-quotes">{}</span>.',
+                f"{overall:.0%}",
+                f"{worst.error_rate:.0%}",
+                worst.description,
+            )
+        )
+    else:
+        screen.lead(
+            f"The run is wrong on {overall:.0%} of rows, and no group of them is significantly worse than the rest."
+        )
+
+    def row(weak: Slice) -> list[object]:
+        title = f"Slice of {view.split}: {weak.description}"
+        cells = [
+            screen.rows_link(content, view, title, weak.rows)
+            for content in (markup.term(weak.description), bar(weak.error_rate, markup.ERROR_COLOUR))
+        ]
+        return [
+            cells[0],
+            f"{weak.n:,}",
+            cells[1],
+            "" if weak.q is None else f"{weak.q:.0e}",
+            screen.rows_link("Relabel", view, title, weak.rows, "relabel"),
+        ]
+
+    for key, title, rows in (("found", "Weak slices, most significant first", found), ("own", "Your slices", own)):
+        if rows:
+            screen.show(
+                table(title, ["The row", "Rows", "Error rate", "q" if key == "found" else "", ""], map(row, rows)),
+                key=f"slices-{key}",
+            )
+    if len(view.rows) > weaknesses.MOST_ROWS:
+        screen.note(f"Found in {weaknesses.MOST_ROWS:,} random rows of the split.")
+    screen.note("To save a slice of your own, search or pick a column under Mistakes, then open Filters.")
+    if own:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.selectbox("Remove a slice", [weak.description for weak in own], width=260)
+            st.button("Remove", on_click=browsing.save_slice, args=(view.home, view.data, name, None))
