@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Packages are installed uncompiled, so without a cache every new process would compile torch again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint
 
 run: .venv/.app

@@ -133,7 +133,7 @@ def _read_labels(
 def _read_splits(table: Table, columns: Columns, split: str | None, column_was_named: bool) -> list[str]:
     if columns.split is None or (split and not column_was_named):
         return [split_name(split or "") or TRAIN] * len(table.rows)
-    cells = [cell_text(cell) for cell in table.cells(columns.split)]
+    cells = table.texts(columns.split)
     names = {cell: split_name(cell) or split_name(split or "") for cell in set(cells)}
     splits = [names[cell] for cell in cells]
     if "" in names.values():
@@ -149,7 +149,7 @@ def _read_splits(table: Table, columns: Columns, split: str | None, column_was_n
 
 
 def _read_texts(table: Table, column: int) -> list[str]:
-    texts = [cell_text(cell) for cell in table.cells(column)]
+    texts = table.texts(column)
     for row, text in enumerate(texts):
         if len(text) > limits.TEXT_CHARACTERS:
             raise HatevizError(

@@ -57,7 +57,9 @@ def _class_order(name: str) -> tuple[bool, list[tuple[int, str]]]:
 
 
 def label_keys(table: Table, column: int, threshold: float | None) -> list[str]:
-    keys = [label_key(cell) for cell in table.cells(column)]
+    texts = table.texts(column)
+    key_of = {text: label_key(text) for text in set(texts)}
+    keys = [key_of[text] for text in texts]
     numbers = {key: as_number(key) for key in set(keys) - {""}}
     name = quoted(table.columns[column])
     if threshold is not None and None not in numbers.values():
@@ -76,7 +78,7 @@ def label_keys(table: Table, column: int, threshold: float | None) -> list[str]:
 
 def _class_names(cells: Sequence[Cell], wanted: set[str]) -> tuple[str, ...]:
     names = {key: key for key in wanted}
-    for spelling, _ in reversed(Counter(_spelling(cell_text(cell)) for cell in cells).most_common()):
+    for spelling, _ in reversed(Counter(map(_spelling, map(cell_text, cells))).most_common()):
         if spelling.casefold() in wanted:
             names[spelling.casefold()] = spelling
     return tuple(sorted(names.values(), key=_class_order))

@@ -93,6 +93,9 @@ class Table:
     def cells(self, column: int) -> list[Cell]:
         return [row[column] for row in self.rows]
 
+    def texts(self, column: int) -> list[str]:
+        return [cell if isinstance(cell := row[column], str) else cell_text(cell) for row in self.rows]
+
     def place(self, row: int) -> str:
         unit = {"xlsx": "row", "parquet": "row", "json": "record"}.get(self.dialect.format, "line")
         return f"{self.name}, {unit} {self.lines[row]:,}"

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from json.encoder import encode_basestring
 from typing import Any, TypeVar
 
 import numpy as np
@@ -63,7 +64,10 @@ def _packed(part: Part, row: int) -> str:
     cells = part.cells[row].copy()
     if isinstance(cells[part.source.text], str):
         cells[part.source.text] = ""
-    return _as_json(cells)
+    try:
+        return f"[{','.join(map(encode_basestring, cells))}]"  # several times as fast, where every cell is text
+    except TypeError:
+        return _as_json(cells)
 
 
 def _add_labels(tx: Transaction, dataset: Dataset, imported: Imported) -> None:

@@ -8,6 +8,7 @@ import ftfy
 from ftfy.badness import is_bad
 
 Span = tuple[int, int]
+Fix = tuple[re.Pattern[str], Callable[[re.Match[str]], str]]
 
 _ENTITY = re.compile(r"&(?:amp;)*(?:[a-zA-Z][a-zA-Z0-9]{1,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{2,}")
@@ -15,23 +16,30 @@ _BYTES_AS_SIGNS = re.compile("[\x80-\u25ff\uf8ff\ufb01\ufb02\ufffd]{2}")
 """All mojibake has two such signs in a row. This is much quicker to rule out than to ask ftfy."""
 
 
-def _unescape(entity: str) -> str:
+def _decode(garbled: re.Match[str]) -> str:
+    return ftfy.fix_encoding(garbled[0])
+
+
+def _unescape(found: re.Match[str]) -> str:
+    entity = found[0]
     while (plainer := html.unescape(entity)) != entity:
         entity = plainer
     return entity
 
 
-def _fixes(text: str) -> list[tuple[re.Pattern[str], Callable[[str], str]]]:
-    fixes: list[tuple[re.Pattern[str], Callable[[str], str]]] = []
+def _fixes(text: str) -> list[Fix]:
+    fixes: list[Fix] = []
     if not text.isascii() and _BYTES_AS_SIGNS.search(text) and is_bad(text):
-        fixes.append((_NOT_ASCII, ftfy.fix_encoding))
+        fixes.append((_NOT_ASCII, _decode))
     if "&" in text:
         fixes.append((_ENTITY, _unescape))
     return fixes
 
 
 def repair(text: str) -> str:
-    return repair_with_spans(text)[0]
+    for pattern, fix in _fixes(text):
+        text = pattern.sub(fix, text)
+    return text
 
 
 def repair_with_spans(text: str) -> tuple[str, Sequence[Span] | None]:
@@ -42,7 +50,7 @@ def repair_with_spans(text: str) -> tuple[str, Sequence[Span] | None]:
         new_spans: list[Span] = []
         pieces, done = [], 0
         for match in pattern.finditer(text):
-            fixed = fix(match[0])
+            fixed = fix(match)
             if fixed == match[0]:
                 continue
             pieces += [text[done : match.start()], fixed]
