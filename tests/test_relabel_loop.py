@@ -1,5 +1,7 @@
 """Queues, retraining and comparing."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +23,16 @@ def test_suspect_finds_flipped_labels_and_estimates_how_many(workspace, caplog, 
     assert average_precision_score(flipped, frame.id.map(scores)) > 0.95
     assert sum(scores.values()) == pytest.approx(50, abs=12)
     assert "An estimated" in caplog.text
+
+
+def test_the_estimate_of_wrong_labels_does_not_vanish_where_the_probes_are_weak(workspace, caplog, real_data):
+    edos = pd.read_csv(real_data / "edos" / "edos_labelled_aggregated.csv")
+    frame = edos[edos.label_category.str[0].isin(["n", "1", "2"])].groupby("label_category").head(300)
+    labels, flipped = pd.factorize(frame.label_category)[0], np.arange(900) % 12 == 0
+    workspace.import_data("few", frame[["text"]].assign(label=(labels + flipped) % 3))
+    assert sum(row["score"] for row in workspace.queue("few", "train", "suspect")) > flipped.sum() / 3
+    fewest, most = map(int, re.search(r"likely (\d+) to (\d+)", caplog.text).groups())
+    assert fewest <= flipped.sum() <= most
 
 
 def test_retrain_counts_the_changed_labels_and_warns_of_none(trained):

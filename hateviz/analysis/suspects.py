@@ -23,6 +23,8 @@ from hateviz.schema import Bools, Floats, Ints
 MOST_LEARNED = 30_000
 """Probes learn from at most this many rows, and then judge all of them."""
 _FOLDS = 10
+_PRIOR_WRONG, _PRIOR_RIGHT = 1, 9
+"""The share of wrong labels is fitted as if this many had been checked beforehand."""
 _CHUNK = 20_000
 _STEPS = ("mask_addresses", "lower")
 
@@ -35,6 +37,8 @@ class Suspicion:
     """For each row, the probability that its label is wrong."""
     likelier: Ints
     """The likeliest of the other classes."""
+    margin: float
+    """Half the width of a 95% interval for the share of labels that are wrong."""
 
 
 @dataclass(frozen=True)
@@ -105,14 +109,23 @@ def _weigh(evidence: Floats, labels: Ints, seed: int) -> Suspicion:
     everything = np.arange(len(labels))
     start = np.r_[0.05, np.full(probes, 1.5 / probes), np.zeros(classes)]
 
-    def loss(values: Floats) -> float:
+    def fit_of_rows(values: Floats) -> Floats:
         _, right, wrong = chances(values, sample)
-        return float((((values - start) ** 2).sum() - np.log(right + wrong + 1e-300).sum()) / len(sample))
+        logs: Floats = np.log(right + wrong + 1e-300)
+        return logs
+
+    def loss(values: Floats) -> float:
+        # Weak probes cannot tell a wrong label from a hard text. Left alone, the share would then drift to nothing.
+        prior = _PRIOR_WRONG * np.log(values[0]) + _PRIOR_RIGHT * np.log1p(-values[0]) - ((values - start) ** 2).sum()
+        return float(-(prior + fit_of_rows(values).sum()) / len(sample))
 
     bounds = [(1e-3, 0.35), *[(0, 10)] * probes, *[(-10, 10)] * classes]
-    truth, right, wrong = chances(optimize.minimize(loss, start, bounds=bounds).x, everything)
+    best = optimize.minimize(loss, start, bounds=bounds).x
+    slopes = optimize.approx_fprime(best, fit_of_rows, 1e-6)
+    variance = np.linalg.inv(slopes.T @ slopes + 2 * np.eye(len(best)))[0, 0]
+    truth, right, wrong = chances(best, everything)
     truth[everything, labels] = -1
-    return Suspicion(wrong / (right + wrong), truth.argmax(axis=1))
+    return Suspicion(wrong / (right + wrong), truth.argmax(axis=1), float(1.96 * np.sqrt(variance)))
 
 
 def find_suspects(

@@ -76,21 +76,21 @@ def _row_order(table: Table, ids: Sequence[str]) -> list[int]:
     if column is None:
         if len(table.rows) != len(ids):
             raise HatevizError(
-                f"{table.name} has {counted(len(table.rows), 'prediction')} and the split has "
-                f"{counted(len(ids), 'row')}. "
+                f"{table.name} has {counted(len(table.rows), 'prediction')} for {counted(len(ids), 'row')}. "
                 "Check --split, or add an id column."
             )
         return list(range(len(ids)))
     wanted, rows = set(ids), dict[str, int]()
     for row, row_id in enumerate(map(id_text, table.cells(column))):
         if row_id not in wanted:
-            raise HatevizError(f"{table.place(row)}: the split has no row {quoted(row_id)}. Check --split and the ids.")
+            raise HatevizError(
+                f"{table.place(row)}: the split has no row {quoted(row_id)}. "
+                "Check the ids and --split, which a file of every row leaves out."
+            )
         if rows.setdefault(row_id, row) != row:
             raise HatevizError(f"{table.place(row)} repeats the id {quoted(row_id)}. Keep one prediction a row.")
     if missing := [row_id for row_id in ids if row_id not in rows]:
-        raise HatevizError(
-            f"{table.name} has no prediction for {listed(missing, 3)}. Every row of the split needs one."
-        )
+        raise HatevizError(f"{table.name} has no prediction for {listed(missing, 3)}. Add them, or check --split.")
     return [rows[row_id] for row_id in ids]
 
 

@@ -5,6 +5,7 @@ import uuid
 import streamlit as st
 
 from hateviz.formats.files import sweep
+from hateviz.formats.predictions import read_prediction_file
 from hateviz.ui import access, address, class_mapping, markup, running, screen, session
 from hateviz.ui.markup import h
 from hateviz.ui.uploads import on_disk, save_uploads
@@ -31,7 +32,8 @@ def _predictions_form(view: View) -> None:
         h(
             "<h4>Predictions of any system</h4>{}",
             markup.quiet(
-                f"For {view.split}: one label a line, or a table of id with a label or each class's probability."
+                f"For every row, or for {view.split}: one label a line, "
+                "or a table of id with a label or each class's probability."
             ),
         )
     )
@@ -40,7 +42,9 @@ def _predictions_form(view: View) -> None:
     mapping = _mapping("predictions")
     if st.button("Import the predictions", disabled=not upload):
         with screen.refusals(), on_disk([upload]) as path:
-            address.go("overview", {"run": outside.import_predictions(view, path, name, mapping).name})
+            table = read_prediction_file(path, view.data.tasks, mapping)
+            run = outside.import_predictions(view, table, name, mapping, whole=len(table.rows) == len(view.data))
+            address.go("overview", {"run": run.name})
             st.rerun()
 
 

@@ -126,14 +126,9 @@ def advise(view: View) -> list[Advice]:
             )
         )
     if waiting := int((view.labels[view.rows] == UNLABELLED).sum()):
-        advice.append(
-            Advice(
-                f"{counted(waiting, 'row')} of {view.split} have no label.",
-                "Label them",
-                "relabel",
-                {"queue": "unlabelled"},
-            )
-        )
+        sentence = f"{counted(waiting, 'row')} of {view.split} have no label."
+        place = 0 if view.run and waiting > len(view.rows) / 2 else len(advice)
+        advice.insert(place, Advice(sentence, "Label them", "relabel", {"queue": "unlabelled"}))
     if can_train:
         advice.append(
             Advice(

@@ -311,17 +311,18 @@ class Workspace:
         dataset: str,
         source: Source,
         *,
-        split: str,
         name: str,
+        split: str | None = None,
         task: str | None = None,
         mapping: Mapping[str, str] | None = None,
     ) -> Json:
-        """Make a run of any system's labels or probabilities. `mapping` takes its class names to the dataset's."""
-        return {
-            "run": outside.import_predictions(
-                self._view(dataset, None, task, split), _path_or_table(source), name, mapping or {}
-            ).name
-        }
+        """Make a run of any system's labels or probabilities, for one split or else for every row.
+
+        `mapping` takes its class names to the dataset's.
+        """
+        view = self._view(dataset, None, task, split)
+        run = outside.import_predictions(view, _path_or_table(source), name, mapping or {}, whole=split is None)
+        return {"run": run.name}
 
     def add_checkpoint(
         self,

@@ -3,7 +3,7 @@
 import numpy as np
 from safetensors.numpy import load, save
 
-from hateviz.analysis.suspects import find_suspects
+from hateviz.analysis.suspects import Suspicion, find_suspects
 from hateviz.errors import HatevizError, counted, quoted
 from hateviz.progress import Progress
 from hateviz.schema import Floats, Ints
@@ -25,10 +25,8 @@ def _opinions(view: View, rows: Ints) -> list[Floats]:
     return []
 
 
-def audit(view: View, encoder: str, seed: int, stale_ok: bool, progress: Progress) -> tuple[Floats, Ints]:
-    """For every row of the dataset: the chance that its label is wrong (negative if not judged), and the next
-    best class.
-    """
+def audit(view: View, encoder: str, seed: int, stale_ok: bool, progress: Progress) -> Suspicion:
+    """For every row of the dataset. The chance of a row that is not judged is negative."""
     home, data = view.home, view.data
     rows = np.flatnonzero(view.inside & (data.current[view.task.name] >= 0))
     labels, keys = view.labels[rows], home.copy_keys(data)[rows]
@@ -60,9 +58,10 @@ def audit(view: View, encoder: str, seed: int, stale_ok: bool, progress: Progres
             progress.between(0.1, 1),
         )
         kept = {"rows": rows, "labels": labels, "wrong": found.wrong, "likelier": found.likelier}
+        kept["margin"] = np.array([found.margin])
         memory.keep(home, data, name, stamp, save(kept))
     wrong = np.full(len(data), -1.0)
     likelier = np.zeros(len(data), dtype=np.int64)
     wrong[rows] = np.where(kept["labels"] == labels, kept["wrong"], 0)
     likelier[rows] = kept["likelier"]
-    return wrong, likelier
+    return Suspicion(wrong, likelier, float(kept["margin"][0]))

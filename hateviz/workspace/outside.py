@@ -33,11 +33,10 @@ from hateviz.workspace.view import View, open_view
 PREDICTIONS = "predictions"
 
 
-def import_predictions(view: View, source: Path | Table, name: str, mapping: Mapping[str, str]) -> Run:
-    """Under the name of earlier imported predictions, this adds a split to them."""
-    home = view.home
-    data = view.data
-    rows = np.flatnonzero(view.data.in_split(view.split))
+def import_predictions(view: View, source: Path | Table, name: str, mapping: Mapping[str, str], whole: bool) -> Run:
+    """For the split in view, or the `whole` dataset. Under the name of earlier predictions, it adds to them."""
+    home, data = view.home, view.data
+    rows = np.arange(len(data)) if whole else np.flatnonzero(data.in_split(view.split))
     table = source if isinstance(source, Table) else read_prediction_file(source, data.tasks, mapping)
     scores, has_probabilities = read_predictions(table, data.tasks, view.task, home.ids(data, rows), mapping)
     earlier = next(
@@ -50,19 +49,19 @@ def import_predictions(view: View, source: Path | Table, name: str, mapping: Map
         or (known.probabilities.keys(), earlier.origin.has_probabilities) != (scores.keys(), has_probabilities)
     ):
         name = free_run_name(home, name)
-    whole = known.copy()
-    whole.roles[rows] = Role.UNSEEN
+    merged = known.copy()
+    merged.roles[rows] = Role.UNSEEN
     for task, values in scores.items():
-        whole.probabilities[task][rows] = values
+        merged.probabilities[task][rows] = values
     if earlier:
         with home.editing(data.name) as (tx, _):
-            runs.put_predictions(tx, data, runs.find(tx, earlier.name), whole)
+            runs.put_predictions(tx, data, runs.find(tx, earlier.name), merged)
         return earlier
     origin = Origin(
         PREDICTIONS, label_version=data.label_version, has_probabilities=has_probabilities, notes={"seen_unknown": True}
     )
     return register(
-        home, data, name, origin, same_routes(tuple(task for task in data.tasks if task.name in scores)), whole
+        home, data, name, origin, same_routes(tuple(task for task in data.tasks if task.name in scores)), merged
     )
 
 

@@ -89,10 +89,13 @@ def _suspect(order: Order) -> Queue:
     from hateviz.workspace.auditing import audit  # slow to import
 
     view = order.view
-    wrong, likelier = audit(view, order.encoder, order.seed, order.stale_ok, order.progress)
+    found = audit(view, order.encoder, order.seed, order.stale_ok, order.progress)
+    wrong, likelier = found.wrong, found.likelier
+    judged, expected = int((wrong >= 0).sum()), wrong[wrong > 0].sum()
+    fewest, most = np.clip(expected + found.margin * judged * np.array([-1, 1]), 0, judged)
     note = (
-        f"An estimated {wrong[wrong > 0].sum():,.0f} of {counted(int((wrong >= 0).sum()), 'label')} are wrong, "
-        f"counting those that are only debatable."
+        f"An estimated {expected:,.0f} of {counted(judged, 'label')} are wrong (likely {fewest:,.0f} to {most:,.0f}), "
+        "counting those that are only debatable."
     )
 
     def reason(row: int) -> str:
