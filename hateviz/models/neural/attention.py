@@ -10,7 +10,7 @@ from hateviz.models.neural.base import DropoutRate, Flatten, Size, VectorModel, 
 from hateviz.models.neural.kernels import Linear, Tanh
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
-from hateviz.models.neural.training import Averaging, Checks, LearningRate
+from hateviz.models.neural.training import Adversarial, Averaging, Checks, LearningRate
 from hateviz.models.settings import ClassWeights, Steps
 from hateviz.schema import Tasks
 
@@ -32,7 +32,8 @@ class PaperSettings(VectorSettings):
 
     steps: Steps = STEPS
     dropout: DropoutRate = 0.25
-    word_dropout: WordDropout = 0.3
+    word_dropout: WordDropout = 0.15
+    adversarial: Adversarial = 0.05
     learning_rate: LearningRate = 0.003
     averaging: Averaging = 3.0
     checks: Checks = 3

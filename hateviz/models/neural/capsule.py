@@ -5,20 +5,18 @@ from typing import Annotated
 from torch import Tensor, nn
 
 from hateviz.models.neural.attention import PaperSettings
-from hateviz.models.neural.base import Size, VectorModel, WordDropout
+from hateviz.models.neural.base import Size, VectorModel
 from hateviz.models.neural.network import Dropout, Heads, Output
 from hateviz.models.neural.recurrent import Encoder
 from hateviz.models.neural.routing import CapsuleLayer, RoutingSettings
-from hateviz.models.neural.training import Adversarial, Averaging, LearningRate, Patience
+from hateviz.models.neural.training import Averaging, LearningRate, Patience
 from hateviz.models.settings import count
 from hateviz.schema import Tasks
 
 
 class CapsuleSettings(RoutingSettings, PaperSettings):
-    word_dropout: WordDropout = 0.15
     learning_rate: LearningRate = 0.002
     averaging: Averaging = 1.0
-    adversarial: Adversarial = 0.05
     patience: Patience = 3
     size: Size = 128
     layers: Annotated[int, count("BiGRU layers.", 8)] = 2
