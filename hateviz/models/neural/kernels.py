@@ -4,9 +4,15 @@ torch multiplies float32 through MKL, which runs at half speed on AMD's processo
 ships, is quick on both makes, and twice as quick again in bfloat16.
 """
 
+import os
+
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+# Nearly every batch has a new shape. Keeping the usual 1,024 compiled kernels costs gigabytes and saves nothing.
+for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "48")
 
 _ON_X86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 _ONEDNN_LINEAR = getattr(torch.ops.mkldnn, "_linear_pointwise", None) if _ON_X86 else None
