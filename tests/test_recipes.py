@@ -31,7 +31,7 @@ SMALL = {
         "grid": "dev",
         "features": "lstm,sentiment",
     },
-    "emoji-capsule": QUICK | {"folds": 2, "size": 12},
+    "emoji-capsule": QUICK | {"folds": 2, "size": 12, "epochs": 20, "patience": 20, "dropout": 0.1},
     "bilstm-avg": QUICK | {"size": 12},
     "cnn": QUICK | {"filters": 8},
     "transformer": {"epochs": 30, "patience": 30, "learning_rate": 0.004, "checks": 1},

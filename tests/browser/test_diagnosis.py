@@ -34,6 +34,6 @@ def test_a_threshold_is_chosen_on_dev_and_kept_as_a_run(visit, workspace):
     user = visit().open("errors", run="sample-linear", tab="threshold").click("Choose on dev")
     promised = user.sees("At this threshold").page.locator(".hv-lead").inner_text().split("macro-F1 is ")[1][:5]
     user.click("Keep as a new run").sees("Kept as")
-    kept = workspace.list()["runs"][0]
+    kept = workspace.list()["runs"][-1]
     assert kept["parent"] == "sample-linear"
     assert f"{workspace.evaluate(kept['name'], 'test')['macro_f1']:.3f}" == promised
