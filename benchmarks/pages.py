@@ -25,6 +25,7 @@ PRESS = """async () => {
     await new Promise(setTimeout);
     return (performance.now() - start) / 1000;
 }"""
+HEADLINE = ".st-key-lead [data-testid=stText]"
 LAST_TO_APPEAR = {
     "overview": ".st-key-counts table",
     "errors": ".hv-count",
@@ -81,11 +82,12 @@ def main() -> None:
         command = [sys.executable, "-m", "streamlit", "run", empty, "--server.port", str(port := free_port())]
         with serving(command, port) as url:
             cold = first_paint(browser, url, "h1")
-            bare = median(lambda _: first_paint(browser, url, "h1"), 3)
+            bare = median(lambda _: first_paint(browser, url, "h1"), 5)
         rows = [("An empty Streamlit app: first paint", bare)]
         with app(workspace.path) as url:
-            ours_cold = first_paint(browser, url, ".hv-lead")
-            rows.append(("Overview: first paint", median(lambda _: first_paint(browser, url, ".hv-lead"), 3)))
+            ours_cold = first_paint(browser, url, HEADLINE)
+            for name, shown in (("first paint, with its answer", HEADLINE), ("all of it", LAST_TO_APPEAR["overview"])):
+                rows.append((f"Overview: {name}", median(lambda _, shown=shown: first_paint(browser, url, shown), 5)))
             user = Visitor(browser, url).open("errors")
             rows.append(
                 ("A click on a matrix cell", median(lambda n: click(user, f'[data-cell="{n % 2}-1"] a', ".hv-row")))

@@ -1,5 +1,5 @@
-"""The two paper models against the papers' way: every tweet padded to 58 tokens, in random batches, on torch's
-own layers.
+"""The two paper models against the papers' way: every tweet padded to 58 tokens, on torch's
+own layers in float32.
 """
 
 from collections.abc import Callable, Iterator
@@ -7,10 +7,12 @@ from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
 
 import numpy as np
+from torch import nn
 from torch.nn.functional import dropout
 
 from benchmarks.common import median_seconds, publish, workspace_with
 from hateviz.models.base import Examples
+from hateviz.models.neural import kernels, training
 from hateviz.models.neural.base import VectorModel
 from hateviz.models.neural.network import Dropout
 from hateviz.models.neural.recurrent import BiGru, Lstm
@@ -31,6 +33,9 @@ def the_papers_way() -> Iterator[None]:
 
     with (
         patch.object(VectorModel, "_encode", padded),
+        patch.object(kernels.Linear, "forward", nn.Linear.forward),
+        patch.object(kernels.Tanh, "forward", nn.Tanh.forward),
+        patch.object(training, "mixed_precision", lambda device, wanted: nullcontext()),
         patch.object(BiGru, "forward", lambda self, values, mask: self.gru(values)[0]),
         patch.object(Lstm, "forward", lambda self, values, mask: self.lstm(values)[0]),
         patch.object(Dropout, "forward", lambda self, values: dropout(values, self.rate, self.training)),

@@ -15,7 +15,7 @@ def report() -> bytes:
 shell.enter()
 view = sidebar.view()
 found = scoring.scores(view)
-screen.lead(advice.headline(view))
+screen.first_lead(advice.headline(view))
 screen.note(view.data.about)
 if steps := advice.advise(view):
     screen.show(scores.advice_list(steps), key="advice")

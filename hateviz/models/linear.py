@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -22,10 +22,19 @@ _NEVER = -15.0
 _WHOLE_CHARACTERS, _PIECE_CHARACTERS = 15_000_000, 5_000_000
 """More text than the first is fitted in pieces of the second, whose weights are averaged."""
 _WORTH_A_MEMO = 500
+_TOLERANCE, _TOLERANCE_OF_A_REFITTED_FOLD = 3e-5, 2e-4
+"""The model itself must move for one corrected label. A fold that starts near its optimum can stop sooner."""
 _PAIRS, _CHARACTERS = "Use pairs of neighbouring words.", "Use runs of 2 to 5 characters within words."
 
 Strength = Annotated[float, Field(gt=0, le=1e4, description="Higher fits the training rows more closely.")]
 MinRows = Annotated[int, count("Ignore features that fewer training rows have.")]
+
+
+class _Start(NamedTuple):
+    """Weights from an earlier training, shaped like `TfidfModel._weights`."""
+
+    weights: Floats
+    tolerance: float
 
 
 class LinearSettings(Settings):
@@ -61,9 +70,9 @@ class TfidfModel(Model[LinearSettings]):
 
     @abstractmethod
     def _solve(
-        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: Floats | None
+        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _Start | None
     ) -> Any:
-        """A fitted scikit-learn classifier. `start` is shaped like `_weights`, for the classes present."""
+        """A fitted scikit-learn classifier. `start` holds only the classes that are present."""
 
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
         self._learn(train, None, seed, progress)
@@ -90,9 +99,9 @@ class TfidfModel(Model[LinearSettings]):
                 progress(0.4 + 0.6 * done, f"Fitting {task.name}" + (f", fold {fold}" if fold else ""))
                 labels = np.where(left_out, -1, train.labels[task.name])
                 name = f"{index}.{fold}"
-                weights = ends.arrays[name] = self._fit_task(
-                    features, labels, len(task.classes), seed, starts.arrays.get(name)
-                )
+                tolerance = _TOLERANCE_OF_A_REFITTED_FOLD if fold else _TOLERANCE
+                start = _Start(starts.arrays[name], tolerance) if name in starts.arrays else None
+                weights = ends.arrays[name] = self._fit_task(features, labels, len(task.classes), seed, start)
                 if fold:
                     unseen[task.name][left_out] = _apply(features[left_out], weights)
             self._weights[task.name] = ends.arrays[f"{index}.0"]
@@ -158,7 +167,7 @@ class TfidfModel(Model[LinearSettings]):
         labels: Ints,
         classes: int,
         seed: int,
-        start: Floats | None,
+        start: _Start | None,
         looser: float = 1.0,
     ) -> Floats:
         rows = labels >= 0
@@ -175,7 +184,7 @@ class TfidfModel(Model[LinearSettings]):
                 row_weights,
                 self.settings.c * looser,
                 seed,
-                None if start is None else start[:, present],
+                start._replace(weights=start.weights[:, present]) if start else None,
             )
             learned = np.vstack([fitted.coef_.T, fitted.intercept_])
             weights[:, present] = np.hstack([-learned, learned]) / 2 if len(present) == 2 else learned
@@ -219,13 +228,14 @@ class Linear(TfidfModel):
     settings_class = LinearSettings
 
     def _solve(
-        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: Floats | None
+        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _Start | None
     ) -> Any:
         from sklearn.linear_model import LogisticRegression  # slow to import, and predicting needs none of it
 
-        classifier = LogisticRegression(C=c, solver="newton-cg", tol=3e-5, max_iter=100, warm_start=True)
-        if start is not None:
-            learned = np.diff(start) if start.shape[1] == 2 else start
+        tolerance = start.tolerance if start else _TOLERANCE
+        classifier = LogisticRegression(C=c, solver="newton-cg", tol=tolerance, max_iter=100, warm_start=True)
+        if start:
+            learned = np.diff(start.weights) if start.weights.shape[1] == 2 else start.weights
             classifier.coef_, classifier.intercept_ = learned[:-1].T, learned[-1]
         return classifier.fit(features, labels, weights)
 
@@ -234,7 +244,7 @@ class Svm(TfidfModel):
     settings_class = SvmSettings
 
     def _solve(
-        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: Floats | None
+        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _Start | None
     ) -> Any:
         from sklearn.svm import LinearSVC
 

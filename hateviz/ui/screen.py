@@ -46,6 +46,11 @@ def lead(sentence: Any, key: str | None = None) -> None:
     show(h('<p class="hv-lead">{}</p>', sentence), key)
 
 
+def first_lead(sentence: str) -> None:
+    """A lead that shows at once. The browser must fetch more scripts before it can draw any HTML."""
+    st.container(key="lead").text(sentence)
+
+
 def note(text: Any) -> None:
     if text:
         show(h('<p class="hv-quiet">{}</p>', text))
