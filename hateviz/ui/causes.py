@@ -74,7 +74,7 @@ def meanings(pair: Pair, found: Diagnosis) -> None:
             chip(pair.source.task, label),
             *rates,
             *([f"{group.errors or 0:,}"] if has_run else []),
-            f"{flip.q:.0e}",
+            markup.chance(flip.q),
             relabel,
         ]
 

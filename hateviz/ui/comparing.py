@@ -159,7 +159,7 @@ def learning_curve(view: View) -> None:
         line = charts.line("", spent, scores, markup.TARGET_COLOUR, text=list(map(charts.label, names)))
         charts.draw(
             "spent",
-            f"This run and its ancestors, on the rows of {view.split} that none was fitted on",
+            f"This run and its ancestors, on {view.split}",
             "Labels spent",
             "Macro-F1",
             [line],

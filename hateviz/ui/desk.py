@@ -112,15 +112,23 @@ def _store(dataset: str, key: str) -> None:
         receipt.handled.append(event["token"])
 
 
-def _status(view: View, annotator: str, left: int) -> str:
+def _status(view: View, annotator: str, queue: str, left: int) -> str:
     changed, recent = labelling.recent_yield(view.home, view.data, annotator)
     done = int((view.data.answered[view.task.name] & view.inside).sum())
     status = f"{done:,} done in {view.split}, {left:,} left in this queue."
     if recent:
         status += f" You changed {changed} of your last {counted(recent, 'label')}."
-    if recent >= 30 and changed <= 1:
+    if recent >= 30 and changed <= 1 and queue != "repair":  # there a confirmed label teaches too
         status += " This queue may have run dry."
     return status
+
+
+def _when_empty(queue: str, left: int) -> str:
+    if left:
+        return "Somebody else has the remaining rows in hand."
+    if queue == "repair":
+        return "This round is done. Pick the next round, or retrain."
+    return "Nothing is left in this queue. Retrain, or choose another."
 
 
 @st.fragment
@@ -159,10 +167,8 @@ def draw(first: View, sitting: Sitting, blind: bool, overlap: bool) -> None:
         "tasks": tasks,
         "rows": _rows(view, sitting, in_hand.tolist(), blind),
         "review": sitting.name == "disputed",
-        "status": _status(view, annotator, len(waiting)),
-        "whenEmpty": "Somebody else has the remaining rows in hand."
-        if len(waiting)
-        else "Nothing is left in this queue. Retrain, or choose another.",
+        "status": _status(view, annotator, sitting.name, len(waiting)),
+        "whenEmpty": _when_empty(sitting.name, len(waiting)),
         "handled": receipt.handled,
         "problem": receipt.problem,
         "reopened": reopened

@@ -101,6 +101,10 @@ def link(content: Any, page: str | None, changes: address.Changes | None = None,
     )
 
 
+def chance(value: float) -> str:
+    return "<\u00a00.001" if value < 0.001 else f"{value:.3f}"
+
+
 def bar(share: float, fill: str = GREY, text: Any = None) -> Markup:
     width = f"{100 * min(max(share, 0), 1):.1f}"
     return h(

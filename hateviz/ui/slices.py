@@ -37,7 +37,7 @@ def draw(view: View, overall: float) -> None:
             cells[0],
             f"{weak.n:,}",
             cells[1],
-            "" if weak.q is None else f"{weak.q:.0e}",
+            "" if weak.q is None else markup.chance(weak.q),
             screen.rows_link("Relabel", view, title, weak.rows, "relabel"),
         ]
 

@@ -129,6 +129,10 @@ def advise(view: View) -> list[Advice]:
         sentence = f"{counted(waiting, 'row')} of {view.split} have no label."
         place = 0 if view.run and waiting > len(view.rows) / 2 else len(advice)
         advice.insert(place, Advice(sentence, "Label them", "relabel", {"queue": "unlabelled"}))
+    if len(view.task.classes) < 2:
+        advice.insert(0, Advice("A model needs at least two classes.", "Add a class", "data", {"tab": "classes"}))
+    elif not (can_train or view.run or advice):
+        advice.append(Advice("A model needs training rows of two classes.", "Import some", "data", {"tab": "import"}))
     if can_train:
         advice.append(
             Advice(

@@ -83,8 +83,8 @@ def _steps(reference: Scored, target: Scored, counts: tuple[Floats, Floats], cla
     alike = part(reference, of_reference(~reference.has_flip) * reference.looks_like_target, others.sum())
     matrices = [
         target.matrix(theirs, classes),
-        target.matrix(fresh, classes),
-        mended,
+        without_copies := target.matrix(fresh, classes),
+        _with_shares(mended, without_copies),  # or the stand-ins' own class shares would be charged to meanings
         *(_with_shares(matrix, whole) for matrix in (mended, stand_in + familiar, stand_in + alike)),
         whole,
     ]
