@@ -56,6 +56,8 @@ def test_hatevals_collapse_is_explained(public):
         True,
     )
     assert found["causes"][0] == "meanings"
+    low, high = next(cost["ci"] for cost in found["fall"]["costs"] if cost["cause"] == "shares")
+    assert low < 0 < high, "the class shares are the same, so they cost nothing"
     assert 3 <= len(found["summary"]) <= 5
 
 
