@@ -10,7 +10,8 @@ from hateviz.ui import address, charts, markup, screen, session
 from hateviz.ui.markup import h, link
 from hateviz.workspace import jobs as background
 
-_SECONDS_BETWEEN_LOOKS = 1.5
+_SECONDS_BETWEEN_LOOKS = 3
+"""Each look takes time from the training, which has every core."""
 
 
 def start(kind: str, title: str, arguments: dict[str, Any], then: tuple[str, address.Changes] | None = None) -> None:
