@@ -175,7 +175,7 @@ def test_downloads_match_their_pinned_checksums(command, mirror, real_data, name
             "import os; os.environ['HATEVIZ_WORKSPACE'] = sys.argv[1]\n"
             "from streamlit.testing.v1 import AppTest\n"
             "page = AppTest.from_file(sys.path[0] + '/app.py', default_timeout=60).run()\n"
-            "assert any('Macro-F1 is' in element.proto.body for element in page.get('html'))",
+            "assert 'Macro-F1 is' in page.text[0].value",
             "torch sklearn",
         ),
     ],
