@@ -28,7 +28,7 @@ def state_of(view: View) -> str:
 
 
 def adaptable_splits(view: View) -> list[str]:
-    return [split for split in view.data.splits if split != TRAIN and not split.endswith(splitting.held_out_name(""))]
+    return [split for split in view.data.splits if split != TRAIN and not splitting.is_held_out(split)]
 
 
 def split_to_compare_on(view: View, adapt: str | None) -> str:

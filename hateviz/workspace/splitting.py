@@ -54,6 +54,10 @@ def held_out_name(split: str) -> str:
     return f"{split}-held-out"
 
 
+def is_held_out(split: str) -> bool:
+    return split.endswith(held_out_name(""))
+
+
 def set_aside(home: Home, name: str, split: str, share: float = 0.5, seed: int = 0) -> dict[str, int]:
     """Keep part of a split for scoring before learning from the rest.
 
@@ -73,9 +77,7 @@ def set_aside(home: Home, name: str, split: str, share: float = 0.5, seed: int =
 
 def needs_held_out(data: Dataset, split: str, task: str) -> bool:
     """Whether learning from this split would leave nothing of its kind to score on."""
-    is_test = (
-        split not in (TRAIN, DEV) and not split.endswith(held_out_name("")) and held_out_name(split) not in data.splits
-    )
+    is_test = split not in (TRAIN, DEV) and not is_held_out(split) and held_out_name(split) not in data.splits
     return (
         is_test
         and int((data.in_split(split) & (data.imported[task] >= 0) & ~data.answered[task]).sum()) >= _FEWEST_TO_HALVE
