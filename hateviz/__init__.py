@@ -12,6 +12,7 @@ if _TYPE_CHECKING:
     from hateviz.workspace.api import Workspace
     from hateviz.workspace.portable import Classifier, Explanation, load_model
 
+__version__ = "0.1.0"
 __all__ = ["Classifier", "Explanation", "HatevizError", "Workspace", "load_model"]
 
 

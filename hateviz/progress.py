@@ -1,7 +1,14 @@
 """How long work tells a terminal, a page or a notebook where it is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+
+STRIDE = 10_000
+"""Rows between two reports: a fraction of a second of any work that is done a row at a time."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,14 @@ class Progress:
             text = f"{self.title}: {message}" if self.title else message
             named = replace(point, series=self.title) if point else None
             self.listener(Update(self.start + self.width * min(fraction, 1.0), text, named))
+
+    def through(self, items: Iterable[T], count: int, message: str) -> Iterator[T]:
+        """Those `count` items, with a report now and then."""
+        remaining = iter(items)
+        for done in range(0, count, STRIDE):
+            self(done / count, message)
+            yield from islice(remaining, STRIDE)
+        yield from remaining
 
     def between(self, start: float, end: float, title: str = "") -> "Progress":
         titles = ", ".join(part for part in (self.title, title) if part)

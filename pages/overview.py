@@ -2,14 +2,15 @@
 
 import streamlit as st
 
+from hateviz.progress import Progress
 from hateviz.ui import scores, screen, shell, sidebar
 from hateviz.workspace import advice, scoring
 
 
-def report() -> bytes:
+def report(progress: Progress) -> bytes:
     from hateviz.workspace.report import render  # slow to import
 
-    return render(view, with_text).encode()
+    return render(view, with_text, progress).encode()
 
 
 shell.enter()
@@ -26,5 +27,5 @@ if own := scoring.score(view):
 screen.show(scores.label_counts(view), key="counts")
 if own:
     with st.container(horizontal=True, vertical_alignment="center"):
+        with_text = not st.checkbox("Leave all texts out of the report")
         screen.download("Download a report", "report.html", report, help="One offline HTML file for a colleague.")
-        with_text = not st.checkbox("Leave out all texts")

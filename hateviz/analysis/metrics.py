@@ -92,6 +92,7 @@ def precision_recall(scores: Floats, is_class: Bools) -> PrecisionRecall:
     precision, recall, thresholds = precision_recall_curve(is_class, scores)
     shown = np.unique(np.linspace(0, len(thresholds) - 1, _CURVE_POINTS).astype(int))
     area = float(-(np.diff(recall) * precision[:-1]).sum())
+    shown = shown[recall[shown] > 0]  # before the first hit, precision says nothing
     return PrecisionRecall(area, thresholds[shown].tolist(), precision[shown].tolist(), recall[shown].tolist())
 
 

@@ -11,6 +11,7 @@ from sklearn.cluster import KMeans
 
 from hateviz.analysis.terms import Terms
 from hateviz.errors import listed, quoted
+from hateviz.progress import SILENT, Progress
 from hateviz.schema import Bools, Floats, Ints
 
 _FALSE_DISCOVERIES = 0.05
@@ -76,16 +77,23 @@ def _excess(errors: Floats, n: Floats, wrong: Bools) -> Floats:
 
 
 def find_slices(
-    texts: Sequence[str], wrong: Bools, columns: Mapping[str, Sequence[str]], vectors: Floats, seed: int = 0
+    texts: Sequence[str],
+    wrong: Bools,
+    columns: Mapping[str, Sequence[str]],
+    vectors: Floats,
+    seed: int = 0,
+    progress: Progress = SILENT,
 ) -> list[Slice]:
     fewest = max(10, len(texts) // 200)
     if len(texts) < 2 * fewest or wrong.all() or not wrong.any():
         return []
+    progress(0.0, "Counting the terms")
     terms = Terms.of(texts)
     sizes = terms.rows_with(np.arange(len(texts)))
     errors = terms.rows_with(wrong)
     common = np.flatnonzero(sizes >= fewest)
     worst = common[np.argsort(-_excess(errors[common], sizes[common], wrong))[: 10 * _MOST_SLICES]]
+    progress(0.4, "Grouping the rows by topic")
     others = [
         c for c in (*_values(columns), *_lengths(terms), *_clusters(terms, vectors, seed)) if c.rows.sum() >= fewest
     ]
@@ -97,6 +105,7 @@ def find_slices(
             [c.rows.sum() for c in candidates], float
         )
 
+    progress(0.8, "Testing the slices")
     leading = [single[i] for i in np.argsort(-_excess(*count(single), wrong))[:_PAIRED]]
     pairs = list(_pairs(leading, wrong, fewest))
     candidates = single + pairs

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from hateviz import __version__
 from hateviz.cli import output
 from hateviz.errors import HatevizError, quoted
 
@@ -57,6 +58,12 @@ class Place:
     database: str | None
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"hateviz {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
 def choose_workspace(
     context: typer.Context,
@@ -67,21 +74,21 @@ def choose_workspace(
     database: Annotated[
         str | None, typer.Option(metavar="URL", help="Keep the store on PostgreSQL. Else HATEVIZ_DATABASE_URL.")
     ] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
 ) -> None:
     context.obj = Place(workspace, database)
 
 
 @contextmanager
 def _workspace(context: typer.Context) -> Iterator["Workspace"]:
-    from hateviz.workspace.api import Workspace
-
     # Whatever a library prints must not mix with the JSON.
-    with (
-        redirect_stdout(sys.stderr),
-        output.progress_bar() as report,
-        Workspace(context.obj.folder, database=context.obj.database, progress=report) as opened,
-    ):
-        yield opened
+    with redirect_stdout(sys.stderr), output.progress_bar() as report:
+        from hateviz.workspace.api import Workspace
+
+        with Workspace(context.obj.folder, database=context.obj.database, progress=report) as opened:
+            yield opened
 
 
 def answer(

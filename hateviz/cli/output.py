@@ -7,12 +7,14 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _ROWS_SHOWN = 40
 _QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 1.0, 5.0
+
+Report = Callable[[float, str], None]
 
 
 def harmless(text: str) -> str:
@@ -31,35 +33,36 @@ class WarningHandler(logging.Handler):
         print(f"Note: {harmless(record.getMessage())}", file=sys.stderr)
 
 
+def progress_bar() -> AbstractContextManager[Report]:
+    return _bar() if sys.stderr.isatty() else nullcontext(_occasional_lines())
+
+
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float, str], None]]:
-    """A bar on a terminal; in a log, a line now and then."""
-    due, bars = time.monotonic() + _QUIET_SECONDS, list[Any]()
+def _bar() -> Iterator[Report]:
+    """It pulses until the work first says how far it is."""
+    from rich import console, progress
+
+    columns = (
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+    )
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Working", total=None)
+        yield lambda fraction, message: bar.update(task, total=1, completed=fraction, description=harmless(message))
+
+
+def _occasional_lines() -> Report:
+    due = time.monotonic() + _QUIET_SECONDS
 
     def report(fraction: float, message: str) -> None:
         nonlocal due
-        if not sys.stderr.isatty():
-            if time.monotonic() > due:
-                print(f"{fraction:4.0%} {harmless(message)}", file=sys.stderr, flush=True)
-                due = time.monotonic() + _SECONDS_BETWEEN_LINES
-            return
-        if not bars:
-            from rich import console, progress
+        if time.monotonic() > due:
+            print(f"{fraction:4.0%} {harmless(message)}", file=sys.stderr, flush=True)
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
 
-            columns = (
-                progress.BarColumn(),
-                progress.TaskProgressColumn(),
-                progress.TimeElapsedColumn(),
-                progress.TextColumn("{task.description}", markup=False),
-            )
-            bars.append(
-                stack.enter_context(progress.Progress(*columns, console=console.Console(stderr=True), transient=True))
-            )
-            bars[0].add_task("", total=1)
-        bars[0].update(bars[0].task_ids[0], completed=fraction, description=harmless(message))
-
-    with ExitStack() as stack:
-        yield report
+    return report
 
 
 def finish(result: Any, as_json: bool, for_people: Callable[[Any], None]) -> None:

@@ -44,7 +44,9 @@ def restore(
     """Unpack a backup into the workspace folder."""
     from hateviz.workspace.api import Workspace
 
-    output.finish(Workspace.restore(file, context.obj.folder, replace=replace), json, output.show)
+    with output.progress_bar() as report:
+        result = Workspace.restore(file, context.obj.folder, replace=replace, progress=report)
+    output.finish(result, json, output.show)
 
 
 @app.command()

@@ -7,6 +7,7 @@ from hateviz.formats.columns import ID_NAMES, SPLIT_NAMES, split_name
 from hateviz.formats.dataset import id_text
 from hateviz.formats.labels import DOES_NOT_APPLY, class_lookup, label_key
 from hateviz.formats.table import Table, cell_text
+from hateviz.progress import Progress
 from hateviz.schema import NOT_APPLICABLE, Task, Tasks
 
 
@@ -35,7 +36,7 @@ def parse_label(task: Task, lookup: dict[str, int], cell: object, place: str) ->
     )
 
 
-def read_corrections(table: Table, tasks: Tasks, default_task: Task, only: str | None = None) -> list[Correction]:
+def read_corrections(table: Table, tasks: Tasks, default_task: Task, only: str, progress: Progress) -> list[Correction]:
     """An empty cell leaves its label as it is. `only` names the one column to read, for the default task."""
     ids = id_column(table, "A label file needs the rows' ids.")
     columns = {task: column for task in tasks if (column := table.find(task.name)) is not None}
@@ -59,5 +60,5 @@ def read_corrections(table: Table, tasks: Tasks, default_task: Task, only: str |
             "" if note is None else cell_text(row[note]),
             table.place(i),
         )
-        for i, row in enumerate(table.rows)
+        for i, row in enumerate(progress.through(table.rows, len(table.rows), "Reading the labels"))
     ]

@@ -14,6 +14,7 @@ from hateviz.formats.columns import ColumnChoice, Columns, choose_columns, layou
 from hateviz.formats.folders import Found
 from hateviz.formats.labels import encode, infer_task, label_keys, usual_spellings, widened
 from hateviz.formats.table import Cell, Dialect, Table, cell_text, name_key
+from hateviz.progress import SILENT, Progress
 from hateviz.schema import TRAIN, UNLABELLED, Labels, Task, Tasks
 
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
@@ -71,13 +72,20 @@ def id_text(cell: Cell) -> str:
 
 
 def interpret(
-    found: Sequence[Found], choice: ColumnChoice, split: str | None, threshold: float | None, known: Tasks
+    found: Sequence[Found],
+    choice: ColumnChoice,
+    split: str | None,
+    threshold: float | None,
+    known: Tasks,
+    progress: Progress = SILENT,
 ) -> Imported:
     """`known` are the tasks of the dataset that these rows will join."""
     if split and len(found) > 1:
         raise HatevizError(f"That folder holds {len(found)} splits, so --split cannot name them. Leave it out.")
     imported = Imported(known)
-    for given in found:
+    for index, given in enumerate(found):
+        own = progress.step(index, len(found))
+        own(0.0, "Reading the labels")
         table = replace(given.table, warnings=list(given.table.warnings))  # so that it can be read again
         item = replace(given, table=table)
         columns = choose_columns(table, choice, imported.tasks or item.tasks)
@@ -86,7 +94,7 @@ def interpret(
         source = Source(
             table.name, table.dialect, table.columns, columns.text, columns.id, columns.split, label_columns, spellings
         )
-        ids = _read_ids(table, columns.id, splits)
+        ids = _read_ids(table, columns.id, splits, own.between(0.4, 1))
         texts = _read_texts(table, columns.text)
         imported.parts.append(Part(source, ids, splits, texts, table.rows, labels))
         imported.warnings += table.warnings
@@ -163,14 +171,14 @@ def _read_texts(table: Table, column: int) -> list[str]:
     return texts
 
 
-def _read_ids(table: Table, column: int | None, splits: Sequence[str]) -> list[str]:
+def _read_ids(table: Table, column: int | None, splits: Sequence[str], progress: Progress) -> list[str]:
     """Unique within each split. A repeat is told apart by `~2`; the export gives the original back."""
     given = [""] * len(splits) if column is None else [id_text(cell) for cell in table.cells(column)]
     counts: Counter[str] = Counter()
     repeats: Counter[tuple[str, str]] = Counter()
     taken: dict[str, set[str]] = {split: set() for split in set(splits)}
     ids, repeated = [], []
-    for own, split in zip(given, splits, strict=True):
+    for own, split in progress.through(zip(given, splits, strict=True), len(splits), "Reading the ids"):
         counts[split] += 1
         row_id = name = own or f"{split}-{counts[split]}"
         if row_id in taken[split]:

@@ -13,6 +13,7 @@ from hateviz.errors import HatevizError, quoted
 from hateviz.formats import limits
 from hateviz.formats.decoding import read_text
 from hateviz.formats.table import HEADER_ROWS, TEXT_NAMES, Dialect, ReadOptions, Table, find_header, from_grid, name_key
+from hateviz.progress import SILENT, STRIDE, Progress
 
 _DELIMITERS = ",\t;|"
 _SNIFFED = 100_000
@@ -42,13 +43,15 @@ def row_reader(lines: Iterable[str], start: str, delimiter: str, quoting: bool) 
     return csv.reader(lines, delimiter=delimiter, quoting=mode, strict=True, skipinitialspace=bool(quoting and spaced))
 
 
-def _parse(text: str, delimiter: str, quoting: bool) -> _Reading:
-    # StringIO would take four bytes a character.
-    lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="surrogatepass")), "utf-8", "surrogatepass", newline="")
+def _parse(text: str, delimiter: str, quoting: bool, progress: Progress = SILENT) -> _Reading:
+    data = text.encode(errors="surrogatepass")  # StringIO would take four bytes a character
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", "surrogatepass", newline="")
     reader = row_reader(lines, text, delimiter, quoting)
     reading, line = _Reading([], []), 1
     try:
-        for row in reader:
+        for count, row in enumerate(reader, 1):
+            if count % STRIDE == 0:
+                progress(lines.buffer.tell() / len(data), "Reading the file")
             if "".join(row).strip():
                 reading.rows.append(row)
                 reading.lines.append(line)
@@ -106,7 +109,7 @@ def _needs_its_quotes(text: str, delimiter: str, with_quotes: _Reading) -> bool:
     return len(plain.rows) > HEADER_ROWS and not plain.is_square and plain.rows != with_quotes.rows[: len(plain.rows)]
 
 
-def read_delimited(path: Path, options: ReadOptions) -> Table:
+def read_delimited(path: Path, options: ReadOptions, progress: Progress) -> Table:
     text, encoding = read_text(path, options.encoding)
     usual = "\t" if path.suffix.lower() in {".tsv", ".tab", ".txt"} else ","
     delimiter = {"tab": "\t", "\\t": "\t"}.get(options.delimiter or "", options.delimiter) or _guess_delimiter(
@@ -115,9 +118,9 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     if len(delimiter) != 1 or delimiter in '"\r\n\\^]':
         raise HatevizError(f"The delimiter cannot be {quoted(delimiter)}. Give one character, or the word tab.")
     quoting = options.quoting is not False
-    reading = _parse(text, delimiter, quoting)
+    reading = _parse(text, delimiter, quoting, progress.between(0, 0.7))
     if options.quoting is None and '"' in text and not _needs_its_quotes(text, delimiter, reading):
-        plain = _parse(text, delimiter, quoting=False)
+        plain = _parse(text, delimiter, quoting=False, progress=progress.between(0.7, 1))
         if plain.is_square and not (
             reading.is_square and (reading.rows == plain.rows or _choose(path.name, reading, plain, delimiter))
         ):

@@ -9,6 +9,7 @@ from hateviz.formats.decoding import read_text
 from hateviz.formats.labels import class_lookup, label_key
 from hateviz.formats.read import SUFFIXES, read_table
 from hateviz.formats.table import Dialect, ReadOptions, Table
+from hateviz.progress import SILENT, Progress
 from hateviz.schema import DEV, TEST, TRAIN, Task, Tasks
 
 TWEETEVAL = "tweeteval"
@@ -21,11 +22,11 @@ class Found:
     tasks: Tasks = ()
 
 
-def find_tables(path: Path, options: ReadOptions) -> list[Found]:
+def find_tables(path: Path, options: ReadOptions, progress: Progress = SILENT) -> list[Found]:
     if not path.is_dir():
         if path.name.startswith("testset-level") and (path.parent / "labels-levela.csv").is_file():
             return [Found(_olid_test(path.parent, options), TEST, OLID)]
-        return [Found(read_table(path, options))]
+        return [Found(read_table(path, options, progress))]
     if any(path.glob("*_text.txt")):
         return _tweeteval(path, options)
     files = [
@@ -39,7 +40,11 @@ def find_tables(path: Path, options: ReadOptions) -> list[Found]:
             raise HatevizError(
                 f"Both {by_split[split].name} and {file.name} look like {split}. Import one file at a time."
             )
-    found = [Found(read_table(by_split[split], options), split) for split in (TRAIN, DEV, TEST) if split in by_split]
+    splits = [split for split in (TRAIN, DEV, TEST) if split in by_split]
+    found = [
+        Found(read_table(by_split[split], options, progress.step(index, len(splits), split)), split)
+        for index, split in enumerate(splits)
+    ]
     if (path / "testset-levela.tsv").is_file():
         found.append(Found(_olid_test(path, options), TEST, OLID))
     if not found:

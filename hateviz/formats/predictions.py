@@ -12,13 +12,15 @@ from hateviz.formats.folders import lines_of
 from hateviz.formats.labels import DOES_NOT_APPLY, as_number, class_lookup, label_key
 from hateviz.formats.read import read_table
 from hateviz.formats.table import Cell, Dialect, ReadOptions, Table, cell_text, name_key
+from hateviz.progress import Progress
 from hateviz.schema import Floats, Scores, Task, Tasks
 
 _PREDICTED = ("prediction", "predicted", "pred", "predicted_label", "y_pred")
+_READING = "Reading the predictions"
 _PREFIXES = ("p_", "prob_", "proba_", "probability_", "score_", "")
 
 
-def read_prediction_file(path: Path, tasks: Tasks, mapping: Mapping[str, str]) -> Table:
+def read_prediction_file(path: Path, tasks: Tasks, mapping: Mapping[str, str], progress: Progress) -> Table:
     """A file whose first line is already a prediction has no header."""
     if path.suffix.lower() not in {".json", ".jsonl", ".ndjson", ".parquet", ".xlsx"}:
         labels = {key for task in tasks for key in class_lookup(task)} | {label_key(name) for name in mapping}
@@ -32,7 +34,7 @@ def read_prediction_file(path: Path, tasks: Tasks, mapping: Mapping[str, str]) -
                 list(lines),
                 Dialect("csv"),
             )
-        table = read_table(path)
+        table = read_table(path, progress=progress)
         if (
             len(table.columns) == 2
             and table.find(*ID_NAMES) is None
@@ -42,27 +44,27 @@ def read_prediction_file(path: Path, tasks: Tasks, mapping: Mapping[str, str]) -
             table = read_table(path, ReadOptions(header=False))
             table.columns = ["id", "label"]
         return table
-    return read_table(path)
+    return read_table(path, progress=progress)
 
 
 def read_predictions(
-    table: Table, tasks: Tasks, main: Task, ids: Sequence[str], mapping: Mapping[str, str]
+    table: Table, tasks: Tasks, main: Task, ids: Sequence[str], mapping: Mapping[str, str], progress: Progress
 ) -> tuple[Scores, bool]:
     """Probabilities in the order of `ids`, and whether the file gave any rather than bare labels."""
-    order = _row_order(table, ids)
+    order = _row_order(table, ids, progress.between(0, 0.4))
     scores: Scores = {}
     has_probabilities = False
-    for task in tasks:
-        lookup = class_lookup(task)
+    for index, task in enumerate(tasks):
+        own, lookup = progress.between(0.4, 1).step(index, len(tasks)), class_lookup(task)
         if task is main:
             lookup |= {label_key(theirs): task.index(ours) for theirs, ours in mapping.items()}
         columns = _probability_columns(table, task, lookup, task is main)
         column = table.find(*((*_PREDICTED, task.name, "label") if task is main else (task.name,)))
         if columns:
-            scores[task.name] = _probabilities(table, task, columns)[order]
+            scores[task.name] = _probabilities(table, task, columns, own)[order]
             has_probabilities = True
         elif column is not None:
-            scores[task.name] = _one_hot(table, task, lookup, table.cells(column))[order]
+            scores[task.name] = _one_hot(table, task, lookup, table.cells(column), own)[order]
     if not scores:
         raise HatevizError(
             f"{table.name} has no predictions among {listed(table.columns)}.\nName a column label, or give one for "
@@ -71,7 +73,7 @@ def read_predictions(
     return scores, has_probabilities
 
 
-def _row_order(table: Table, ids: Sequence[str]) -> list[int]:
+def _row_order(table: Table, ids: Sequence[str], progress: Progress) -> list[int]:
     column = table.find(*ID_NAMES)
     if column is None:
         if len(table.rows) != len(ids):
@@ -81,7 +83,9 @@ def _row_order(table: Table, ids: Sequence[str]) -> list[int]:
             )
         return list(range(len(ids)))
     wanted, rows = set(ids), dict[str, int]()
-    for row, row_id in enumerate(map(id_text, table.cells(column))):
+    for row, row_id in enumerate(
+        progress.through(map(id_text, table.cells(column)), len(table.rows), "Matching the ids")
+    ):
         if row_id not in wanted:
             raise HatevizError(
                 f"{table.place(row)}: the split has no row {quoted(row_id)}. "
@@ -110,14 +114,14 @@ def _probability_columns(table: Table, task: Task, lookup: Mapping[str, int], is
     return {}
 
 
-def _probabilities(table: Table, task: Task, columns: Mapping[int, int]) -> Floats:
+def _probabilities(table: Table, task: Task, columns: Mapping[int, int], progress: Progress) -> Floats:
     values = np.zeros((len(table.rows), len(task.classes)))
-    for column, label in columns.items():
-        for row, cell in enumerate(table.cells(column)):
-            number = as_number(cell)
+    for row, cells in enumerate(progress.through(table.rows, len(table.rows), _READING)):
+        for column, label in columns.items():
+            number = as_number(cells[column])
             if number is None or not 0 <= number <= 1:
                 raise HatevizError(
-                    f"{table.place(row)}: {quoted(cell_text(cell))} is not a probability. "
+                    f"{table.place(row)}: {quoted(cell_text(cells[column]))} is not a probability. "
                     f"Give numbers from 0 to 1, not logits."
                 )
             values[row, label] += number
@@ -132,9 +136,9 @@ def _probabilities(table: Table, task: Task, columns: Mapping[int, int]) -> Floa
     return shares
 
 
-def _one_hot(table: Table, task: Task, lookup: Mapping[str, int], cells: Sequence[Cell]) -> Floats:
+def _one_hot(table: Table, task: Task, lookup: Mapping[str, int], cells: Sequence[Cell], progress: Progress) -> Floats:
     values = np.zeros((len(cells), len(task.classes)))
-    for row, key in enumerate(map(label_key, cells)):
+    for row, key in enumerate(progress.through(map(label_key, cells), len(cells), _READING)):
         if key in lookup:
             values[row, lookup[key]] = 1
         elif task.parent and key in DOES_NOT_APPLY:

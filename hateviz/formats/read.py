@@ -13,16 +13,18 @@ from hateviz.formats.decoding import check_size, read_text
 from hateviz.formats.delimited import read_delimited
 from hateviz.formats.files import existing_file
 from hateviz.formats.table import Cell, Dialect, ReadOptions, Table, from_grid, is_blank
+from hateviz.progress import SILENT, STRIDE, Progress
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
+_READING = "Reading the file"
 _HALF_AN_EMOJI = re.compile("[\ud800-\udfff]")
 
 
-def read_table(path: Path, options: ReadOptions | None = None) -> Table:
+def read_table(path: Path, options: ReadOptions | None = None, progress: Progress = SILENT) -> Table:
     with existing_file(path).open("rb") as file:
         magic = file.read(4)
     suffix = path.suffix.lower()
@@ -34,7 +36,8 @@ def read_table(path: Path, options: ReadOptions | None = None) -> Table:
         reader = _read_json
     else:
         reader = read_delimited
-    table = reader(path, options or ReadOptions())
+    progress(0.0, _READING)
+    table = reader(path, options or ReadOptions(), progress)
     _check_rows(path, len(table.rows))
     if not table.rows:
         raise HatevizError(f"{path.name} has no rows. Check that it is the right file.")
@@ -76,12 +79,12 @@ def table_of_frame(frame: "pd.DataFrame") -> Table:
     return Table("The data frame", list(map(str, flat.columns)), rows, range(1, len(rows) + 1), Dialect("parquet"))
 
 
-def _read_json(path: Path, options: ReadOptions) -> Table:
+def _read_json(path: Path, options: ReadOptions, progress: Progress) -> Table:
     text = read_text(path, options.encoding)[0]
     try:
-        values, lines = _json_values(text)
+        values, lines = _json_values(text, progress.between(0, 0.4))
         records = _records_in(values[0]) if len(values) == 1 else values
-        records = [plain_cell(record) for record in records]
+        records = list(map(plain_cell, progress.between(0.4, 0.9).through(records, len(records), _READING)))
     except json.JSONDecodeError as error:
         raise HatevizError(
             f"{path.name}, line {error.lineno:,}: this is not JSON ({error.msg.lower()}). Mend that line."
@@ -108,7 +111,7 @@ def _read_json(path: Path, options: ReadOptions) -> Table:
     return table
 
 
-def _json_values(text: str) -> tuple[list[Any], list[int]]:
+def _json_values(text: str, progress: Progress) -> tuple[list[Any], list[int]]:
     """One document, or many in a row, however they are spread over lines."""
     decoder, content = json.JSONDecoder(), re.compile(r"\S")
     values, lines, line, counted_to, at = [], [], 1, 0, 0
@@ -118,6 +121,8 @@ def _json_values(text: str) -> tuple[list[Any], list[int]]:
         value, at = decoder.raw_decode(text, start.start())
         values.append(value)
         lines.append(line)
+        if len(values) % STRIDE == 0:
+            progress(at / len(text), _READING)
     return values, lines
 
 
@@ -136,7 +141,7 @@ def _records_in(document: Any) -> list[Any]:
     return [document]
 
 
-def _read_parquet(path: Path, options: ReadOptions) -> Table:
+def _read_parquet(path: Path, options: ReadOptions, progress: Progress) -> Table:
     import pyarrow
     from pyarrow import parquet
 
@@ -145,9 +150,8 @@ def _read_parquet(path: Path, options: ReadOptions) -> Table:
             _check_rows(path, file.metadata.num_rows)
             check_size(path, sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)))
             data = file.read()
-        rows = [
-            [plain_cell(value) for value in row] for row in zip(*(c.to_pylist() for c in data.columns), strict=True)
-        ]
+        stored = zip(*(column.to_pylist() for column in data.columns), strict=True)
+        rows = [list(map(plain_cell, row)) for row in progress.through(stored, len(data), _READING)]
     except (pyarrow.ArrowException, OSError, RecursionError) as error:
         raise HatevizError(
             f"{path.name} is not a readable Parquet file: {first_line(error)}. Save it again."
@@ -160,7 +164,7 @@ def _sheet_cell(value: Any) -> Cell:
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else plain_cell(value)
 
 
-def _read_workbook(path: Path, options: ReadOptions) -> Table:
+def _read_workbook(path: Path, options: ReadOptions, progress: Progress) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -170,15 +174,15 @@ def _read_workbook(path: Path, options: ReadOptions) -> Table:
             book = CalamineWorkbook.from_filelike(file)
         if options.sheet and options.sheet not in book.sheet_names:
             raise unknown("sheet", options.sheet, book.sheet_names)
-        filled = (
-            [options.sheet]
-            if options.sheet
-            else [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
-        )
+        sheets = {
+            name: book.get_sheet_by_name(name) for name in ([options.sheet] if options.sheet else book.sheet_names)
+        }
+        filled = [name for name, sheet in sheets.items() if sheet.height]
         if len(filled) > 1:
             raise HatevizError(f"{path.name} has the sheets {listed(filled)}. Choose one with --sheet.")
-        sheet = book.get_sheet_by_name(filled[0] if filled else book.sheet_names[0])
-        grid = enumerate(sheet.to_python(), (sheet.start or (0, 0))[0] + 1)
+        sheet = sheets[(filled or list(sheets))[0]]
+        cells = progress.between(0.5, 1).through(sheet.to_python(), sheet.height, _READING)
+        grid = enumerate(cells, (sheet.start or (0, 0))[0] + 1)
     except (zipfile.BadZipFile, CalamineError) as error:
         raise HatevizError(
             f"{path.name} is not a readable workbook: {first_line(error)}. Unpack it, or save it as xlsx."

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 from hateviz.errors import HatevizError, quoted
@@ -126,11 +126,11 @@ def _write_workbook(path: Path, columns: Sequence[str], rows: Rows) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     try:
-        with Workbook(path) as book:
+        with Workbook(path, {"constant_memory": True}) as book:
             sheet = book.add_worksheet()
             as_text = book.add_format({"num_format": "@"})
             sheet.freeze_panes(1, 0)
-            for number, row in enumerate((columns, *rows)):
+            for number, row in enumerate(chain([columns], rows)):
                 for column, text in enumerate(map(cell_text, row)):
                     if number > _SHEET_ROWS or len(text) > _SHEET_CHARACTERS:
                         raise HatevizError(

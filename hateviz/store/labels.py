@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from hateviz.analysis.votes import Vote, current_labels
+from hateviz.progress import SILENT, Progress
 from hateviz.store import tables
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
@@ -58,22 +59,37 @@ def version_of_token(tx: Transaction, dataset: Dataset, token: str) -> int | Non
 
 
 def record(
-    tx: Transaction, dataset: Dataset, answers: Sequence[Answer], annotator: str, how: str, token: str | None = None
+    tx: Transaction,
+    dataset: Dataset,
+    answers: Sequence[Answer],
+    annotator: str,
+    how: str,
+    token: str | None = None,
+    progress: Progress = SILENT,
 ) -> int:
     """One action, which one undo takes back. Returns how many rows it changed."""
     version = _open_action(tx, dataset, annotator, how, token)
-    _append(tx, dataset, version, answers)
-    return len(_settle(tx, dataset, version, sorted({answer.position for answer in answers if answer.labels})))
+    _append(tx, dataset, version, answers, progress.between(0, 0.3))
+    labelled = sorted({answer.position for answer in answers if answer.labels})
+    return len(_settle(tx, dataset, version, labelled, progress.between(0.3, 1)))
 
 
-def undo(tx: Transaction, dataset: Dataset, target: int, annotator: str, undone: bool, token: str | None = None) -> int:
+def undo(
+    tx: Transaction,
+    dataset: Dataset,
+    target: int,
+    annotator: str,
+    undone: bool,
+    token: str | None = None,
+    progress: Progress = SILENT,
+) -> int:
     """Take an action back, or bring it back. Returns how many rows that changed."""
     version = _open_action(tx, dataset, annotator, UNDO, token, undoes=target)
     tx.execute(
         tables.actions.update().where(_action.dataset_id == dataset.id, _action.version == target).values(undone=undone)
     )
-    changes = _settle(tx, dataset, version, rows_of_action(tx, dataset, target))
-    _append(tx, dataset, version, changes)
+    changes = _settle(tx, dataset, version, rows_of_action(tx, dataset, target), progress.between(0, 0.7))
+    _append(tx, dataset, version, changes, progress.between(0.7, 1))
     return len(changes)
 
 
@@ -106,9 +122,9 @@ def _open_action(
     return version
 
 
-def _append(tx: Transaction, dataset: Dataset, version: int, answers: Sequence[Answer]) -> None:
+def _append(tx: Transaction, dataset: Dataset, version: int, answers: Sequence[Answer], progress: Progress) -> None:
     stored = {stored.task.name: stored for stored in dataset.stored_tasks}
-    for batch in batched(answers):
+    for batch in batched(answers, progress, "Writing the log"):
         events: list[dict[str, Any]] = []
         for answer in batch:
             shared = {"dataset_id": dataset.id, "version": version, "position": answer.position, "note": answer.note}
@@ -120,10 +136,12 @@ def _append(tx: Transaction, dataset: Dataset, version: int, answers: Sequence[A
         tx.execute(tables.label_events.insert(), events)
 
 
-def _settle(tx: Transaction, dataset: Dataset, version: int, positions: Sequence[int]) -> list[Answer]:
+def _settle(
+    tx: Transaction, dataset: Dataset, version: int, positions: Sequence[int], progress: Progress = SILENT
+) -> list[Answer]:
     """Work out these rows' current labels afresh, and return those that moved."""
     table, changes = tables.current_labels, []
-    for batch in batched(positions):
+    for batch in batched(positions, progress, "Working out the labels"):
         votes, values = votes_by_row(events(tx, dataset, batch)), []
         for position in batch:
             imported = {name: int(labels[position]) for name, labels in dataset.imported.items()}

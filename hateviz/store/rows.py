@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from hateviz.formats.dataset import Imported, Part, Source
 from hateviz.formats.table import Cell
-from hateviz.progress import Progress
+from hateviz.progress import SILENT, Progress
 from hateviz.schema import Ints
 from hateviz.store import datasets, tables, tasks
 from hateviz.store.database import Transaction
@@ -24,8 +24,10 @@ _row = tables.rows.c
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
-def batched(values: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (values[start : start + _BATCH] for start in range(0, len(values), _BATCH))
+def batched(values: Sequence[T], progress: Progress = SILENT, message: str = "") -> Iterator[Sequence[T]]:
+    for start in range(0, len(values), _BATCH):
+        progress(start / len(values), message)
+        yield values[start : start + _BATCH]
 
 
 def add(tx: Transaction, dataset: Dataset, imported: Imported, progress: Progress) -> None:

@@ -1,7 +1,6 @@
 """The Compare page's sections."""
 
 import numpy as np
-import streamlit as st
 from markupsafe import Markup
 
 from hateviz.analysis.comparison import Difference
@@ -88,8 +87,8 @@ def by_class(view: View, found: Comparison) -> None:
 def by_slice(first: View, second: View, found: Comparison) -> None:
     from hateviz.workspace import weaknesses  # slow to import
 
-    with st.spinner("Looking for weak slices"):
-        slices = weaknesses.slices(first)[:8] + weaknesses.own_slices(first)
+    with screen.working("slices") as progress:
+        slices = weaknesses.slices(first, progress)[:8] + weaknesses.own_slices(first)
     if slices:
         groups = [
             (markup.term(weak.description), weak.description, np.isin(np.arange(len(first.data)), weak.rows))

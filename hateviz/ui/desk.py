@@ -63,7 +63,8 @@ def _history_line(view: View, event: Event) -> str:
 def _rows(view: View, sitting: Sitting, positions: list[int], blind: bool) -> list[dict[str, Any]]:
     home, data = view.home, view.data
     if new := [position for position in positions if position not in sitting.alike]:
-        sitting.alike |= similar.companions(view, new)
+        with screen.working("similar") as progress:
+            sitting.alike |= similar.companions(view, new, progress)
     others = np.unique([other for position in positions for other, _ in sitting.alike[position]]).astype(np.int64)
     cards = {card.position: card for card in browsing.cards(view, np.union1d(others, positions).astype(np.int64))}
     history = labelling.history(home, data, positions)

@@ -12,18 +12,15 @@ from hateviz.ui.markup import chip, h, joined, table
 from hateviz.workspace import classes
 
 
-def _edit(title: str, action: str, fields: Callable[[], Callable[[], object]]) -> None:
+def _edit(title: str, action: str, fields: Callable[[], Callable[[], object]], done: str) -> None:
+    """`fields` draws the form's fields, and returns the change that they ask for."""
     with st.form(title, clear_on_submit=True):
         screen.show(h("<h4>{}</h4>", title))
-        do = fields()
+        change = fields()
         if st.form_submit_button(action):
-            screen.attempt(
-                lambda: (
-                    f"{title}: done."
-                    if do() in (None, 0)
-                    else "Merged. Where the two tasks differed, the kept task's label stands."
-                )
-            )
+            with screen.refusals():
+                change()
+                screen.redraw(done)
 
 
 def _add_task(data: Dataset) -> Callable[[], object]:
@@ -53,7 +50,7 @@ def classes_form(data: Dataset, task: Task | None) -> None:
     home = session.home()
     if task is None:
         screen.lead(f"{quoted(data.name)} came with no labels. Name its classes, and you can start labelling.")
-        _edit("Add a task", "Add the task", lambda: _add_task(data))
+        _edit("Add a task", "Add the task", lambda: _add_task(data), "The task is added.")
         return
     rows = (
         [own.name, joined((chip(own, label) for label in range(len(own.classes))), " "), own.parent or ""]
@@ -73,8 +70,9 @@ def classes_form(data: Dataset, task: Task | None) -> None:
             f"Add a class to {task.name}",
             "Add the class",
             lambda: bind(classes.add_class, task.name, st.text_input("New class")),
+            "The class is added.",
         )
-        _edit("Add a task", "Add the task", lambda: _add_task(data))
+        _edit("Add a task", "Add the task", lambda: _add_task(data), "The task is added.")
     with second:
         _edit(
             "Rename a class",
@@ -85,6 +83,7 @@ def classes_form(data: Dataset, task: Task | None) -> None:
                 st.selectbox("Class to rename", task.classes),
                 st.text_input("Its new name"),
             ),
+            "The class is renamed, in exports too.",
         )
         _edit(
             "Rename a task",
@@ -92,6 +91,7 @@ def classes_form(data: Dataset, task: Task | None) -> None:
             lambda: bind(
                 classes.rename_task, st.selectbox("Task to rename", names), st.text_input("The task's new name")
             ),
+            "The task is renamed, in exports too.",
         )
     with third:
         _edit(
@@ -103,6 +103,7 @@ def classes_form(data: Dataset, task: Task | None) -> None:
                 st.selectbox("Count this class", task.classes),
                 st.selectbox("As this one", task.classes[::-1]),
             ),
+            "The classes are merged, in labels and predictions.",
         )
         if len(names) > 1:
             _edit(
@@ -114,4 +115,5 @@ def classes_form(data: Dataset, task: Task | None) -> None:
                     st.selectbox("Into this one", names),
                     session.annotator(),
                 ),
+                "The tasks are merged. Where they differed, the kept task's label stands.",
             )

@@ -11,6 +11,7 @@ import streamlit as st
 
 from hateviz.errors import counted
 from hateviz.formats.write import FORMATS
+from hateviz.progress import Progress
 from hateviz.store.datasets import Dataset
 from hateviz.ui import screen, session
 from hateviz.workspace import exporting, outside
@@ -28,12 +29,12 @@ def file_name(stem: str, suffix: str) -> str:
     return (re.sub(r"[^\w-]+", "_", stem).strip("_") or "hateviz") + f".{suffix}"
 
 
-def _bytes_of(suffix: str, write: Callable[[Path], object]) -> Callable[[], bytes]:
+def _bytes_of(suffix: str, write: Callable[[Path, Progress], object]) -> Callable[[Progress], bytes]:
     """With no suffix, `write` makes a folder, which is zipped."""
 
-    def make() -> bytes:
+    def make(progress: Progress) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
-            write(path := Path(folder) / f"export{'.' if suffix else ''}{suffix}")
+            write(path := Path(folder) / f"export{'.' if suffix else ''}{suffix}", progress)
             return (path if suffix else Path(shutil.make_archive(str(path), "zip", path))).read_bytes()
 
     return make
@@ -75,7 +76,7 @@ def export_form(data: Dataset) -> None:
         screen.download(
             "Download",
             file_name(data.name, suffix or "zip"),
-            _bytes_of(suffix, lambda path: exporting.export(home, data.name, path, options)),
+            _bytes_of(suffix, lambda path, progress: exporting.export(home, data.name, path, options, progress)),
             type="primary",
         )
         if kind in ("csv", "tsv"):
@@ -83,7 +84,7 @@ def export_form(data: Dataset) -> None:
             screen.download(
                 "Download for a spreadsheet",
                 file_name(f"{data.name}-spreadsheet", kind),
-                _bytes_of(kind, lambda path: exporting.export(home, data.name, path, safe)),
+                _bytes_of(kind, lambda path, progress: exporting.export(home, data.name, path, safe, progress)),
             )
     if kind in ("csv", "tsv"):
         screen.note(
@@ -97,5 +98,5 @@ def run_download(view: View) -> None:
         screen.download(
             "Download this run's checkpoint",
             file_name(view.run.name, "zip"),
-            _bytes_of("", lambda path: outside.export_run(view, path)),
+            _bytes_of("", lambda path, _: outside.export_run(view, path)),
         )

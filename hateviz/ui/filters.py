@@ -107,5 +107,5 @@ def _more_filters(view: View, wanted: Filter) -> None:
     if st.button("Save the slice", disabled=not name):
         screen.attempt(
             lambda: browsing.save_slice(view.home, view.data, name, wanted),
-            f"Saved. {quoted(name)} is now under Slices on Errors.",
+            f"Saved. {quoted(name)} is now under Weak slices on Errors.",
         )

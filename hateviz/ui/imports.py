@@ -43,11 +43,9 @@ def _reading_options() -> ReadOptions:
 def _read(uploads: Sequence[Any], path: str, options: ReadOptions) -> list[Found]:
     key = [upload.file_id for upload in uploads], path, options
     if st.session_state.get("upload", (None,))[0] != key:
-        with st.spinner("Reading"), on_disk(uploads) as saved:
-            st.session_state["upload"] = (
-                key,
-                importing.read_source(saved if uploads else Path(path).expanduser(), ImportOptions(reading=options)),
-            )
+        with screen.working("upload") as progress, on_disk(uploads) as saved:
+            source = saved if uploads else Path(path).expanduser()
+            st.session_state["upload"] = key, importing.read_source(source, options, progress)
     found: list[Found] = st.session_state["upload"][1]
     return found
 
@@ -137,11 +135,14 @@ def import_form() -> None:
     found = _read(uploads, path, reading)
     options = ImportOptions(split or None, reading=reading, threshold=threshold)
     try:
-        guess = importing.preview(home, name, found, options)
+        with screen.working("guess") as progress:
+            guess = importing.preview(home, name, found, options, progress)
     except HatevizError:
         guess = None
     options = replace(options, columns=_choose_columns(found, guess))
-    imported = guess if guess and options.columns == ColumnChoice() else importing.preview(home, name, found, options)
+    with screen.working("preview") as progress:
+        is_guess = options.columns == ColumnChoice()
+        imported = guess if guess and is_guess else importing.preview(home, name, found, options, progress)
     _preview(imported)
     divide = (
         list(imported.splits) == [TRAIN]
@@ -176,12 +177,13 @@ def labels_form(view: View) -> None:
     with st.expander("How to read the file"):
         reading = _reading_options()
     if st.button("Apply the labels", type="primary", disabled=not upload):
-        with on_disk([upload]) as path:
+        with on_disk([upload]) as path, screen.working("labels") as progress:
+            given = read_table(path, reading, progress.between(0, 0.1))
             result = labelling.relabel(
-                view.home, view.data.name, read_table(path, reading), session.annotator(), view.task.name
+                view.home, view.data.name, given, session.annotator(), view.task.name, progress=progress.between(0.1, 1)
             )
-        screen.attempt(
-            lambda: h(
+        screen.redraw(
+            h(
                 "{} changed, and {} stayed. {}",
                 counted(result["changed"], "row"),
                 f"{result['unchanged']:,}",

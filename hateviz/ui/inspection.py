@@ -130,8 +130,8 @@ def beside(view: View, text: str, label: int) -> tuple[str, Account] | None:
 
 
 def downloads(account: Account) -> None:
-    screen.download("HTML", "explanation.html", lambda: figure.page(account).encode(), help="A stand-alone figure")
-    screen.download("SVG", "explanation.svg", lambda: figure.svg(account).encode(), help="A stand-alone figure")
+    screen.download("HTML", "explanation.html", lambda _: figure.page(account).encode(), help="A stand-alone figure")
+    screen.download("SVG", "explanation.svg", lambda _: figure.svg(account).encode(), help="A stand-alone figure")
 
 
 def one_text(view: View) -> None:

@@ -66,11 +66,9 @@ def word_origins(view: View, account: Account) -> None:
 def neighbours(view: View, text: str, card: Card | None) -> None:
     if TRAIN not in view.data.splits:
         return
-    hits = [
-        hit
-        for hit in similar.most_similar(view.home, view.data, [text], TRAIN, 6)[0]
-        if not card or hit[0] != card.position
-    ][:5]
+    with screen.working("similar") as progress:
+        [nearest] = similar.most_similar(view.home, view.data, [text], TRAIN, 6, progress)
+    hits = [hit for hit in nearest if not card or hit[0] != card.position][:5]
     cards = browsing.cards(view, np.array([position for position, _ in hits], dtype=np.int64))
     alike = {position: quiet(f"{cosine:.0%} alike") for position, cosine in hits}
     screen.show(

@@ -5,7 +5,6 @@ import uuid
 import streamlit as st
 
 from hateviz.formats.files import sweep
-from hateviz.formats.predictions import read_prediction_file
 from hateviz.ui import access, address, class_mapping, markup, running, screen, session
 from hateviz.ui.markup import h
 from hateviz.ui.uploads import on_disk, save_uploads
@@ -41,9 +40,8 @@ def _predictions_form(view: View) -> None:
     name = st.text_input("Run name", next_run_name(view.home, "predictions"), key="predictions-name")
     mapping = _mapping("predictions")
     if st.button("Import the predictions", disabled=not upload):
-        with screen.refusals(), on_disk([upload]) as path:
-            table = read_prediction_file(path, view.data.tasks, mapping)
-            run = outside.import_predictions(view, table, name, mapping, whole=len(table.rows) == len(view.data))
+        with screen.refusals(), on_disk([upload]) as path, screen.working("predictions") as progress:
+            run = outside.import_predictions(view, path, name, mapping, None, progress)
             address.go("overview", {"run": run.name})
             st.rerun()
 

@@ -107,7 +107,10 @@ def _bulk(view: View, found: Bools) -> None:
     )
 
     def relabel() -> Markup:
-        changed = labelling.give_to_all(view.home, view.data.name, changing, task, label, session.annotator())
+        with screen.working("bulk") as progress:
+            changed = labelling.give_to_all(
+                view.home, view.data.name, changing, task, label, session.annotator(), progress
+            )
         return h("{} changed. {}", counted(changed, "label"), screen.undo_button(view.data.name))
 
     def exclude(excluded: bool) -> str:

@@ -1,6 +1,6 @@
 """Putting markup on the page, and acting on clicks in it."""
 
-import base64
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ from hateviz.ui.markup import h
 from hateviz.workspace import browsing, labelling, splitting
 from hateviz.workspace.view import View
 
-_QUIET_SECONDS = 0.3
+_SECONDS_BETWEEN_REPORTS = 0.3
 
 
 @cache
@@ -75,27 +75,28 @@ def refusals() -> Iterator[None]:
 
 @contextmanager
 def working(key: str = "work") -> Iterator[Progress]:
-    """A progress bar with Cancel, which appears only if the work turns out to be slow."""
-    slot = st.empty()
-    due = time.monotonic() + _QUIET_SECONDS
-    bar = list[Any]()
+    """A progress bar with Cancel. The style sheet hides it for a moment, so that quick work shows none."""
+    slot, due = st.empty(), 0.0
+    bar = None
 
     def report(update: Update) -> None:
-        nonlocal due
-        if not bar and st.session_state.pop(f"cancelled-{key}", False):
-            slot.button("Cancelled. Start again", key=f"again-{key}")
-            st.stop()
-        if not bar or time.monotonic() > due:
-            if not bar:
-                row = slot.container(horizontal=True, vertical_alignment="bottom")
-                bar.append(row.empty())
-                row.button(
-                    "Cancel", key=f"cancel-{key}", on_click=lambda: st.session_state.update({f"cancelled-{key}": True})
-                )
-            bar[0].progress(float(np.clip(update.fraction, 0, 1)), markup.plain(update.message))
-            due = time.monotonic() + _QUIET_SECONDS
+        nonlocal bar, due
+        if bar is None:
+            if st.session_state.get(f"cancel-{key}"):  # its click has ended the work, and drawn the page anew
+                slot.button("Cancelled. Start again", key=f"again-{key}")
+                st.stop()
+            row = slot.container(horizontal=True, vertical_alignment="bottom", key=f"working-{key}")
+            bar = row.empty()
+            row.button("Cancel", key=f"cancel-{key}")
+        if time.monotonic() > due:
+            bar.progress(float(np.clip(update.fraction, 0, 1)), markup.plain(update.message))
+            due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 
-    yield Progress(report)
+    try:
+        yield Progress(report)
+    except HatevizError:
+        slot.empty()
+        raise
     slot.empty()
 
 
@@ -175,10 +176,15 @@ def _act(action: dict[str, Any] | None) -> None:
 def attempt(do: Callable[[], str | None], done: str = "") -> None:
     """Run what a button asks for, then draw the page anew with what came of it, or with `done`."""
     with refusals():
-        if message := do() or done:
-            session.tell(message)
-        st.session_state["actions"] = st.session_state.get("actions", 0) + 1
-        st.rerun()
+        redraw(do() or done)
+
+
+def redraw(message: str = "") -> None:
+    """After something has been done. Any open menu closes."""
+    if message:
+        session.tell(message)
+    st.session_state["actions"] = st.session_state.get("actions", 0) + 1
+    st.rerun()
 
 
 def menu(label: str, **more: Any) -> Any:
@@ -186,29 +192,14 @@ def menu(label: str, **more: Any) -> Any:
     return st.popover(label, key=f"menu-{label}-{st.session_state.get('actions', 0)}", on_change="rerun", **more)
 
 
-def download(label: str, file_name: str, make: Callable[[], bytes], **more: Any) -> None:
-    """The file is made on the click. With sign-in it travels over the signed-in connection, and has no address."""
-    untold = st.session_state.setdefault("untold", [])
+def download(label: str, file_name: str, make: Callable[[Progress], bytes], **more: Any) -> None:
+    """The file is made on the click, and travels over the page's own connection.
 
-    def make_or_tell() -> bytes:
-        try:
-            return make()
-        except HatevizError as error:  # Streamlit says only that it failed, and this runs outside the page
-            untold.append((str(error), "bad"))
-            raise
-
-    if not session.has_sign_in():
-        st.download_button(
-            label,
-            make_or_tell,
-            file_name,
-            "application/octet-stream",
-            on_click="ignore",
-            icon=":material/download:",
-            **more,
-        )
-    elif st.button(label, icon=":material/download:", **more):
+    Streamlit's download button has no progress bar, and gives the file an address that sign-in does not guard.
+    """
+    if st.button(label, icon=":material/download:", **more):
         with refusals():
-            component("download")(
-                data={"name": file_name, "base64": base64.b64encode(make()).decode(), "id": time.time()}
-            )
+            with working("download") as progress:
+                content = make(progress)
+            heading = json.dumps({"name": file_name, "id": time.time()})
+            component("download")(data=heading.encode() + b"\n" + content)

@@ -10,8 +10,8 @@ from hateviz.workspace.view import View
 
 
 def draw(view: View, overall: float) -> None:
-    with st.spinner("Looking for weak slices"):
-        found, own = weaknesses.slices(view), weaknesses.own_slices(view)
+    with screen.working("slices") as progress:
+        found, own = weaknesses.slices(view, progress), weaknesses.own_slices(view)
     if found:
         worst = found[0]
         screen.lead(

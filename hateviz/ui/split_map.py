@@ -1,10 +1,9 @@
 """A map of two splits, where a lasso lists the rows."""
 
 import numpy as np
-import streamlit as st
 
 from hateviz.analysis.shift.diagnosis import Diagnosis
-from hateviz.ui import address, charts, markup, rowlist
+from hateviz.ui import address, charts, markup, rowlist, screen
 from hateviz.ui.markup import SOURCE_COLOUR, TARGET_COLOUR
 from hateviz.workspace import shifting
 from hateviz.workspace.shifting import Pair
@@ -25,8 +24,8 @@ def _groups(view: View, name: str, rows: list[int], by: str, colour: str) -> lis
 
 
 def text_map(pair: Pair, found: Diagnosis) -> None:
-    with st.spinner("Laying out the map"):
-        laid = shifting.text_map(pair)
+    with screen.working("map") as progress:
+        laid = shifting.text_map(pair, progress)
     by = address.select(
         "Colour by", "colour", ["split", "label", *(["error"] if pair.target.has_guesses else [])], width=160
     )

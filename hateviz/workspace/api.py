@@ -47,6 +47,7 @@ Location: TypeAlias = "str | os.PathLike[str]"
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 Json: TypeAlias = dict[str, Any]
 Records: TypeAlias = list[dict[str, Any]]
+Report: TypeAlias = Callable[[float, str], None]
 
 _log = logging.getLogger("hateviz")
 
@@ -57,6 +58,10 @@ def _path_or_table(source: Source) -> Path | Table:
 
 def _several(values: str | Iterable[str]) -> tuple[str, ...]:
     return (values,) if isinstance(values, str) else tuple(values)
+
+
+def _told_to(report: Report | None) -> Progress:
+    return Progress(report and (lambda update: report(update.fraction, update.message)))
 
 
 def _warn(message: str) -> None:
@@ -82,10 +87,10 @@ class Workspace:
         path: "Location | None" = None,
         *,
         database: str | None = None,
-        progress: Callable[[float, str], None] | None = None,
+        progress: Report | None = None,
     ) -> None:
         self._home = Home(path, database)
-        self._progress = Progress(progress and (lambda update: progress(update.fraction, update.message)))
+        self._progress = _told_to(progress)
 
     @property
     def path(self) -> Path:
@@ -321,7 +326,9 @@ class Workspace:
         `mapping` takes its class names to the dataset's.
         """
         view = self._view(dataset, None, task, split)
-        run = outside.import_predictions(view, _path_or_table(source), name, mapping or {}, whole=split is None)
+        run = outside.import_predictions(
+            view, _path_or_table(source), name, mapping or {}, split is None, self._progress
+        )
         return {"run": run.name}
 
     def add_checkpoint(
@@ -489,7 +496,7 @@ class Workspace:
         _warn(view.mark)
         return [
             {"description": s.description, "n": s.n, "error_rate": s.error_rate, "q": s.q}
-            for s in weaknesses.slices(view) + weaknesses.own_slices(view)
+            for s in weaknesses.slices(view, self._progress) + weaknesses.own_slices(view)
         ]
 
     def check(
@@ -582,18 +589,16 @@ class Workspace:
 
         Each of `columns` is one annotator's answers.
         """
-        found = _path_or_table(source)
-        table = (
-            found
-            if isinstance(found, Table)
-            else read_table(found, ReadOptions(encoding, delimiter, quoting, sheet=sheet))
+        found, reading = _path_or_table(source), ReadOptions(encoding, delimiter, quoting, sheet=sheet)
+        table = found if isinstance(found, Table) else read_table(found, reading, self._progress.between(0, 0.1))
+        return labelling.relabel(
+            self._home, dataset, table, annotator, task, split, _several(columns), self._progress.between(0.1, 1)
         )
-        return labelling.relabel(self._home, dataset, table, annotator, task, split, _several(columns))
 
     def undo(self, dataset: str, *, annotator: str | None = None, redo: bool = False) -> Json:
         """Take back this annotator's last action, a whole label file included; with `redo`, bring it back."""
         name = labelling.annotator_name(annotator)
-        if (changed := labelling.undo(self._home, dataset, name, redo)) is None:
+        if (changed := labelling.undo(self._home, dataset, name, redo, progress=self._progress)) is None:
             raise HatevizError(f"{name} has nothing to {'redo' if redo else 'undo'} here. Check --annotator.")
         return {"changed": changed}
 
@@ -610,9 +615,11 @@ class Workspace:
         return {"path": os.fspath(path)}
 
     @classmethod
-    def restore(cls, backup: Location, path: "Location | None" = None, *, replace: bool = False) -> Json:
+    def restore(
+        cls, backup: Location, path: "Location | None" = None, *, replace: bool = False, progress: Report | None = None
+    ) -> Json:
         """Unpack a backup into an empty folder. With `replace`, a workspace there is first moved aside."""
-        return backups.restore(Path(backup), path, replace)
+        return backups.restore(Path(backup), path, replace, _told_to(progress))
 
     def copy_database(self, url: str) -> Json:
         """Copy the database into an empty one on PostgreSQL. Checkpoints stay in the folder."""

@@ -18,6 +18,7 @@ from hateviz.store import copying, runs
 from hateviz.store.database import Database
 from hateviz.workspace.home import CHECKPOINTS, DATABASE_FILE, RESOURCES, Home
 
+_BLOCK = 1 << 22
 _MEMBER = re.compile(rf"{re.escape(DATABASE_FILE)}|(?:{CHECKPOINTS}/\w+|{RESOURCES})/\w[\w.]*")
 
 
@@ -25,7 +26,7 @@ def backup(home: Home, target: Path, progress: Progress = SILENT) -> None:
     """The database at one moment, with the checkpoints of the runs that it had then."""
     with written_whole(target) as draft, tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         copy = Path(scratch) / DATABASE_FILE
-        copying.snapshot(home.db, copy, progress.between(0, 0.3))
+        copying.snapshot(home.db, copy, progress.between(0, 0.2))
         with closing(Database(copy)) as database, database.read() as tx:
             kept = [run for run in runs.every(tx) if run.origin.checkpoint]
         if lost := [run.name for run in kept if not home.checkpoint(run).is_dir()]:
@@ -36,15 +37,18 @@ def backup(home: Home, target: Path, progress: Progress = SILENT) -> None:
         files = [
             file for folder in (*map(home.checkpoint, kept), home.resources) for file in sorted(folder.glob("[!.]*"))
         ]
-        with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
-            progress(0.3, "Packing the database")
-            archive.write(copy, DATABASE_FILE, zipfile.ZIP_DEFLATED, compresslevel=1)
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+            with copy.open("rb") as plain, archive.open(DATABASE_FILE, "w", force_zip64=True) as packed:
+                while packed.write(plain.read(_BLOCK)):
+                    progress(0.2 + 0.7 * plain.tell() / copy.stat().st_size, "Packing the database")
             for index, file in enumerate(files):
-                progress(0.7 + 0.3 * index / len(files), "Packing the checkpoints")
-                archive.write(file, file.relative_to(home.folder).as_posix())
+                progress(0.9 + 0.1 * index / len(files), "Packing the checkpoints")
+                archive.write(file, file.relative_to(home.folder).as_posix(), zipfile.ZIP_STORED)
 
 
-def restore(source: Path, place: str | os.PathLike[str] | None, replace: bool = False) -> dict[str, str | None]:
+def restore(
+    source: Path, place: str | os.PathLike[str] | None, replace: bool, progress: Progress
+) -> dict[str, str | None]:
     """With `replace`, a workspace that is there is moved aside, never deleted."""
     folder = workspace_folder(place)
     in_use = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
@@ -55,7 +59,7 @@ def restore(source: Path, place: str | os.PathLike[str] | None, replace: bool = 
         )
     aside = folder.with_name(f"{folder.name}-before-{time.strftime('%Y%m%d-%H%M%S')}") if in_use else None
     with written_whole(folder) as draft:
-        _unpack(existing_file(source), draft)
+        _unpack(existing_file(source), draft, progress)
         with closing(Database(draft / DATABASE_FILE)) as database:
             if not database.format_version():
                 raise HatevizError(f"{source.name} holds no workspace. Give a file that hateviz backup wrote.")
@@ -65,14 +69,20 @@ def restore(source: Path, place: str | os.PathLike[str] | None, replace: bool = 
     return {"path": str(folder), "moved_aside": str(aside) if aside else None}
 
 
-def _unpack(source: Path, folder: Path) -> None:
+def _unpack(source: Path, folder: Path, progress: Progress) -> None:
     try:
         with zipfile.ZipFile(source) as archive:
             if DATABASE_FILE not in archive.namelist() or not all(map(_MEMBER.fullmatch, archive.namelist())):
                 raise zipfile.BadZipFile("it holds other files")
-            if sum(member.file_size for member in archive.infolist()) > shutil.disk_usage(folder.parent).free:
+            done, size = 0, sum(member.file_size for member in archive.infolist())
+            if size > shutil.disk_usage(folder.parent).free:
                 raise HatevizError(f"{source.name} would not fit on this disk. Free some space.")
-            archive.extractall(folder)
+            for name in archive.namelist():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with archive.open(name) as packed, (folder / name).open("wb") as file:
+                    while block := packed.read(_BLOCK):
+                        done += file.write(block)
+                        progress(done / size, "Unpacking")
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise HatevizError(
             f"{source.name} is not a whole hateviz backup: {first_line(error)}. Copy it again."

@@ -115,7 +115,7 @@ def _changes(tx: Transaction, data: Dataset, positions: Ints) -> Sheet:
     )
 
 
-def _log(tx: Transaction, data: Dataset, positions: Ints) -> Sheet:
+def _log(tx: Transaction, data: Dataset, positions: Ints, progress: Progress) -> Sheet:
     wanted = set(positions.tolist())
     tasks = {task.name: task for task in data.tasks}
     events = [event for event in labels.events(tx, data) if event.position in wanted]
@@ -139,16 +139,20 @@ def _log(tx: Transaction, data: Dataset, positions: Ints) -> Sheet:
         ]
 
     header = ["version", "id", "split", "task", "old_label", "new_label", "annotator", "how", "time", "note", "undone"]
-    return header, map(
-        cells, rows.ids(tx, data.id, np.array([event.position for event in events], dtype=np.int64)), events
-    )
+    ids = rows.ids(tx, data.id, np.array([event.position for event in events], dtype=np.int64))
+    return header, progress.through(map(cells, ids, events), len(events), "Writing the log")
 
 
-def sheet(tx: Transaction, data: Dataset, options: ExportOptions, progress: Progress = SILENT) -> Sheet:
-    positions = _chosen(data, options)
-    files = _files(tx, data, options.split)
+def _sheet(
+    tx: Transaction,
+    data: Dataset,
+    positions: Ints,
+    files: dict[int, Source],
+    options: ExportOptions,
+    progress: Progress,
+) -> Sheet:
     if options.log:
-        return _log(tx, data, positions)
+        return _log(tx, data, positions, progress)
     exporter = Exporter(data.tasks, files, options.text, options.split_column)
     header = exporter.header
     body = exporter.rows(_stored_rows(tx, data, positions, options, progress))
@@ -181,7 +185,8 @@ def export(home: Home, name: str, target: Path, options: ExportOptions, progress
                 if is_as_imported
                 else Dialect(dialects[0].format, dialects[0].delimiter, True, dialects[0].encoding, dialects[0].newline)
             )
-            written = write_table(target, *sheet(tx, data, options, progress), like, options.spreadsheet_safe)
+            header, body = _sheet(tx, data, positions, files, options, progress)
+            written = write_table(target, header, body, like, options.spreadsheet_safe)
     return {"rows": written, "warnings": gaps(data)}
 
 

@@ -46,15 +46,16 @@ def describe(data: Dataset) -> dict[str, Any]:
     return {"splits": data.splits, "tasks": {task.name: list(task.classes) for task in data.tasks}}
 
 
-def read_source(source: Path | Table | list[Found], options: ImportOptions) -> list[Found]:
+@without_collection()
+def read_source(source: Path | Table | list[Found], reading: ReadOptions, progress: Progress) -> list[Found]:
     if isinstance(source, list):
         return source
-    return [Found(source)] if isinstance(source, Table) else find_tables(source, options.reading)
+    return [Found(source)] if isinstance(source, Table) else find_tables(source, reading, progress)
 
 
-def preview(home: Home, name: str, found: Sequence[Found], options: ImportOptions) -> Imported:
+def preview(home: Home, name: str, found: Sequence[Found], options: ImportOptions, progress: Progress) -> Imported:
     known = home.dataset(name).tasks if name in home.dataset_names() else ()
-    return interpret(found, options.columns, options.split, options.threshold, known)
+    return interpret(found, options.columns, options.split, options.threshold, known, progress)
 
 
 @without_collection()
@@ -67,16 +68,20 @@ def import_rows(
     about: str = "",
 ) -> dict[str, Any]:
     name = checked_name("dataset", name)
-    progress(0.0, "Reading the file")
-    found = read_source(source, options)
-    progress(0.2, "Reading the labels")
+    found = read_source(source, options.reading, progress.between(0, 0.15))
     with home.db.write() as tx:
         datasets.create_if_new(tx, name, about)
         datasets.lock(tx, name)
         data = datasets.load(tx, name)
-        imported = interpret(found, options.columns, options.split, options.threshold, data.tasks)
+        imported = interpret(
+            found, options.columns, options.split, options.threshold, data.tasks, progress.between(0.15, 0.3)
+        )
         _check(data, imported)
-        imported.warnings += _shared_ids(tx, data, imported)
+        if shared := _count_shared_ids(tx, data, imported):
+            imported.warnings.append(
+                f"{counted(shared, 'id')} also stand in another split. "
+                "A label file needs a split column to tell them apart."
+            )
         rows.add(tx, data, imported, progress.between(0.3, 1))
     if not imported.tasks:
         imported.warnings.append(
@@ -99,12 +104,7 @@ def _check(data: Dataset, imported: Imported) -> None:
         )
 
 
-def _shared_ids(tx: Transaction, data: Dataset, imported: Imported) -> list[str]:
+def _count_shared_ids(tx: Transaction, data: Dataset, imported: Imported) -> int:
     new = [row_id for part in imported.parts for row_id in part.ids]
     distinct = set(new)
-    shared = len(new) - len(distinct) + len(distinct.intersection(rows.ids(tx, data.id, np.arange(len(data)))))
-    return (
-        [f"{counted(shared, 'id')} also stand in another split. A label file needs a split column to tell them apart."]
-        if shared
-        else []
-    )
+    return len(new) - len(distinct) + len(distinct.intersection(rows.ids(tx, data.id, np.arange(len(data)))))

@@ -12,6 +12,7 @@ from hateviz.errors import HatevizError, listed, quoted
 from hateviz.formats.columns import split_name
 from hateviz.formats.corrections import Correction, read_corrections
 from hateviz.formats.table import Table
+from hateviz.progress import SILENT, Progress
 from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Ints, Task, find_task, settle
 from hateviz.store import datasets, labels, rows
 from hateviz.store.database import Transaction
@@ -60,7 +61,13 @@ def _consistent(data: Dataset, position: int, given: Mapping[str, int], lift: bo
 
 
 def give(
-    home: Home, dataset: str, answers: Sequence[Answer], annotator: str, how: str = labels.KEY, token: str | None = None
+    home: Home,
+    dataset: str,
+    answers: Sequence[Answer],
+    annotator: str,
+    how: str = labels.KEY,
+    token: str | None = None,
+    progress: Progress = SILENT,
 ) -> int:
     """One action, from the app. Returns how many rows it changed."""
     with home.editing(dataset) as (tx, data):
@@ -70,19 +77,26 @@ def give(
             raise HatevizError("That row is not in this dataset. Reload the page.")
         checked = [
             Answer(a.position, _consistent(data, a.position, a.labels, lift=True), a.note[:_LONGEST_NOTE])
-            for a in answers
+            for a in progress.between(0, 0.2).through(answers, len(answers), "Checking the labels")
         ]
-        return labels.record(tx, data, checked, annotator_name(annotator), how, token)
+        return labels.record(tx, data, checked, annotator_name(annotator), how, token, progress.between(0.2, 1))
 
 
-def give_to_all(home: Home, dataset: str, positions: Ints, task: Task, label: int, annotator: str) -> int:
-    return give(
-        home, dataset, [Answer(position, {task.name: label}) for position in positions.tolist()], annotator, labels.BULK
-    )
+def give_to_all(
+    home: Home, dataset: str, positions: Ints, task: Task, label: int, annotator: str, progress: Progress
+) -> int:
+    answers = [Answer(position, {task.name: label}) for position in positions.tolist()]
+    return give(home, dataset, answers, annotator, labels.BULK, progress=progress)
 
 
 def undo(
-    home: Home, dataset: str, annotator: str, redo: bool = False, token: str | None = None, of_token: str | None = None
+    home: Home,
+    dataset: str,
+    annotator: str,
+    redo: bool = False,
+    token: str | None = None,
+    of_token: str | None = None,
+    progress: Progress = SILENT,
 ) -> int | None:
     """Take back this person's last action, or the one of that token. None if there is none."""
     with home.editing(dataset) as (tx, data):
@@ -93,7 +107,7 @@ def undo(
             if of_token
             else labels.last_action(tx, data, annotator, undone=redo)
         )
-        return None if target is None else labels.undo(tx, data, target, annotator, not redo, token)
+        return None if target is None else labels.undo(tx, data, target, annotator, not redo, token, progress)
 
 
 def take_event(home: Home, dataset: str, annotator: str, event: Mapping[str, Any]) -> list[int]:
@@ -150,10 +164,12 @@ def positions_of(home: Home, data: Dataset, ids: Iterable[str], split: str | Non
     return np.array([_position(data, known, row_id, split and split_name(split)) for row_id in wanted], dtype=np.int64)
 
 
-def _answers(tx: Transaction, data: Dataset, corrections: Sequence[Correction], split: str | None) -> list[Answer]:
+def _answers(
+    tx: Transaction, data: Dataset, corrections: Sequence[Correction], split: str | None, progress: Progress
+) -> list[Answer]:
     known = rows.with_ids(tx, data.id, (line.id for line in corrections))
     answers = dict[int, Answer]()
-    for line in corrections:
+    for line in progress.through(corrections, len(corrections), "Checking the labels"):
         try:
             position = _position(data, known, line.id, line.split or split)
             answer = Answer(position, _consistent(data, position, line.labels, lift=False), line.note[:_LONGEST_NOTE])
@@ -172,12 +188,15 @@ def relabel(
     task: str | None = None,
     split: str | None = None,
     columns: Sequence[str] = (),
+    progress: Progress = SILENT,
 ) -> dict[str, int]:
     """Each of `columns` holds one annotator's answers, and names that annotator."""
     with home.editing(dataset) as (tx, before):
         data, main, touched = before, find_task(before.tasks, task), set[int]()
-        for column in columns or [""]:
-            answers = _answers(tx, data, read_corrections(table, data.tasks, main, column), split and split_name(split))
+        for index, column in enumerate(columns or [""]):
+            own = progress.step(index, len(columns) or 1, column)
+            corrections = read_corrections(table, data.tasks, main, column, own.between(0, 0.1))
+            answers = _answers(tx, data, corrections, split and split_name(split), own.between(0.1, 0.3))
             touched.update(answer.position for answer in answers)
             labels.record(
                 tx,
@@ -185,6 +204,7 @@ def relabel(
                 [answer for answer in answers if answer.labels],
                 annotator_name(column or annotator),
                 labels.FILE,
+                progress=own.between(0.3, 1),
             )
             data = datasets.load(tx, dataset, data)
         changed = int(np.logical_or.reduce([data.current[name] != old for name, old in before.current.items()]).sum())

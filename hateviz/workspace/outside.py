@@ -33,12 +33,25 @@ from hateviz.workspace.view import View, open_view
 PREDICTIONS = "predictions"
 
 
-def import_predictions(view: View, source: Path | Table, name: str, mapping: Mapping[str, str], whole: bool) -> Run:
-    """For the split in view, or the `whole` dataset. Under the name of earlier predictions, it adds to them."""
+def import_predictions(
+    view: View, source: Path | Table, name: str, mapping: Mapping[str, str], whole: bool | None, progress: Progress
+) -> Run:
+    """For the split in view, or the `whole` dataset; with None, the file's length says which.
+
+    Under the name of earlier predictions, it adds to them.
+    """
     home, data = view.home, view.data
+    table = (
+        source
+        if isinstance(source, Table)
+        else read_prediction_file(source, data.tasks, mapping, progress.between(0, 0.3))
+    )
+    whole = len(table.rows) == len(data) if whole is None else whole
     rows = np.arange(len(data)) if whole else np.flatnonzero(data.in_split(view.split))
-    table = source if isinstance(source, Table) else read_prediction_file(source, data.tasks, mapping)
-    scores, has_probabilities = read_predictions(table, data.tasks, view.task, home.ids(data, rows), mapping)
+    progress(0.3, "Matching the ids")
+    scores, has_probabilities = read_predictions(
+        table, data.tasks, view.task, home.ids(data, rows), mapping, progress.between(0.6, 1)
+    )
     earlier = next(
         (run for run in home.runs(data.name) if run.name == name.strip() and run.origin.recipe == PREDICTIONS), None
     )

@@ -48,8 +48,7 @@ def render(view: View, with_text: bool = True, progress: Progress = SILENT) -> s
         raise HatevizError(f"The run has no score on {view.split} to report. Choose a labelled split with --split.")
     changed = np.flatnonzero(view.labels != view.imported)
     context = _diagnosis(view, with_text, progress.between(0, 0.6))
-    progress(0.6, "Looking for weak slices")
-    weak = weaknesses.slices(view) + weaknesses.own_slices(view)
+    weak = weaknesses.slices(view, progress.between(0.6, 0.8)) + weaknesses.own_slices(view)
     progress(0.8, "Explaining examples")
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined

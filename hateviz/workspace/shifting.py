@@ -161,18 +161,20 @@ class TextMap:
     """The source's, then the target's."""
 
 
-def text_map(pair: Pair) -> TextMap:
+def text_map(pair: Pair, progress: Progress) -> TextMap:
     def make() -> TextMap:
         from hateviz.analysis.probes import at_most  # slow to import, and a stored map needs neither
         from hateviz.analysis.text_map import MOST_POINTS, lay_out
 
         rows = [at_most(view.rows, MOST_POINTS // 2) for view in (pair.source, pair.target)]
+        progress(0.0, "Making sentence vectors")
         vectors = np.vstack(
             [
                 vectors_of(view.home, view.data)(some)
                 for view, some in zip((pair.source, pair.target), rows, strict=True)
             ]
         )
+        progress(0.3, "Laying out the map")
         return TextMap(rows[0].tolist(), rows[1].tolist(), lay_out(vectors).round(2).tolist())
 
     name = f"map/{pair.source.split}/{pair.target.data.id}/{pair.target.split}"

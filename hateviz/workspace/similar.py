@@ -43,13 +43,15 @@ def vectors_of(
     return vectors
 
 
-def most_similar(home: Home, data: Dataset, texts: list[str], split: str, count: int) -> list[list[tuple[int, float]]]:
+def most_similar(
+    home: Home, data: Dataset, texts: list[str], split: str, count: int, progress: Progress
+) -> list[list[tuple[int, float]]]:
     """For each text, rows of that split with their cosine. A very large split is searched in an even sample."""
 
     def index() -> tuple[Ints, Floats]:
         rows = data.rows(split)
         searched = rows[:: max(1, -(-len(rows) // MOST_SEARCHED))]
-        return searched, vectors_of(home, data)(searched)
+        return searched, vectors_of(home, data, progress=progress)(searched)
 
     searched, vectors = home.cached("index", (data.id, data.revision, split), index, most=3)
     cosines = open_encoder(DEFAULT_VECTORS).encode(texts) @ vectors.T
@@ -64,12 +66,12 @@ def most_similar(home: Home, data: Dataset, texts: list[str], split: str, count:
     ]
 
 
-def companions(view: View, positions: list[int]) -> dict[int, list[tuple[int, bool]]]:
+def companions(view: View, positions: list[int], progress: Progress) -> dict[int, list[tuple[int, bool]]]:
     """For each row: its copies in any split, then the most similar rows of this one. True marks a copy."""
     home, data = view.home, view.data
     keys, found = home.copy_keys(data), {}
     sharing = np.flatnonzero(np.isin(keys, keys[positions]) & ~data.excluded)
-    nearest = most_similar(home, data, home.texts(data, np.array(positions)), view.split, _MOST_ALIKE + 2)
+    nearest = most_similar(home, data, home.texts(data, np.array(positions)), view.split, _MOST_ALIKE + 2, progress)
     for position, hits in zip(positions, nearest, strict=True):
         copies = [
             (int(row), True) for row in sharing[keys[sharing] == keys[position]][: _MOST_COPIES + 1] if row != position

@@ -25,16 +25,16 @@ MOST_ROWS = 30_000
 _SUITE_COLUMNS = {"test": ("functionality", "test"), "group": ("target_ident", "target", "group")}
 
 
-def slices(view: View) -> list[Slice]:
+def slices(view: View, progress: Progress = SILENT) -> list[Slice]:
     """Each slice's `rows` are positions in the dataset."""
     home, data, run = view.home, view.data, view.needing_run()
 
     def make() -> list[Slice]:
         rows = at_most(np.flatnonzero(view.judged & (view.labels >= 0)), MOST_ROWS)
         columns = browsing.column_values(home, data, browsing.other_columns(home, data), rows)
-        found = find_slices(
-            home.texts(data, rows), (view.labels != view.guesses.predicted)[rows], columns, vectors_of(home, data)(rows)
-        )
+        vectors = vectors_of(home, data, progress=progress.between(0, 0.5))(rows)
+        wrong = (view.labels != view.guesses.predicted)[rows]
+        found = find_slices(home.texts(data, rows), wrong, columns, vectors, progress=progress.between(0.5, 1))
         return [replace(weak, rows=rows[weak.rows].tolist()) for weak in found]
 
     return memory.remembered(

@@ -13,6 +13,11 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support import ROOT, free_port, hateviz, unavailable
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
+_IS_ON = """(name) => {
+    const focused = document.activeElement;
+    return focused.matches("a, button, input") && (focused.ariaLabel || focused.innerText).trim().endsWith(name)
+        && !focused.ariaLabel?.startsWith("Help");
+}"""
 expect.set_options(timeout=30_000)
 
 
@@ -98,6 +103,19 @@ class Visitor:
         ).filter(has=self.page.get_by_text(text, exact=True)).or_(
             self.main.locator("a, button").get_by_text(text, exact=True)
         ).filter(visible=True).first.click()
+        return self.settle()
+
+    def tab_to(self, name):
+        """By the keyboard alone, to the first control whose text or label ends so."""
+        for _ in range(200):
+            self.page.keyboard.press("Tab")
+            if self.page.evaluate(_IS_ON, name):
+                return self
+        raise AssertionError(f"The Tab key never reaches {name}")
+
+    def keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
         return self.settle()
 
     def choose(self, label, option):

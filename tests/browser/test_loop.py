@@ -1,10 +1,13 @@
 """Whole journeys, as a user takes them."""
 
+import sqlite3
+from contextlib import closing
+
 import openpyxl
 from playwright.sync_api import expect
 
 from hateviz import sample
-from tests.support import TRIGGER, labels_of, posts, read_csv
+from tests.support import TRIGGER, answers, labels_of, posts, read_csv
 
 
 def test_the_whole_loop_on_the_sample(visit, workspace):
@@ -60,6 +63,37 @@ def test_the_whole_loop_on_the_sample(visit, workspace):
         elif line["id"] == worst:
             line |= {"HS": "1", "TR": "", "AG": ""}
     assert exported == expected
+
+
+def test_the_whole_loop_by_keyboard(visit, trained):
+    trained.relabel("posts", answers(p379={"rude": "not-rude", "not-rude": "rude"}[labels_of(trained)["p379"]]))
+    user = visit().open()
+    user.tab_to("Read them").keys("Enter").sees("1 row")
+    user.tab_to(posts().text[379]).keys("Enter").sees("but the label is")
+    user.tab_to("Shift").keys("Enter").tab_to("Changed words").keys("ArrowRight", "Space").sees("In train")
+    user.tab_to("Split").page.keyboard.type("train")
+    user.settle().keys("ArrowDown", "Enter").tab_to("Relabel").keys("Enter")
+    user.tab_to("Queue").page.keyboard.type("random")
+    row = user.settle().keys("ArrowDown", "Enter").row_on_desk()
+    key, label = {"rude": ("1", "not-rude"), "not-rude": ("2", "rude")}[labels_of(trained)[row]]
+    user.keys(key).sees("1 done in train").tab_to("Retrain and compare").keys("Enter")
+    expect(user.page.locator("h1")).to_have_text("Compare")
+    user.settle().tab_to("Data").keys("Enter").tab_to("Browse").keys(*["ArrowRight"] * 3, "Space")
+    user.tab_to("Format").page.keyboard.type("csv")
+    with user.page.expect_download() as started:
+        user.settle().keys("ArrowDown", "Enter").tab_to("Download").keys("Enter")
+    assert {line["id"]: line["label"] for line in read_csv(started.value.path())}[row] == label
+
+
+def test_a_wait_shows_a_progress_bar(visit, trained):
+    user = visit().open()
+    with closing(sqlite3.connect(trained.path / "hateviz.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")  # the diagnosis cannot be stored until this lets go
+        user.page.get_by_test_id("stSidebar").get_by_role("link", name="Shift").click()
+        expect(user.main.get_by_role("progressbar")).to_be_visible()
+        expect(user.main.get_by_role("button", name="Cancel")).to_be_visible()
+        user.page.wait_for_function("document.getAnimations().some((own) => own.animationName == 'hv-sweep')")
+    expect(user.sees("Next:").settle().main.get_by_role("progressbar")).to_have_count(0)
 
 
 def test_a_spreadsheet_and_an_outside_models_predictions(visit, workspace, tmp_path):
