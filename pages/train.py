@@ -7,6 +7,9 @@ from hateviz.workspace import retraining
 
 shell.enter()
 view = sidebar.view()
+if len(view.task.classes) < 2:
+    screen.next_step("A model needs at least two classes.", "Add a class", "data", {"tab": "classes"})
+    st.stop()
 screen.lead(retraining.state_of(view) if view.run else "There is no run yet. The linear recipe trains in seconds.")
 running.jobs(lambda job: job.kind == "train" and job.arguments["dataset"] == view.data.name)
 

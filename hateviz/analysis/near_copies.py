@@ -8,6 +8,7 @@ import numpy as np
 import regex
 from scipy import sparse
 
+from hateviz.progress import Progress
 from hateviz.schema import Ints
 
 SIMILAR = 0.8
@@ -27,20 +28,21 @@ def _word_sets(lines: Iterable[str]) -> sparse.csr_matrix:
     )
 
 
-def near_copy_pairs(lines: Iterable[str], keys: Ints, sides: Ints) -> Ints:
+def near_copy_pairs(lines: Iterable[str], keys: Ints, sides: Ints, progress: Progress) -> Ints:
     """Pairs of rows whose searchable texts are similar and not copies.
 
     Within a bucket each row is held against the first row of each side only, which is enough to
     say whether it has a near copy there.
     """
-    sets = _word_sets(lines)
+    sets = _word_sets(progress.between(0, 0.6).through(lines, len(keys), "Looking for copies"))
     sizes = np.diff(sets.indptr)
     rows = np.flatnonzero(sizes >= _FEWEST_WORDS)
     if not len(rows):
         return np.zeros((0, 2), dtype=np.int64)
     long_enough, random = sets[rows], np.random.default_rng(0)
     words, candidates = long_enough.indices.astype(np.uint32), []
-    for _ in range(_BANDS):
+    for done in range(_BANDS):
+        progress(0.6 + 0.4 * done / _BANDS, "Looking for near copies")
         band = np.zeros(len(rows), dtype=np.uint64)
         for mask, factor in random.integers(1, 2**32, (_HASHES_IN_BAND, 2), dtype=np.uint32):
             smallest = np.minimum.reduceat((words ^ mask) * (factor | 1), long_enough.indptr[:-1])

@@ -46,6 +46,8 @@ def _to_errors(pair: Pair) -> Markup:
 def _next_step(pair: Pair, found: Diagnosis, findings: list[Finding]) -> Markup:
     alarms = {finding.cause for finding in findings if finding.alarm}
     target = pair.target
+    if len(found.classes) < 2:
+        return link("Next: add a second class", "data", place_of(pair.source, tab="classes"), "hv-go")
     if found.texts and not found.meanings_tested and not found.too_little:
         lacking = target if found.shares else pair.source
         return link("Next: label some random rows", "relabel", place_of(lacking, queue="unlabelled"), "hv-go")
@@ -88,7 +90,7 @@ def summary(pair: Pair, found: Diagnosis) -> str:
     with sentences:
         screen.show(
             h(
-                '<ul class="hv-findings">{}</ul><p style="margin-top:.7rem">{}</p>',
+                '<ul class="hv-findings">{}</ul><p style="margin:.7rem 0">{}</p>',
                 joined(map(item, findings)),
                 _next_step(pair, found, findings),
             ),

@@ -62,7 +62,8 @@ def colour(label: int) -> str:
 
 
 def chip(task: Task, label: int) -> Markup:
-    return h('<span class="hv-chip"><i style="background:{}"></i>{}</span>', colour(label), task.title(label))
+    name = task.title(label)
+    return h('<span class="hv-chip" title="{}"><i style="background:{}"></i>{}</span>', name, colour(label), name)
 
 
 def quiet(text: Any) -> Markup:

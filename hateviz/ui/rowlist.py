@@ -31,6 +31,8 @@ def label_buttons(view: View, card: Card) -> Markup:
         return markup.button(chip(view.task, label), action, title="Give the row this label")
 
     buttons = [one(label) for label in range(len(view.task.classes)) if label != card.label]
+    if not buttons:
+        return Markup()
     if len(buttons) > _MOST_BUTTONS:
         return h(
             '<details class="hv-actions"><summary>Relabel</summary><div class="hv-actions">{}</div></details>',

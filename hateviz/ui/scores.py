@@ -147,11 +147,10 @@ def matrix(view: View, scored: Evaluation) -> Markup:
             content,
         )
 
-    head = joined(h('<th scope="col" title="{}">{}</th>', classes[label], chip(view.task, label)) for label in shown)
+    head = joined(h('<th scope="col">{}</th>', chip(view.task, label)) for label in shown)
     body = joined(
         h(
-            '<tr><th scope="row" title="{}">{}</th>{}</tr>',
-            classes[true],
+            '<tr><th scope="row">{}</th>{}</tr>',
             chip(view.task, true),
             joined(cell(true, called) for called in shown),
         )

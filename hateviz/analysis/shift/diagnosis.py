@@ -51,10 +51,8 @@ def diagnose(
 ) -> Diagnosis:
     """`reference` is where the run's good score comes from, if not from the source."""
     classes = task.classes
-    progress(0.0, "Looking for copies")
-    found = Diagnosis(
-        source.name, target.name, len(source), len(target), task.name, classes, find_leaks(source, target, len(classes))
-    )
+    leaks = find_leaks(source, target, len(classes), progress.between(0, 0.3))
+    found = Diagnosis(source.name, target.name, len(source), len(target), task.name, classes, leaks)
     for side in (source, target):
         if (distinct := len(np.unique(side.keys))) < FEWEST_ROWS:
             found.too_little = (

@@ -9,6 +9,7 @@ from hateviz.analysis.conflicts import disagrees
 from hateviz.analysis.near_copies import near_copy_pairs
 from hateviz.analysis.shift.sides import SOURCE, TARGET, Side
 from hateviz.models.scoring import confusion, macro_f1
+from hateviz.progress import Progress
 from hateviz.schema import Bools, Ints
 
 
@@ -33,11 +34,11 @@ class Leaks:
     macro_f1_without: float | None
 
 
-def find_leaks(source: Side, target: Side, classes: int) -> Leaks:
+def find_leaks(source: Side, target: Side, classes: int, progress: Progress) -> Leaks:
     sides = np.repeat([SOURCE, TARGET], [len(source), len(target)])
     keys = np.r_[source.keys, target.keys]
     labels = np.r_[source.labels, target.labels]
-    pairs = near_copy_pairs(chain(source.lines(), target.lines()), keys, sides)
+    pairs = near_copy_pairs(chain(source.lines(), target.lines()), keys, sides, progress)
     pairs = np.vstack([pairs, pairs[:, ::-1]])
 
     def copies(own: int, other: int) -> Copies:

@@ -2,6 +2,7 @@
 // Each answer names the row that was showing, and waits in the browser's storage until the server has it.
 
 const CLASS_KEYS = [..."1234567890qwetiopadfghjklm"];
+const MOST_LARGE_KEYS = 6;
 const RESEND_MS = 2000;
 
 function element(tag, css, ...children) {
@@ -201,6 +202,7 @@ class Desk {
 
   button(command, css) {
     const node = element("button", css, command.keys[0] && element("kbd", "", command.keys[0]), this.dot(command), command.name);
+    node.title = command.name;
     node.onclick = () => this.run(command);
     return node;
   }
@@ -280,7 +282,7 @@ class Desk {
       element("div", "hv-status", element("span", "hv-quiet", this.data.status), saved),
       ...(this.data.problem ? [element("p", "hv-notice bad", this.data.problem)] : []),
       this.card(),
-      element("div", "hv-keys", asked, ...classes.map((command) => this.button(command, "hv-class"))),
+      element("div", classes.length > MOST_LARGE_KEYS ? "hv-keys dense" : "hv-keys", asked, ...classes.map((command) => this.button(command, "hv-class"))),
       element("div", "hv-keys", ...others.map((command) => this.button(command, "")), field),
       ...(this.row ? this.similar() : []),
     );
