@@ -15,12 +15,14 @@ with main:
     with st.container(horizontal=True, vertical_alignment="center"):
         name = relabelling.choose_queue(view)
         blind, overlap, encoder = relabelling.options()
+    ready = name != "repair" or relabelling.ready_for_repair(view)
     with screen.refusals():
-        if name != "repair" or relabelling.ready_for_repair(view):
+        if ready:
             sitting = relabelling.sitting(view, name, overlap, encoder)
             with st.container():
                 screen.note(sitting.queue.note)
             desk.draw(view, sitting, blind, overlap)
 with side:
-    relabelling.next_steps(view, name, encoder)
+    if ready:
+        relabelling.next_steps(view, name, encoder)
     relabelling.guideline(view)

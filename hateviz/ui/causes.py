@@ -83,7 +83,7 @@ def meanings(pair: Pair, found: Diagnosis) -> None:
         "Class",
         h("Its share in {}", found.source),
         h("Its share in {}", found.target),
-        *(["Errors"] if has_run else []),
+        *(["Its errors"] if has_run else []),
         "q",
         "",
     ]
@@ -98,15 +98,12 @@ def meanings(pair: Pair, found: Diagnosis) -> None:
 def texts(pair: Pair, found: Diagnosis) -> None:
     if not (change := found.texts):
         return
-    hint = (
-        "The chance that the classifier ranks a random row of one split above a random row of the other. 0.5 is chance."
-    )
     figures = f"{change.auc:.2f} ({change.auc_ci[0]:.2f} to {change.auc_ci[1]:.2f})", f"{change.shared_vocabulary:.0%}"
     screen.show(
         h(
-            'A cross-validated classifier tells the splits apart with an <abbr title="{}">AUC</abbr> of {}. '
+            'A cross-validated classifier tells the splits apart with an {} of {}. '
             "{} of the different words in {} also occur in {}.",
-            hint,
+            markup.hinted("AUC"),
             *figures,
             found.target,
             found.source,

@@ -44,8 +44,8 @@ def outcome(first: View, second: View, found: Comparison) -> None:
             *scores,
             f"{difference.delta_macro_f1:+z.3f}",
             f"{difference.ci[0]:+z.3f} to {difference.ci[1]:+z.3f}",
-            difference.fixed,
-            difference.broken,
+            f"{difference.fixed:,}",
+            f"{difference.broken:,}",
         ]
 
     rows = [row("Today's", found.current), *([row("As imported", found.imported)] if found.imported else [])]
@@ -132,8 +132,8 @@ def all_runs(view: View) -> None:
             link(run.name, None, {"run": run.name, "against": None}, "hv-link"),
             recipe,
             origin.parent or "",
-            origin.label_version,
-            origin.labels_spent,
+            f"{origin.label_version:,}",
+            f"{origin.labels_spent:,}",
             *(cell(run, split) for split in view.data.splits),
             quiet(state),
         ]

@@ -9,7 +9,7 @@ from hateviz.analysis.shift.summary import FALL, Finding, summarise
 from hateviz.schema import TRAIN
 from hateviz.ui import address, class_mapping, screen
 from hateviz.ui.causes import TABS, place_of
-from hateviz.ui.markup import TARGET_COLOUR, bar, h, joined, link, quiet, table
+from hateviz.ui.markup import TARGET_COLOUR, bar, glossed, h, joined, link, quiet, table
 from hateviz.workspace import shifting
 from hateviz.workspace.shifting import Pair
 from hateviz.workspace.view import View
@@ -80,7 +80,7 @@ def summary(pair: Pair, found: Diagnosis) -> str:
             '<li class="{}"><span class="{}">{}</span>{}</li>',
             "alarm" if finding.alarm else "",
             "hv-quotes" if finding.alarm and finding.cause in (costs.MEANINGS, costs.TEXTS) else "",
-            finding.sentence,
+            glossed(finding.sentence),
             more,
         )
 

@@ -41,7 +41,16 @@ HINTS = {
     "Sufficiency": "How far the probability falls with only the method's top fifth of the words. Lower is better.",
     "False alarms": "The share of harmless cases that the run calls harmful.",
     "Exact match": "The share of rows on which every task is right.",
+    "AUC": "The chance that the classifier ranks a row of one split above a row of the other. 0.5 is guessing.",
+    "Its errors": "The run's errors on the rows with these terms, less those that a line above accounts for.",
+    "Fixed": "Rows that this run gets right and the other gets wrong.",
+    "Broken": "Rows that this run gets wrong and the other gets right.",
+    "Label version": "How often the labels had been edited when the run was made. 0 is the labels as imported.",
+    "Labels spent": "The labels given after import that the run learned from.",
+    "Adds to the log-odds": "How hard the part pushes towards the class. 0 is not at all; below 0 is away from it.",
+    "Total score": "The term's explanation scores, added up over these rows.",
 }
+_HINTED_IN_SENTENCES = re.compile(r"\b([Mm]acro-F1|AUC|95% interval)\b")
 
 
 def h(template: str, *values: Any) -> Markup:
@@ -71,7 +80,14 @@ def quiet(text: Any) -> Markup:
 
 
 def hinted(name: str) -> Markup:
-    return h('<abbr title="{}">{}</abbr>', HINTS[name], name) if name in HINTS else h("{}", name)
+    hint = HINTS.get(name) or HINTS.get(name[:1].upper() + name[1:])
+    return h('<abbr title="{}">{}</abbr>', hint, name) if hint else h("{}", name)
+
+
+def glossed(sentence: str) -> Markup:
+    """With a tooltip on each technical term."""
+    pieces = _HINTED_IN_SENTENCES.split(sentence)
+    return joined(hinted(piece) if index % 2 else piece for index, piece in enumerate(pieces))
 
 
 def tweet(text: str, most: int | None = None) -> Markup:

@@ -43,7 +43,7 @@ def show(content: Markup, key: str | None = None) -> None:
 
 def lead(sentence: Any, key: str | None = None) -> None:
     """The page's answer."""
-    show(h('<p class="hv-lead">{}</p>', sentence), key)
+    show(h('<p class="hv-lead">{}</p>', markup.glossed(sentence) if type(sentence) is str else sentence), key)
 
 
 def first_lead(sentence: str) -> None:

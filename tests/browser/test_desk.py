@@ -86,6 +86,12 @@ def test_notes_skips_undo_blindness_and_copies(visit, workspace, tmp_path):
     expect(user.page.locator(".hv-desk [data-row]")).to_have_attribute("data-row", skipped)
 
 
+def test_enter_answers_whichever_button_was_clicked_last(visit, trained):
+    user = visit().open("relabel", split="train", queue="suspect")
+    user.click("Rank the queue afresh").keys("Enter").sees("1 done")
+    user.click("Options").keys("Escape", "1", "Enter").sees("3 done")
+
+
 def test_two_people_get_different_rows_and_a_review_settles_a_dispute(visit, trained):
     ana, ben = (visit().open("relabel", queue="random", annotator=name) for name in ("ana", "ben"))
     assert ana.row_on_desk() != ben.row_on_desk()

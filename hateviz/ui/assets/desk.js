@@ -64,7 +64,7 @@ class Desk {
       Object.assign(this, { rows: [], at: 0, done: [], undone: [], passed: new Set() });
       this.outbox.events.forEach((event) => event.rows?.forEach((row) => this.passed.add(row.position)));
       this.clear();
-      if (document.activeElement?.getAttribute("role") === "combobox") document.activeElement.blur();
+      this.takeKeys();
     }
     Object.assign(this, { data, post });
     const reopened = this.outbox.events.some((event) => event.token === data.reopened?.token);
@@ -191,7 +191,13 @@ class Desk {
     if (!command) return;
     event.preventDefault();
     event.stopPropagation();
+    this.takeKeys();
     this.run(command);
+  }
+
+  // Whatever led here still has the focus, and would swallow Enter.
+  takeKeys() {
+    if (document.activeElement?.matches("a, button, summary, [role=combobox]")) document.activeElement.blur();
   }
 
   run(command) {
