@@ -146,3 +146,10 @@ def test_split_is_stratified_and_keeps_copies_together(either):
     assert rows.groupby("text").split.nunique().max() == 1
     with pytest.raises(HatevizError, match="already has"):
         either.split("posts")
+
+
+def test_rows_keep_a_task_that_is_named_like_another_column(workspace):
+    workspace.import_data("posts", FRAME.rename(columns={"mood": "predicted"}), label=["label", "predicted"])
+    workspace.import_predictions("posts", FRAME[["id"]].assign(prediction="sad"), name="r", task="predicted")
+    rows = workspace.rows("posts", run="r", task="predicted")
+    assert (list(rows.predicted_label), set(rows.predicted)) == (list(FRAME.mood), {"sad"})

@@ -52,6 +52,33 @@ def test_bad_predictions_are_refused(workspace, test_rows, spoil, cause):
     assert workspace.list()["runs"] == []
 
 
+@pytest.fixture
+def two_tasks(workspace):
+    """Both have the same classes, so labels for one would fit the other."""
+    frame = pd.DataFrame({"id": list("ab"), "text": list("xy"), "label": [0, 1], "angry": [1, 0]})
+    workspace.import_data("two", frame, label=["label", "angry"])
+    return frame
+
+
+@pytest.mark.parametrize("said", ["1\n1\n", "a,1\nb,1\n", "id,label,pred\na,0,1\nb,1,1\n", "label,p_1\n0,.9\n1,.9\n"])
+def test_predictions_for_one_task_never_count_for_another(workspace, two_tasks, tmp_path, said):
+    (tmp_path / "said.csv").write_text(said)
+    workspace.import_predictions("two", tmp_path / "said.csv", name="r", task="angry")
+    assert workspace.evaluate("r", "train", task="angry")["confusion"] == [[0, 1], [0, 1]]
+    with pytest.raises(HatevizError):
+        workspace.evaluate("r", "train", task="label")
+
+
+def test_a_label_column_that_two_tasks_could_claim_is_refused(workspace, two_tasks):
+    said = two_tasks[["id"]].assign(label=1)
+    with pytest.raises(HatevizError, match="could be for the task 'angry' or 'label'"):
+        workspace.import_predictions("two", said, name="r", task="angry")
+    with pytest.raises(HatevizError, match="could be for the task 'angry' or 'label'"):
+        workspace.relabel("two", said, task="angry")
+    workspace.relabel("two", said)
+    assert workspace.rows("two")[["label", "angry"]].to_numpy().tolist() == [["1", "1"], ["1", "0"]]
+
+
 def test_hateval_task_b_counts_every_row_and_emr_needs_all_three(workspace):
     truth = pd.DataFrame(
         {"id": list("abcd"), "text": list("wxyz"), "HS": [1, 1, 0, 0], "TR": [1, 0, 0, 0], "AG": [1, 0, 0, 0]}

@@ -6,9 +6,9 @@ from hateviz.errors import HatevizError, listed, quoted
 from hateviz.formats.columns import ID_NAMES, SPLIT_NAMES, split_name
 from hateviz.formats.dataset import id_text
 from hateviz.formats.labels import DOES_NOT_APPLY, class_lookup, label_key
-from hateviz.formats.table import Table, cell_text
+from hateviz.formats.table import Table, cell_text, name_key
 from hateviz.progress import Progress
-from hateviz.schema import NOT_APPLICABLE, Task, Tasks
+from hateviz.schema import NOT_APPLICABLE, Task, Tasks, find_task
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,26 @@ def parse_label(task: Task, lookup: dict[str, int], cell: object, place: str) ->
     )
 
 
-def read_corrections(table: Table, tasks: Tasks, default_task: Task, only: str, progress: Progress) -> list[Correction]:
-    """An empty cell leaves its label as it is. `only` names the one column to read, for the default task."""
-    ids = id_column(table, "A label file needs the rows' ids.")
+def label_column(table: Table, tasks: Tasks, chosen: Task) -> int | None:
+    """A column called label stands for the chosen task, unless another task could claim it."""
+    column = table.find("label")
+    if column is not None and (rivals := [t.name for t in tasks if t != chosen and name_key(t.name) == "label"]):
+        raise HatevizError(
+            f"The column label of {table.name} could be for the task {quoted(chosen.name)} or {quoted(rivals[0])}.\n"
+            f"Rename it {quoted(chosen.name)}, or choose the other with --task {rivals[0]}."
+        )
+    return column
+
+
+def read_corrections(table: Table, tasks: Tasks, chosen: str | None, only: str, progress: Progress) -> list[Correction]:
+    """An empty cell leaves its label as it is. `only` names the one column to read, for the chosen or first task."""
+    ids, main = id_column(table, "A label file needs the rows' ids."), find_task(tasks, chosen)
     columns = {task: column for task in tasks if (column := table.find(task.name)) is not None}
+    names_no_other = all(name_key(task.name) == "label" for task in columns)
     if only:
-        columns = {default_task: table.require(only, "Correct --column.")}
-    if not columns and (column := table.find("label")) is not None:
-        columns = {default_task: column}
+        columns = {main: table.require(only, "Correct --column.")}
+    elif (not columns or (chosen and names_no_other)) and (column := label_column(table, tasks, main)) is not None:
+        columns = {main: column}
     if not columns:
         raise HatevizError(f"{table.name} has no column named after a task. Add {listed(task.name for task in tasks)}.")
     split, note = table.find(*SPLIT_NAMES), table.find("note")

@@ -7,6 +7,7 @@ import numpy as np
 
 from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats.columns import ID_NAMES
+from hateviz.formats.corrections import label_column
 from hateviz.formats.dataset import id_text
 from hateviz.formats.folders import lines_of
 from hateviz.formats.labels import DOES_NOT_APPLY, as_number, class_lookup, label_key
@@ -29,7 +30,7 @@ def read_prediction_file(path: Path, tasks: Tasks, mapping: Mapping[str, str], p
         if label_key(first) in labels or (as_number(first) is not None and "," not in first):
             return Table(
                 path.name,
-                ["label"],
+                [_PREDICTED[0]],
                 [[line.strip().strip('"')] for line in lines.values()],
                 list(lines),
                 Dialect("csv"),
@@ -42,7 +43,7 @@ def read_prediction_file(path: Path, tasks: Tasks, mapping: Mapping[str, str], p
             and label_key(table.columns[0]) not in labels
         ):
             table = read_table(path, ReadOptions(header=False))
-            table.columns = ["id", "label"]
+            table.columns = ["id", _PREDICTED[0]]
         return table
     return read_table(path, progress=progress)
 
@@ -52,25 +53,29 @@ def read_predictions(
 ) -> tuple[Scores, bool]:
     """Probabilities in the order of `ids`, and whether the file gave any rather than bare labels."""
     order = _row_order(table, ids, progress.between(0, 0.4))
+    lookups = {task: class_lookup(task) for task in tasks}
+    lookups[main] |= {label_key(theirs): main.index(ours) for theirs, ours in mapping.items()}
+    shares = {task: _probability_columns(table, task, lookups[task], [f"p_{task.name}_"]) for task in tasks}
+    unnamed = {} if shares[main] else _probability_columns(table, main, lookups[main], _PREFIXES)
+    shares[main] |= unnamed
+    predicted = table.find(*_PREDICTED)
+    # Beside predictions that name no task, a column that is named after one holds its true labels.
+    classes = {main: predicted} if unnamed or predicted is not None else {task: table.find(task.name) for task in tasks}
+    if not shares[main] and classes[main] is None:
+        classes[main] = label_column(table, tasks, main)
     scores: Scores = {}
-    has_probabilities = False
     for index, task in enumerate(tasks):
-        own, lookup = progress.between(0.4, 1).step(index, len(tasks)), class_lookup(task)
-        if task is main:
-            lookup |= {label_key(theirs): task.index(ours) for theirs, ours in mapping.items()}
-        columns = _probability_columns(table, task, lookup, task is main)
-        column = table.find(*((*_PREDICTED, task.name, "label") if task is main else (task.name,)))
-        if columns:
-            scores[task.name] = _probabilities(table, task, columns, own)[order]
-            has_probabilities = True
-        elif column is not None:
-            scores[task.name] = _one_hot(table, task, lookup, table.cells(column), own)[order]
+        own = progress.between(0.4, 1).step(index, len(tasks))
+        if shares[task]:
+            scores[task.name] = _probabilities(table, task, shares[task], own)[order]
+        elif (column := classes.get(task)) is not None:
+            scores[task.name] = _one_hot(table, task, lookups[task], table.cells(column), own)[order]
     if not scores:
         raise HatevizError(
             f"{table.name} has no predictions among {listed(table.columns)}.\nName a column label, or give one for "
             f"each class's probability: {listed('p_' + name for name in main.classes)}."
         )
-    return scores, has_probabilities
+    return scores, any(shares.values())
 
 
 def _row_order(table: Table, ids: Sequence[str], progress: Progress) -> list[int]:
@@ -98,9 +103,11 @@ def _row_order(table: Table, ids: Sequence[str], progress: Progress) -> list[int
     return [rows[row_id] for row_id in ids]
 
 
-def _probability_columns(table: Table, task: Task, lookup: Mapping[str, int], is_main: bool) -> dict[int, int]:
+def _probability_columns(
+    table: Table, task: Task, lookup: Mapping[str, int], prefixes: Sequence[str]
+) -> dict[int, int]:
     """Each such column, with its class."""
-    for prefix in (f"p_{task.name}_", *(_PREFIXES if is_main else ())):
+    for prefix in prefixes:
         names = {name_key(prefix + key): label for key, label in lookup.items()}
         found = {i: names[name_key(column)] for i, column in enumerate(table.columns) if name_key(column) in names}
         covered = len(set(found.values()))

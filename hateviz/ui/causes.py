@@ -101,7 +101,7 @@ def texts(pair: Pair, found: Diagnosis) -> None:
     figures = f"{change.auc:.2f} ({change.auc_ci[0]:.2f} to {change.auc_ci[1]:.2f})", f"{change.shared_vocabulary:.0%}"
     screen.show(
         h(
-            'A cross-validated classifier tells the splits apart with an {} of {}. '
+            "A cross-validated classifier tells the splits apart with an {} of {}. "
             "{} of the different words in {} also occur in {}.",
             markup.hinted("AUC"),
             *figures,

@@ -10,8 +10,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-import numpy as np
-
 from hateviz.errors import HatevizError
 from hateviz.formats.columns import ColumnChoice
 from hateviz.formats.files import written_whole
@@ -167,26 +165,17 @@ class Workspace:
         ]
         return {"datasets": datasets, "runs": runs}
 
-    def rows(self, dataset: str, *, split: str | None = None, run: str | None = None) -> "pd.DataFrame":
-        """`id`, `split`, `text`, `excluded` and each task's current label; with a run, `predicted` and `confidence`."""
+    def rows(
+        self, dataset: str, *, split: str | None = None, run: str | None = None, task: str | None = None
+    ) -> "pd.DataFrame":
+        """`id`, `split`, `text`, `excluded` and each task's current label; with a run, `predicted` and `confidence`.
+
+        The predictions are for `task`. A task that has one of those names gets the column `NAME_label`.
+        """
         import pandas as pd
 
-        data = self._home.dataset(dataset)
-        positions = np.arange(len(data)) if split is None else np.flatnonzero(data.in_split(split))
-        columns: Json = {
-            "id": self._home.ids(data, positions),
-            "split": list(map(data.split_at, positions.tolist())),
-            "text": self._home.texts(data, positions),
-        }
-        columns |= {task.name: list(map(task.class_name, data.current[task.name][positions])) for task in data.tasks}
-        if run:
-            view = self._view(dataset, run)
-            predicted = view.guesses.predicted[positions]
-            columns |= {
-                "predicted": list(map(view.task.class_name, predicted)),
-                "confidence": np.where(predicted >= 0, view.guesses.confidence[positions], np.nan),
-            }
-        return pd.DataFrame(columns | {"excluded": data.excluded[positions]})
+        view = self._view(dataset, run, task) if run else None
+        return pd.DataFrame(browsing.columns_of(self._home, self._home.dataset(dataset), split, view))
 
     def export(
         self,

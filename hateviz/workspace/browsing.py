@@ -192,6 +192,25 @@ def cards(view: View, positions: Ints) -> list[Card]:
     return found
 
 
+def columns_of(home: Home, data: Dataset, split: str | None, view: View | None) -> dict[str, object]:
+    """A whole split as a table, with the guesses of the view's run."""
+    positions = np.arange(len(data)) if split is None else np.flatnonzero(data.in_split(split))
+    columns: dict[str, object] = {
+        "id": home.ids(data, positions),
+        "split": list(map(data.split_at, positions.tolist())),
+        "text": home.texts(data, positions),
+    }
+    taken = {*columns, "predicted", "confidence", "excluded"}
+    for task in data.tasks:
+        name = f"{task.name}_label" if task.name in taken else task.name
+        columns[name] = list(map(task.class_name, data.current[task.name][positions]))
+    if view:
+        predicted = view.guesses.predicted[positions]
+        columns["predicted"] = list(map(view.task.class_name, predicted))
+        columns["confidence"] = np.where(predicted >= 0, view.guesses.confidence[positions], np.nan)
+    return columns | {"excluded": data.excluded[positions]}
+
+
 def keep_list(home: Home, data: Dataset, title: str, positions: Ints) -> str:
     """Store any list of rows under a short key, so that an address can name it."""
     content = json.dumps([title, positions.tolist(), data.label_version]).encode()

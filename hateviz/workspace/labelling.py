@@ -192,10 +192,10 @@ def relabel(
 ) -> dict[str, int]:
     """Each of `columns` holds one annotator's answers, and names that annotator."""
     with home.editing(dataset) as (tx, before):
-        data, main, touched = before, find_task(before.tasks, task), set[int]()
+        data, touched = before, set[int]()
         for index, column in enumerate(columns or [""]):
             own = progress.step(index, len(columns) or 1, column)
-            corrections = read_corrections(table, data.tasks, main, column, own.between(0, 0.1))
+            corrections = read_corrections(table, data.tasks, task, column, own.between(0, 0.1))
             answers = _answers(tx, data, corrections, split and split_name(split), own.between(0.1, 0.3))
             touched.update(answer.position for answer in answers)
             labels.record(
