@@ -11,9 +11,11 @@ SHIPPED = _PACKAGE if (_PACKAGE / "app.py").is_file() else _PACKAGE.parent
 """Holds `app.py`, `pages/` and `checkpoints/`: the package in a wheel, the repository in a checkout."""
 
 
+def given_path(given: str | os.PathLike[str]) -> Path:
+    """A path as a user gave it. `Path.expanduser` raises on a name such as `~$posts.xlsx`, and this leaves it be."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
 def workspace_folder(given: str | os.PathLike[str] | None = None) -> Path:
-    return (
-        Path(given or os.environ.get("HATEVIZ_WORKSPACE") or user_data_path("hateviz", appauthor=False))
-        .expanduser()
-        .resolve()
-    )
+    chosen = given or os.environ.get("HATEVIZ_WORKSPACE") or user_data_path("hateviz", appauthor=False)
+    return given_path(chosen).resolve()

@@ -52,6 +52,15 @@ def find_tables(path: Path, options: ReadOptions, progress: Progress = SILENT) -
     return found
 
 
+def last_saved(path: Path) -> list[int]:
+    """When a file, or each file of a folder, was last written. Why one cannot be read is for its reader to say."""
+    try:
+        files = sorted(path.iterdir()) if path.is_dir() else [path]
+        return [file.stat().st_mtime_ns for file in files if file.is_file()]
+    except (OSError, ValueError):
+        return []
+
+
 def lines_of(path: Path, encoding: str | None = None) -> list[str]:
     """Split at line feeds alone: tweets hold other characters that Python takes for line ends."""
     text = read_text(path, encoding)[0]

@@ -1,18 +1,21 @@
 """The Data page's forms for files of rows and of labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from hateviz.errors import HatevizError, counted, quoted
 from hateviz.formats.columns import ColumnChoice
 from hateviz.formats.dataset import Imported
-from hateviz.formats.folders import Found
+from hateviz.formats.folders import Found, last_saved
 from hateviz.formats.read import read_table
 from hateviz.formats.table import ReadOptions
+from hateviz.places import given_path
+from hateviz.progress import Progress
 from hateviz.schema import TRAIN
 from hateviz.ui import address, markup, screen, session
 from hateviz.ui.markup import chip, h, table
@@ -20,6 +23,8 @@ from hateviz.ui.uploads import on_disk
 from hateviz.workspace import importing, labelling, splitting
 from hateviz.workspace.importing import ImportOptions
 from hateviz.workspace.view import View
+
+T = TypeVar("T")
 
 _PREVIEWED = 5
 
@@ -40,14 +45,18 @@ def _reading_options() -> ReadOptions:
     return ReadOptions(encoding or None, delimiter, quoting, header, sheet or None)
 
 
-def _read(uploads: Sequence[Any], path: str, options: ReadOptions) -> list[Found]:
-    key = [upload.file_id for upload in uploads], path, options
-    if st.session_state.get("upload", (None,))[0] != key:
-        with screen.working("upload") as progress, on_disk(uploads) as saved:
-            source = saved if uploads else Path(path).expanduser()
-            st.session_state["upload"] = key, importing.read_source(source, options, progress)
-    found: list[Found] = st.session_state["upload"][1]
-    return found
+def _kept(step: str, inputs: object, work: Callable[[Progress], T]) -> T:
+    """Each step takes seconds on a large file, so it is done again only when its inputs change."""
+    steps: dict[str, tuple[object, T]] = st.session_state.setdefault("importing", {})
+    with screen.working(step) as progress:  # holds its place either way, or what follows would show twice
+        if step not in steps or steps[step][0] != inputs:
+            steps[step] = inputs, work(progress)
+    return steps[step][1]
+
+
+def _read(uploads: Sequence[Any], path: str, options: ReadOptions, progress: Progress) -> list[Found]:
+    with on_disk(uploads) as saved:
+        return importing.read_source(saved if uploads else given_path(path), options, progress)
 
 
 def _choose_columns(found: Sequence[Found], guess: Imported | None) -> ColumnChoice:
@@ -132,17 +141,20 @@ def import_form() -> None:
             help="For labels that are shares of votes: from this up, the class is 1.",
             width=200,
         )
-    found = _read(uploads, path, reading)
+    source = [upload.file_id for upload in uploads] or (path, last_saved(given_path(path)))
+    known = importing.tasks_so_far(home, name)
+    found = _kept("read", (source, reading), partial(_read, uploads, path, reading))
+
+    def interpreted(step: str, options: ImportOptions) -> Imported:
+        return _kept(step, (source, options, known), partial(importing.preview, found, options, known))
+
     options = ImportOptions(split or None, reading=reading, threshold=threshold)
     try:
-        with screen.working("guess") as progress:
-            guess = importing.preview(home, name, found, options, progress)
+        guess = interpreted("guess", options)
     except HatevizError:
         guess = None
     options = replace(options, columns=_choose_columns(found, guess))
-    with screen.working("preview") as progress:
-        is_guess = options.columns == ColumnChoice()
-        imported = guess if guess and is_guess else importing.preview(home, name, found, options, progress)
+    imported = guess if guess and options.columns == ColumnChoice() else interpreted("preview", options)
     _preview(imported)
     divide = (
         list(imported.splits) == [TRAIN]
@@ -152,10 +164,11 @@ def import_form() -> None:
             bool(imported.tasks) and imported.splits[TRAIN] >= 100,
         )
     )
-    if st.button("Import", type="primary", key="import"):
-        with screen.working("import") as progress:
+    row = st.container(horizontal=True)
+    if row.button("Import", type="primary", key="import"):
+        with row, screen.working("import") as progress:
             result = importing.import_rows(home, name, found, options, progress)
-        st.session_state.pop("upload", None)
+        del st.session_state["importing"]
         session.tell(f"Imported {counted(sum(imported.splits.values()), 'row')} into {quoted(result['dataset'])}.")
         there = address.of_dataset(result["dataset"])
         if imported.tasks:

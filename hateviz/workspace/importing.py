@@ -16,6 +16,7 @@ from hateviz.formats.dataset import Imported, interpret
 from hateviz.formats.folders import Found, find_tables
 from hateviz.formats.table import ReadOptions, Table
 from hateviz.progress import SILENT, Progress
+from hateviz.schema import Tasks
 from hateviz.store import datasets, rows
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
@@ -53,8 +54,11 @@ def read_source(source: Path | Table | list[Found], reading: ReadOptions, progre
     return [Found(source)] if isinstance(source, Table) else find_tables(source, reading, progress)
 
 
-def preview(home: Home, name: str, found: Sequence[Found], options: ImportOptions, progress: Progress) -> Imported:
-    known = home.dataset(name).tasks if name in home.dataset_names() else ()
+def tasks_so_far(home: Home, name: str) -> Tasks:
+    return home.dataset(name).tasks if name in home.dataset_names() else ()
+
+
+def preview(found: Sequence[Found], options: ImportOptions, known: Tasks, progress: Progress) -> Imported:
     return interpret(found, options.columns, options.split, options.threshold, known, progress)
 
 

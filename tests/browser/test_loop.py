@@ -119,6 +119,18 @@ def test_a_spreadsheet_and_an_outside_models_predictions(visit, workspace, tmp_p
         assert [cell.value for cell in openpyxl.load_workbook(file).active[9]] == ["p7", frame.text[7], right]
 
 
+def test_a_file_mended_on_disk_after_its_preview_is_imported_as_mended(visit, workspace, tmp_path):
+    file = tmp_path / "mine.csv"
+    frame = posts([("train", 60)])[["id", "text", "topic"]]
+    frame[:40].to_csv(file, index=False)
+    user = visit().open("data", tab="import").fill("Or a file or folder on this computer", str(file))
+    user.sees("Preview: 40 in train")
+    frame.to_csv(file, index=False)
+    user.settle().page.locator(".st-key-import button").click()
+    user.sees("Imported 60 rows")
+    assert workspace.rows("mine").text.tolist() == frame.text.tolist()
+
+
 def test_from_no_labels_to_a_first_model(visit, workspace, tmp_path):
     frame = posts([("train", 60)])
     frame[["id", "text"]].to_csv(tmp_path / "bare.csv", index=False)
