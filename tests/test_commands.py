@@ -3,11 +3,13 @@
 import functools
 import http.server
 import io
+import shutil
 import subprocess
 import threading
 
 import pytest
 
+import hateviz
 from hateviz.formats import catalogue
 from tests.support import TRIGGER, posts, python
 
@@ -114,6 +116,28 @@ def test_a_refusal_names_the_cause_and_changes_nothing(command, file, arguments,
     before = command("list")
     assert cause in command(*(file if word == "FILE" else word for word in arguments.split()), refused=True)
     assert command("list") == before
+
+
+def test_a_tilde_means_the_home_folder_in_every_path(trained, tiny_bert, file, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny_bert, tmp_path / "encoder")
+    (tmp_path / "words.vec").write_text(f"{TRIGGER} 0.1 0.2 0.3\nthe 0.3 0.2 0.1\n")
+    trained.train("posts", name="words", model="cnn", settings={"vectors": "~/words.vec", "epochs": 1})
+    trained.train("posts", name="encoder", model="transformer", settings={"encoder": "~/encoder", "epochs": 1})
+    trained.export("posts", "~/out.csv")
+    trained.predict("words", "~/posts.csv", "~/said.csv")
+    trained.export_run("words", "~/model")
+    trained.backup("~/backup.zip")
+    trained.explain("words", TRIGGER).save("~/figure.svg")
+    assert len(hateviz.load_model("~/model").predict([TRIGGER])) == 1
+    written = {path.name for path in tmp_path.iterdir()}
+    assert written >= {"out.csv", "said.csv", "model", "backup.zip", "figure.svg"}
+    assert "~" not in written
+
+    file.rename("~$posts.csv")
+    assert trained.import_data("odd", "~$posts.csv")["splits"] == {"train": len(posts())}
 
 
 def test_deleting_asks_first(command, file, monkeypatch):

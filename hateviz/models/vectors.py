@@ -15,6 +15,7 @@ from hateviz.errors import HatevizError
 from hateviz.formats.vectors import read_vectors
 from hateviz.models.recipes import DEFAULT_VECTORS
 from hateviz.models.state import State
+from hateviz.places import given_path
 from hateviz.progress import Progress
 from hateviz.schema import Floats
 
@@ -95,7 +96,7 @@ def _spellings(word: str) -> tuple[str, ...]:
 
 
 def open_vectors(source: str, needed: Collection[str], progress: Progress) -> Vectors:
-    return default_vectors() if source == DEFAULT_VECTORS else read_table(Path(source), needed, progress)
+    return default_vectors() if source == DEFAULT_VECTORS else read_table(given_path(source), needed, progress)
 
 
 def read_table(path: Path, needed: Collection[str], progress: Progress) -> TableVectors:

@@ -16,6 +16,7 @@ from hateviz.formats.files import written_whole
 from hateviz.formats.read import read_table, table_of_frame
 from hateviz.formats.table import ReadOptions, Table
 from hateviz.models.recipes import DEFAULT_VECTORS
+from hateviz.places import given_path
 from hateviz.progress import Progress
 from hateviz.workspace import (
     annotators,
@@ -51,7 +52,7 @@ _log = logging.getLogger("hateviz")
 
 
 def _path_or_table(source: Source) -> Path | Table:
-    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else table_of_frame(source)
+    return given_path(source) if isinstance(source, str | os.PathLike) else table_of_frame(source)
 
 
 def _several(values: str | Iterable[str]) -> tuple[str, ...]:
@@ -115,7 +116,7 @@ class Workspace:
 
     def fetch(self, name: str, *, source: "Location | None" = None) -> Json:
         """Get the sample, a public dataset or a resource: downloaded, or from the folder `source`."""
-        return fetching.fetch(self._home, name, Path(source) if source else None, self._progress)
+        return fetching.fetch(self._home, name, given_path(source) if source else None, self._progress)
 
     def import_data(
         self,
@@ -192,7 +193,7 @@ class Workspace:
     ) -> Json:
         """Write the rows as they came in, with today's labels. The extension picks the format."""
         options = exporting.ExportOptions(split, changed_only, log, text, excluded, split_column, spreadsheet_safe)
-        return exporting.export(self._home, dataset, Path(path), options, self._progress)
+        return exporting.export(self._home, dataset, given_path(path), options, self._progress)
 
     def exclude(self, dataset: str, ids: str | Iterable[str], *, split: str | None = None, undo: bool = False) -> Json:
         """Leave rows out of training and scoring, or with `undo` bring them back."""
@@ -364,7 +365,7 @@ class Workspace:
 
     def export_run(self, run: str, path: Location) -> Json:
         """Write a checkpoint, with a model card, that `load_model` and `add_checkpoint` open."""
-        outside.export_run(self._view(None, run), Path(path))
+        outside.export_run(self._view(None, run), given_path(path))
         return {"run": run, "path": os.fspath(path)}
 
     def delete_run(self, run: str) -> Json:
@@ -397,7 +398,7 @@ class Workspace:
         columns = ColumnChoice(text, None, id)
         return {
             "rows": outside.predict_file(
-                self._home, self._home.run(run), Path(source), Path(path), reading, columns, self._progress
+                self._home, self._home.run(run), given_path(source), given_path(path), reading, columns, self._progress
             )
         }
 
@@ -522,7 +523,7 @@ class Workspace:
         from hateviz.workspace import report
 
         page = report.render(self._view(None, run, task, split), text, self._progress)
-        with written_whole(Path(path)) as draft:
+        with written_whole(given_path(path)) as draft:
             draft.write_text(page, encoding="utf-8")
         return {"path": os.fspath(path)}
 
@@ -600,7 +601,7 @@ class Workspace:
 
     def backup(self, path: Location) -> Json:
         """Write a consistent copy as one zip file, whoever is working meanwhile."""
-        backups.backup(self._home, Path(path), self._progress)
+        backups.backup(self._home, given_path(path), self._progress)
         return {"path": os.fspath(path)}
 
     @classmethod
@@ -608,7 +609,7 @@ class Workspace:
         cls, backup: Location, path: "Location | None" = None, *, replace: bool = False, progress: Report | None = None
     ) -> Json:
         """Unpack a backup into an empty folder. With `replace`, a workspace there is first moved aside."""
-        return backups.restore(Path(backup), path, replace, _told_to(progress))
+        return backups.restore(given_path(backup), path, replace, _told_to(progress))
 
     def copy_database(self, url: str) -> Json:
         """Copy the database into an empty one on PostgreSQL. Checkpoints stay in the folder."""

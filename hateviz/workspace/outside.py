@@ -19,6 +19,7 @@ from hateviz.models import checkpoint
 from hateviz.models.base import prediction_columns
 from hateviz.models.predictor import Predictor, Route, Routes, match_routes, same_routes
 from hateviz.models.recipes import FINE_TUNED
+from hateviz.places import given_path
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Role, Task, find_task
 from hateviz.store import runs
@@ -110,7 +111,7 @@ def add_checkpoint(
 ) -> Run:
     data = open_view(home, dataset).data
     name = free_run_name(home, name)
-    folder = Path(source).expanduser()
+    folder = given_path(source)
     progress(0.0, "Loading the model")
     if is_ours := (folder / checkpoint.MANIFEST).is_file():
         manifest = checkpoint.read_manifest(folder)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hateviz.errors import HatevizError, quoted
@@ -12,6 +11,7 @@ from hateviz.formats.files import written_whole
 from hateviz.models.base import prediction_columns
 from hateviz.models.checkpoint import load_checkpoint
 from hateviz.models.predictor import Predictor, same_routes
+from hateviz.places import given_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +40,7 @@ class Classifier:
 
 def load_model(folder: str | os.PathLike[str]) -> Classifier:
     """Open a folder that `export-run` wrote. No code in it is run."""
-    model = load_checkpoint(Path(folder))
+    model = load_checkpoint(given_path(folder))
     return Classifier(Predictor(model, model.tasks, same_routes(model.tasks)))
 
 
@@ -83,7 +83,7 @@ class Explanation:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a stand-alone figure: .html or .svg."""
-        target = Path(path)
+        target = given_path(path)
         if (draw := {".html": figure.page, ".svg": figure.svg}.get(target.suffix.lower())) is None:
             raise HatevizError(f"A figure cannot be saved as {quoted(target.name)}. End the name in .html or .svg.")
         with written_whole(target) as draft:

@@ -6,12 +6,12 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import psutil
 
 from hateviz.errors import HatevizError, first_line
+from hateviz.places import given_path
 from hateviz.progress import Progress, Update
 from hateviz.store import jobs
 from hateviz.workspace import explaining, fetching, outside, training
@@ -36,7 +36,7 @@ def _apply(home: Home, arguments: Arguments, progress: Progress) -> Arguments:
 _KINDS: dict[str, Callable[[Home, Arguments, Progress], Arguments]] = {
     "train": lambda home, arguments, progress: training.train(home, Request(**arguments), progress),
     "fetch": lambda home, given, progress: fetching.fetch(
-        home, given["name"], given["source"] and Path(given["source"]), progress
+        home, given["name"], given["source"] and given_path(given["source"]), progress
     ),
     "checkpoint": lambda home, arguments, progress: {
         "run": outside.add_checkpoint(home, **arguments, progress=progress).name

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Generic, TypeVar
 
 import numpy as np
@@ -19,6 +18,7 @@ from hateviz.models.recipes import DEFAULT_VECTORS
 from hateviz.models.settings import Steps, count, rate
 from hateviz.models.state import State
 from hateviz.models.vectors import Vectors, open_vectors, restore_vectors
+from hateviz.places import given_path
 from hateviz.progress import Progress
 from hateviz.schema import Ints, Scores
 from hateviz.text.steps import ENGLISH_ONLY, Tokens, token_texts, tokenize
@@ -58,7 +58,7 @@ class VectorSettings(TokenSettings):
 
     def check_files(self) -> None:
         if self.vectors != DEFAULT_VECTORS:
-            check_vectors(Path(self.vectors))
+            check_vectors(given_path(self.vectors))
 
     def english_only(self) -> Iterable[str]:
         return [*super().english_only(), *([f"vectors={DEFAULT_VECTORS}"] if self.vectors == DEFAULT_VECTORS else [])]

@@ -1,6 +1,5 @@
 """The emoji-capsule paper's network, with the layer sizes of its authors' code."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -18,6 +17,7 @@ from hateviz.models.neural.training import Averaging, LearningRate, Patience, Sc
 from hateviz.models.settings import Steps, count
 from hateviz.models.state import State
 from hateviz.models.vectors import Vectors, read_table
+from hateviz.places import given_path
 from hateviz.progress import Progress
 from hateviz.schema import Tasks
 
@@ -64,7 +64,7 @@ class EmojiCapsuleSettings(RoutingSettings, VectorSettings):
     def check_files(self) -> None:
         super().check_files()
         if self.emoji_vectors:
-            check_vectors(Path(self.emoji_vectors))
+            check_vectors(given_path(self.emoji_vectors))
 
 
 class EmojiCapsuleNetwork(nn.Module):
@@ -95,7 +95,7 @@ class EmojiCapsule(VectorModel[EmojiCapsuleSettings]):
         super().prepare(train, dev, progress)
         side_by_side, table = self.settings.emoji == "concatenated", None
         if self.settings.emoji_vectors and self.settings.emoji != "none":
-            table = read_table(Path(self.settings.emoji_vectors), (), progress)
+            table = read_table(given_path(self.settings.emoji_vectors), (), progress)
             if not side_by_side and table.size != self.vectors.size:
                 table = projected(table, self.vectors)
         self.vectors = WithEmoji(self.vectors, table, side_by_side)

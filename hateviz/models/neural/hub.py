@@ -9,6 +9,7 @@ import transformers
 from tokenizers import Tokenizer
 
 from hateviz.errors import HatevizError, first_line, quoted
+from hateviz.places import given_path
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -52,9 +53,14 @@ def _refusing(source: str) -> Iterator[None]:
         ) from error
 
 
+def _located(source: str) -> str:
+    """A folder by its path, and anything else as a name on the hub."""
+    return str(folder) if source and (folder := given_path(source)).is_dir() else source
+
+
 def read_config(source: str) -> Any:
     with _refusing(source):
-        values = transformers.PretrainedConfig.get_config_dict(source)[0]
+        values = transformers.PretrainedConfig.get_config_dict(_located(source))[0]
         if not values:
             raise FileNotFoundError("it has no config.json")
         return safe_config(values)
@@ -64,9 +70,9 @@ def load_pretrained(source: str, kind: Any) -> tuple[Any, Tokenizer, set[str]]:
     """The network, its tokenizer, and the names of any weights that the source lacks."""
     config = read_config(source)
     with _refusing(source):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, config=config, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(_located(source), config=config, trust_remote_code=False)
         network, report = kind.from_pretrained(
-            source,
+            _located(source),
             config=config,
             dtype=torch.float32,
             use_safetensors=True,

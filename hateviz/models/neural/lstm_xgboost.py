@@ -1,7 +1,6 @@
 """The reproducibility paper's system: XGBoost on an LSTM's last state, sentiment and a lexicon."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -20,6 +19,7 @@ from hateviz.models.neural.training import BatchSize, Epochs, LearningRate, Stop
 from hateviz.models.settings import CommaSeparated, Steps
 from hateviz.models.state import State
 from hateviz.models.word_counts import Lexicon, sentiment
+from hateviz.places import given_path
 from hateviz.progress import Progress
 from hateviz.schema import Floats, Scores, Tasks
 
@@ -70,7 +70,7 @@ class LstmXgboostSettings(VectorSettings):
                 raise HatevizError(
                     "The lexicon features need a lexicon. Set lexicon=PATH, or fetch lexicon and set lexicon=lexicon."
                 )
-            read_lexicon(Path(self.lexicon))
+            read_lexicon(given_path(self.lexicon))
 
     def english_only(self) -> Iterable[str]:
         return [*super().english_only(), *(["features=sentiment"] if "sentiment" in self.groups else [])]
@@ -119,7 +119,7 @@ class LstmXgboost(Model[LstmXgboostSettings]):
 
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
         if "lexicon" in self.settings.groups:
-            self._lexicon = Lexicon(*read_lexicon(Path(self.settings.lexicon)))
+            self._lexicon = Lexicon(*read_lexicon(given_path(self.settings.lexicon)))
         if "lstm" in self.settings.groups:
             self._lstm.learn(train, dev, seed, progress.between(0, 0.5))
         if self._boosted:
