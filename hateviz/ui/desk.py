@@ -9,6 +9,7 @@ import streamlit as st
 
 from hateviz.errors import HatevizError, counted
 from hateviz.models.state import digest
+from hateviz.progress import Progress
 from hateviz.schema import Task
 from hateviz.store.database import StoreError
 from hateviz.store.labels import Event
@@ -60,11 +61,10 @@ def _history_line(view: View, event: Event) -> str:
     return f"{datetime.fromtimestamp(event.time):%Y-%m-%d %H:%M} {event.annotator}: {what}. {event.note}"
 
 
-def _rows(view: View, sitting: Sitting, positions: list[int], blind: bool) -> list[dict[str, Any]]:
+def _rows(view: View, sitting: Sitting, positions: list[int], blind: bool, progress: Progress) -> list[dict[str, Any]]:
     home, data = view.home, view.data
     if new := [position for position in positions if position not in sitting.alike]:
-        with screen.working("similar") as progress:
-            sitting.alike |= similar.companions(view, new, progress)
+        sitting.alike |= similar.companions(view, new, progress)
     others = np.unique([other for position in positions for other, _ in sitting.alike[position]]).astype(np.int64)
     cards = {card.position: card for card in browsing.cards(view, np.union1d(others, positions).astype(np.int64))}
     history = labelling.history(home, data, positions)
@@ -162,18 +162,20 @@ def draw(first: View, sitting: Sitting, blind: bool, overlap: bool) -> None:
         for task in _asked(view)
     ]
     outbox = f"hateviz/{digest([str(home.folder), str(view.data.id), annotator])}/"
+    with screen.working("similar") as progress:
+        rows = _rows(view, sitting, in_hand.tolist(), blind, progress)
+        again = reopened and _rows(view, Sitting("", queues.no_queue(), 0, ""), [reopened[1]], blind, progress)[0]
     data = {
         "queue": f"{sitting.key} {blind}",
         "outbox": outbox,
         "tasks": tasks,
-        "rows": _rows(view, sitting, in_hand.tolist(), blind),
+        "rows": rows,
         "review": sitting.name == "disputed",
         "status": _status(view, annotator, sitting.name, len(waiting)),
         "whenEmpty": _when_empty(sitting.name, len(waiting)),
         "handled": receipt.handled,
         "problem": receipt.problem,
-        "reopened": reopened
-        and {"token": reopened[0], "row": _rows(view, Sitting("", queues.no_queue(), 0, ""), [reopened[1]], blind)[0]},
+        "reopened": reopened and {"token": reopened[0], "row": again},
     }
     key = f"desk-{digest([outbox])}"
     screen.component("desk")(key=key, data=data, on_outbox_change=lambda: _store(view.data.name, key))

@@ -48,7 +48,7 @@ def _reading_options() -> ReadOptions:
 def _kept(step: str, inputs: object, work: Callable[[Progress], T]) -> T:
     """Each step takes seconds on a large file, so it is done again only when its inputs change."""
     steps: dict[str, tuple[object, T]] = st.session_state.setdefault("importing", {})
-    with screen.working(step) as progress:  # holds its place either way, or what follows would show twice
+    with screen.working(step) as progress:
         if step not in steps or steps[step][0] != inputs:
             steps[step] = inputs, work(progress)
     return steps[step][1]

@@ -90,9 +90,9 @@ def sitting(view: View, name: str, overlap: bool, encoder: str) -> Sitting:
             st.session_state.get("round", 0),
         )
     )
-    if (known := st.session_state.get("sitting")) and known.key == key:
-        return known  # type: ignore[no-any-return]
     with screen.working() as progress:
+        if (known := st.session_state.get("sitting")) and known.key == key:
+            return known  # type: ignore[no-any-return]
         if name == queues.LIST:
             queue, since = queues.from_list(view, address.get("rows"))
         else:

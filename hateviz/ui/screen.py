@@ -75,7 +75,10 @@ def refusals() -> Iterator[None]:
 
 @contextmanager
 def working(key: str = "work") -> Iterator[Progress]:
-    """A progress bar with Cancel. The style sheet hides it for a moment, so that quick work shows none."""
+    """A progress bar with Cancel. The style sheet hides it for a moment, so that quick work shows none.
+
+    Enter it on every draw, work or none: it takes a place on the page, and whatever changes place is drawn anew.
+    """
     slot, due = st.empty(), 0.0
     bar = None
 
