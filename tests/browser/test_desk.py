@@ -92,6 +92,14 @@ def test_enter_answers_whichever_button_was_clicked_last(visit, trained):
     user.click("Options").keys("Escape", "1", "Enter").sees("3 done")
 
 
+def test_keys_answer_after_a_drop_down_closes_on_the_same_choice(visit, trained):
+    user = visit().open("relabel", split="train", queue="suspect")
+    user.choose("Queue", "suspect").keys("1").sees("1 done")
+    user.choose("Split", "train").keys("2").sees("2 done")
+    user.page.get_by_role("combobox", name="Queue").click()
+    user.keys("1", "Escape", "1").sees("3 done")
+
+
 def test_two_people_get_different_rows_and_a_review_settles_a_dispute(visit, trained):
     ana, ben = (visit().open("relabel", queue="random", annotator=name) for name in ("ana", "ben"))
     assert ana.row_on_desk() != ben.row_on_desk()

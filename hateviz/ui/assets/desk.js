@@ -49,12 +49,19 @@ class Desk {
     this.onLeave = (event) => this.outbox.events.length && event.preventDefault();
     window.addEventListener("keydown", this.onKey, true);
     window.addEventListener("beforeunload", this.onLeave);
+    // A closed drop-down keeps the focus, and would take the next key as a search.
+    this.dropDowns = new MutationObserver((changes) => {
+      const focused = document.activeElement;
+      if (changes.some(({ target }) => target === focused) && focused.matches("[role=combobox][aria-expanded=false]")) this.takeKeys();
+    });
+    this.dropDowns.observe(document.body, { subtree: true, attributeFilter: ["aria-expanded"] });
     this.timer = setInterval(() => (root.isConnected ? this.send() : this.close()), 250);
   }
 
   close() {
     window.removeEventListener("keydown", this.onKey, true);
     window.removeEventListener("beforeunload", this.onLeave);
+    this.dropDowns.disconnect();
     clearInterval(this.timer);
   }
 
