@@ -142,6 +142,8 @@ def test_a_hugging_face_classifier_is_mapped_and_its_code_is_never_run(trained, 
     )
     with pytest.raises(HatevizError, match="--map"):
         trained.add_checkpoint(folder, dataset="posts", name="bert")
+    with pytest.raises(HatevizError, match="the model's class comes first"):
+        trained.add_checkpoint(folder, dataset="posts", name="bert", mapping={"not-rude": "fine", "rude": "toxic"})
     trained.add_checkpoint(folder, dataset="posts", name="bert", mapping={"fine": "not-rude", "toxic": "rude"})
     assert not (tmp_path / "ran").exists()
 

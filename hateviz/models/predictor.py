@@ -48,7 +48,8 @@ def _plain(name: str) -> str:
 def _route(source: Task, target: Task, mapping: Mapping[str, str], whose: str) -> Route:
     by_name = {_plain(name): label for label, name in enumerate(target.classes)}
     for name in mapping.keys() - set(source.classes):
-        raise unknown(f"class of the {whose} called", name, source.classes)
+        refusal = unknown(f"class of the {whose} called", name, source.classes)
+        raise HatevizError(f"{refusal}\nIn --map, the {whose}'s class comes first, then '=' and what it means.")
     targets = [target.index(mapping[name]) if name in mapping else by_name.get(_plain(name)) for name in source.classes]
     unmatched = [name for name, label in zip(source.classes, targets, strict=True) if label is None]
     if unmatched:
