@@ -146,7 +146,7 @@ def import_form() -> None:
     found = _kept("read", (source, reading), partial(_read, uploads, path, reading))
 
     def interpreted(step: str, options: ImportOptions) -> Imported:
-        return _kept(step, (source, options, known), partial(importing.preview, found, options, known))
+        return _kept(step, (source, options, known), partial(importing.interpret_as, found, options, known))
 
     options = ImportOptions(split or None, reading=reading, threshold=threshold)
     try:

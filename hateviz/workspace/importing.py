@@ -58,7 +58,7 @@ def tasks_so_far(home: Home, name: str) -> Tasks:
     return home.dataset(name).tasks if name in home.dataset_names() else ()
 
 
-def preview(found: Sequence[Found], options: ImportOptions, known: Tasks, progress: Progress) -> Imported:
+def interpret_as(found: Sequence[Found], options: ImportOptions, known: Tasks, progress: Progress) -> Imported:
     return interpret(found, options.columns, options.split, options.threshold, known, progress)
 
 
@@ -77,9 +77,7 @@ def import_rows(
         datasets.create_if_new(tx, name, about)
         datasets.lock(tx, name)
         data = datasets.load(tx, name)
-        imported = interpret(
-            found, options.columns, options.split, options.threshold, data.tasks, progress.between(0.15, 0.3)
-        )
+        imported = interpret_as(found, options, data.tasks, progress.between(0.15, 0.3))
         _check(data, imported)
         if shared := _count_shared_ids(tx, data, imported):
             imported.warnings.append(

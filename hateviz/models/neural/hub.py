@@ -70,9 +70,10 @@ def load_pretrained(source: str, kind: Any) -> tuple[Any, Tokenizer, set[str]]:
     """The network, its tokenizer, and the names of any weights that the source lacks."""
     config = read_config(source)
     with _refusing(source):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(_located(source), config=config, trust_remote_code=False)
+        place = _located(source)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(place, config=config, trust_remote_code=False)
         network, report = kind.from_pretrained(
-            _located(source),
+            place,
             config=config,
             dtype=torch.float32,
             use_safetensors=True,
