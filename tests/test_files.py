@@ -52,6 +52,7 @@ TWINS = {
     "pipes.txt": delimited(delimiter="|"),
     "tabs.tsv": delimited(delimiter="\t"),
     "bom.csv": delimited().encode("utf-8-sig"),
+    "two-boms.csv": ("\ufeff" + delimited()).encode("utf-8-sig"),
     "utf16-bare.csv": delimited().encode("utf-16-le"),
     "exponents.csv": delimited([[*row[:2], row[2] and f"{row[2]}E+00"] for row in ROWS]),
     "utf16.csv": delimited().encode("utf-16"),
@@ -90,6 +91,15 @@ def test_a_bad_file_is_refused_and_leaves_nothing(workspace, tmp_path, name, con
     with pytest.raises(HatevizError, match=cause):
         imported(workspace, tmp_path, name, content)
     assert workspace.list()["datasets"] == []
+
+
+@pytest.mark.parametrize("offset", range(4))
+def test_a_long_file_of_emoji_is_read_whole_and_refused_if_cut_inside_one(workspace, tmp_path, offset):
+    texts = ["a" * (offset + 1), *["😀" * 500] * 250]
+    content = "\n".join(["label,text", *(f"{n % 2},{text}" for n, text in enumerate(texts))]).encode()
+    with pytest.raises(HatevizError, match="line 252: this is not utf-8"):
+        imported(workspace, tmp_path, "cut.csv", content[:-1])
+    assert imported(workspace, tmp_path, "whole.csv", content)[1].text.tolist() == texts
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):

@@ -1,10 +1,11 @@
+import sys
 from itertools import pairwise
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hateviz.text.copies import copy_key
+from hateviz.text.copies import copy_key, searchable
 from hateviz.text.steps import STEPS, looks_english, token_texts, tokenize
 from hateviz.text.words import split_words
 
@@ -65,6 +66,11 @@ def test_preprocessing(steps, text, expected):
 def test_copies_ignore_case_spacing_mentions_and_links_but_not_words():
     assert copy_key("@a Tea &amp; cake  http://x.y") == copy_key("tea & CAKE") != copy_key("tea & cakes")
     assert copy_key("@a") != copy_key("@b")
+
+
+def test_every_kind_of_space_is_searched_as_one():
+    spaces = [character for character in map(chr, range(sys.maxunicode)) if character.isspace()]
+    assert {searchable(f"{space}a{space}{more}b{space}") for space in spaces for more in ("", " ")} == {"a b"}
 
 
 def test_other_languages_are_not_taken_for_english():

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class Imported:
     parts: list[Part] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def splits(self) -> dict[str, int]:
         return dict(Counter(split for part in self.parts for split in part.splits))
 
@@ -195,7 +196,7 @@ def _read_ids(table: Table, column: int | None, splits: Sequence[str], progress:
         )
     if column is not None and "" in given:
         table.warnings.append(f"{table.place(given.index(''))} has no id. Such rows are named SPLIT-N.")
-    if rounded := next((row_id for row_id in given if _ROUNDED_ID.fullmatch(row_id)), None):
+    if rounded := next((row_id for row_id in given if "+" in row_id and _ROUNDED_ID.fullmatch(row_id)), None):
         table.warnings.append(
             f"{table.name}: a spreadsheet has rounded ids such as {quoted(rounded)}. They no longer identify the posts."
         )

@@ -11,6 +11,7 @@ from hateviz.formats import limits
 from hateviz.formats.files import existing_file
 
 _GUESSABLE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_CHUNK = 1 << 16
 _UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 
 
@@ -28,9 +29,40 @@ def _is_wide(data: bytes) -> bool:
 
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
     """The text and its encoding."""
+    return _decode(path, _read(path), encoding)
+
+
+def read_utf8(path: Path, encoding: str | None = None) -> tuple[bytes, str]:
+    """The same as UTF-8 bytes. One emoji would make the whole file, as a string, take four bytes a character."""
+    data = _read(path)
+    if not encoding and not _is_wide(data) and _is_utf8(data):
+        # A file that was read with its mark and saved with a new one has two.
+        return data.removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8), _utf8_name(data)
+    text, name = _decode(path, data, encoding)
+    return text.encode(errors="surrogatepass"), name
+
+
+def _read(path: Path) -> bytes:
     check_size(path, existing_file(path).stat().st_size)
-    data = path.read_bytes()
-    name = encoding or ("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
+    return path.read_bytes()
+
+
+def _utf8_name(data: bytes) -> str:
+    return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+
+
+def _is_utf8(data: bytes) -> bool:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for start in range(0, len(data), _CHUNK):
+            decoder.decode(data[start : start + _CHUNK], final=start + _CHUNK >= len(data))
+    except UnicodeError:
+        return False
+    return True
+
+
+def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
+    name = encoding or _utf8_name(data)
     line = 1
     try:
         text = data.decode(name)

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from hateviz.errors import HatevizError, quoted
 from hateviz.formats import limits
-from hateviz.formats.decoding import read_text
+from hateviz.formats.decoding import read_utf8
 from hateviz.formats.table import HEADER_ROWS, TEXT_NAMES, Dialect, ReadOptions, Table, find_header, from_grid, name_key
 from hateviz.progress import SILENT, STRIDE, Progress
 
@@ -43,10 +43,13 @@ def row_reader(lines: Iterable[str], start: str, delimiter: str, quoting: bool) 
     return csv.reader(lines, delimiter=delimiter, quoting=mode, strict=True, skipinitialspace=bool(quoting and spaced))
 
 
-def _parse(text: str, delimiter: str, quoting: bool, progress: Progress = SILENT) -> _Reading:
-    data = text.encode(errors="surrogatepass")  # StringIO would take four bytes a character
+def _start(data: bytes) -> str:
+    return data[: 4 * _SNIFFED].decode(errors="ignore")[:_SNIFFED]
+
+
+def _parse(data: bytes, delimiter: str, quoting: bool, progress: Progress = SILENT) -> _Reading:
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", "surrogatepass", newline="")
-    reader = row_reader(lines, text, delimiter, quoting)
+    reader = row_reader(lines, _start(data), delimiter, quoting)
     reading, line = _Reading([], []), 1
     try:
         for count, row in enumerate(reader, 1):
@@ -61,14 +64,14 @@ def _parse(text: str, delimiter: str, quoting: bool, progress: Progress = SILENT
     return reading
 
 
-def _guess_delimiter(text: str, usual: str) -> str:
+def _guess_delimiter(start: str, usual: str) -> str:
     def fit(delimiter: str) -> tuple[bool, float, bool]:
-        rows = max((_parse(text[:_SNIFFED], delimiter, quoting).rows for quoting in (True, False)), key=_evenness)
+        rows = max((_parse(start.encode(), delimiter, quoting).rows for quoting in (True, False)), key=_evenness)
         header = rows[find_header(rows)] if rows else []
         names_text = any(name_key(cell.strip('"')) in TEXT_NAMES for cell in header)
         return names_text and len(header) > 1, _evenness(rows), delimiter == usual
 
-    if re.match(r"\s*(?:{})[ ]*[\r\n]".format("|".join(TEXT_NAMES)), text[:100], re.IGNORECASE):
+    if re.match(r"\s*(?:{})[ ]*[\r\n]".format("|".join(TEXT_NAMES)), start[:100], re.IGNORECASE):
         return _ONE_COLUMN
     return max(_DELIMITERS, key=fit)
 
@@ -103,24 +106,24 @@ def _choose(name: str, with_quotes: _Reading, plain: _Reading, delimiter: str) -
     )
 
 
-def _needs_its_quotes(text: str, delimiter: str, with_quotes: _Reading) -> bool:
+def _needs_its_quotes(data: bytes, delimiter: str, with_quotes: _Reading) -> bool:
     """Whether the start of a long file already shows it, which saves reading the whole a second time."""
-    plain = _parse(text[: text.find("\n", _SNIFFED) + 1], delimiter, quoting=False)
+    plain = _parse(data[: data.find(b"\n", _SNIFFED) + 1], delimiter, quoting=False)
     return len(plain.rows) > HEADER_ROWS and not plain.is_square and plain.rows != with_quotes.rows[: len(plain.rows)]
 
 
 def read_delimited(path: Path, options: ReadOptions, progress: Progress) -> Table:
-    text, encoding = read_text(path, options.encoding)
+    data, encoding = read_utf8(path, options.encoding)
     usual = "\t" if path.suffix.lower() in {".tsv", ".tab", ".txt"} else ","
     delimiter = {"tab": "\t", "\\t": "\t"}.get(options.delimiter or "", options.delimiter) or _guess_delimiter(
-        text, usual
+        _start(data), usual
     )
     if len(delimiter) != 1 or delimiter in '"\r\n\\^]':
         raise HatevizError(f"The delimiter cannot be {quoted(delimiter)}. Give one character, or the word tab.")
     quoting = options.quoting is not False
-    reading = _parse(text, delimiter, quoting, progress.between(0, 0.7))
-    if options.quoting is None and '"' in text and not _needs_its_quotes(text, delimiter, reading):
-        plain = _parse(text, delimiter, quoting=False, progress=progress.between(0.7, 1))
+    reading = _parse(data, delimiter, quoting, progress.between(0, 0.7))
+    if options.quoting is None and b'"' in data and not _needs_its_quotes(data, delimiter, reading):
+        plain = _parse(data, delimiter, quoting=False, progress=progress.between(0.7, 1))
         if plain.is_square and not (
             reading.is_square and (reading.rows == plain.rows or _choose(path.name, reading, plain, delimiter))
         ):
@@ -132,7 +135,7 @@ def read_delimited(path: Path, options: ReadOptions, progress: Progress) -> Tabl
             f"{path.name}, line {reading.broken_at:,}: a double quote opens a cell and does not close it.\n"
             "Close it, or give --no-quoting if quotes are plain text in this file."
         )
-    newline = "\r\n" if "\r\n" in text[: text.find("\n") + 1] else "\n"
+    newline = "\r\n" if b"\r\n" in data[: data.find(b"\n") + 1] else "\n"
     kept = usual if delimiter == _ONE_COLUMN else delimiter
     dialect = Dialect("tsv" if kept == "\t" else "csv", kept, quoting, encoding, newline)
     table = from_grid(path.name, reading.rows, reading.lines, dialect, options.header)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from json.encoder import encode_basestring
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ from hateviz.text.copies import key_of_searchable, searchable
 T = TypeVar("T")
 
 _BATCH = 10_000
+_ROWS_A_STATEMENT = 100
 _row = tables.rows.c
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
@@ -55,10 +57,15 @@ def add(tx: Transaction, dataset: Dataset, imported: Imported, progress: Progres
 
 
 def _insert(tx: Transaction, rows: list[tuple[Any, ...]]) -> None:
-    if tx.dialect.name == "sqlite":  # twice as fast as binding by name
-        tx.exec_driver_sql("INSERT INTO rows (dataset_id, position, uid, text, cells) VALUES (?, ?, ?, ?, ?)", rows)
-    else:
+    if tx.dialect.name != "sqlite":
         tx.execute(tables.rows.insert(), [dict(zip(_row.keys(), row, strict=True)) for row in rows])
+        return
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):  # much faster than one a statement, bound by name
+        some = rows[start : start + _ROWS_A_STATEMENT]
+        marks = ",".join(["(?, ?, ?, ?, ?)"] * len(some))
+        tx.exec_driver_sql(
+            f"INSERT INTO rows (dataset_id, position, uid, text, cells) VALUES {marks}", tuple(chain(*some))
+        )
 
 
 def _packed(part: Part, row: int) -> str:

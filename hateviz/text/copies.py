@@ -9,9 +9,14 @@ from hateviz.text.repair import repair
 _ADDRESSES = re.compile(r"https?://\S+|@\w+")
 
 
+def _single_spaced(text: str) -> str:
+    # The space is the only printable whitespace, and looking is twice as fast as splitting.
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+
+
 def searchable(text: str) -> str:
     """Repaired, in one case and on one line."""
-    return " ".join(unicodedata.normalize("NFKC", repair(text)).casefold().split())
+    return _single_spaced(unicodedata.normalize("NFKC", repair(text)).casefold())
 
 
 def copy_key(text: str) -> int:
