@@ -2,9 +2,11 @@
 
     python -m benchmarks.size [STEP...]
 
-Each step is the command, in a process of its own. Naming steps measures only those, and publishes nothing.
+Each step is the command, in a process of its own. Naming steps measures only those beside import and
+export, and publishes nothing.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -23,9 +25,8 @@ from tests.support import hateviz, python
 
 SMALL, MEDIUM, LARGE = 10_000, 100_000, 1_000_000
 PANDAS = "import pandas, sqlite3; pandas.read_csv('in.csv').to_sql('rows', sqlite3.connect('pandas.db'))"
+TRANSFERS = {"import": "import d in.csv", "export": "export d -o out.csv"}
 STEPS = {
-    "import": "import d in.csv",
-    "export": "export d -o out.csv",
     "linear": "train d --name r",
     "predict": "predict r in.csv -o said.csv",
     "shift": "shift d --source train --target test --run r",
@@ -63,6 +64,17 @@ def run(command: list[str], folder: Path) -> tuple[float, float]:
     return time.perf_counter() - start, peak / 1e9
 
 
+def transfer(folder: Path) -> dict[str, tuple[float, float]]:
+    """Medians of three turns each, as single runs of this length vary by a third."""
+    commands = {"pandas": python(PANDAS)} | {name: hateviz("workspace", *c.split()) for name, c in TRANSFERS.items()}
+    rounds = []
+    for _ in range(3):
+        shutil.rmtree(folder / "workspace", ignore_errors=True)
+        (folder / "pandas.db").unlink(missing_ok=True)
+        rounds.append({name: run(command, folder) for name, command in commands.items()})
+    return {name: sorted(costs[name] for costs in rounds)[1] for name in commands}
+
+
 def browse(folder: Path) -> dict[str, float]:
     with chromium() as browser, app(folder / "workspace") as url:
         user = Visitor(browser, url)
@@ -96,18 +108,18 @@ def main(steps: list[str]) -> None:
     for size in (SMALL, MEDIUM, LARGE):
         with tempfile.TemporaryDirectory() as name:
             write_texts(source, size, (folder := Path(name)) / "in.csv")
-            costs["pandas", size] = run(python(PANDAS), folder)
-            for step in ["import", "linear"] if size == SMALL else steps:
+            costs |= {(step, size): cost for step, cost in transfer(folder).items()}
+            for step in ["linear"] if size == SMALL else steps:
                 costs[step, size] = run(hateviz("workspace", *STEPS[step].split()), folder)
-                print(size, step, costs[step, size], "pandas", costs["pandas", size], file=sys.stderr, flush=True)
+            print({key: cost for key, cost in costs.items() if key[1] == size}, file=sys.stderr, flush=True)
             if size != MEDIUM and "linear" in steps:
                 print(waits.setdefault(size, browse(folder)), file=sys.stderr, flush=True)
     if steps != list(STEPS):
         return
     rows = []
-    for step in steps:
+    for step in [*TRANSFERS, *steps]:
         (medium, _), (large, memory) = costs[step, MEDIUM], costs[step, LARGE]
-        against = f"{large / costs['pandas', LARGE][0]:.1f}x" if step in ("import", "export") else ""
+        against = f"{large / costs['pandas', LARGE][0]:.1f}x" if step in TRANSFERS else ""
         rows.append(
             [f"`{step}`", f"{medium:.1f} s", f"{large:.0f} s", f"{large / medium:.1f}x", f"{memory:.1f} GB", against]
         )
