@@ -26,10 +26,12 @@ _row = tables.rows.c
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
-def batched(values: Sequence[T], progress: Progress = SILENT, message: str = "") -> Iterator[Sequence[T]]:
-    for start in range(0, len(values), _BATCH):
+def batched(
+    values: Sequence[T], progress: Progress = SILENT, message: str = "", size: int = _BATCH
+) -> Iterator[Sequence[T]]:
+    for start in range(0, len(values), size):
         progress(start / len(values), message)
-        yield values[start : start + _BATCH]
+        yield values[start : start + size]
 
 
 def add(tx: Transaction, dataset: Dataset, imported: Imported, progress: Progress) -> None:
@@ -60,8 +62,7 @@ def _insert(tx: Transaction, rows: list[tuple[Any, ...]]) -> None:
     if tx.dialect.name != "sqlite":
         tx.execute(tables.rows.insert(), [dict(zip(_row.keys(), row, strict=True)) for row in rows])
         return
-    for start in range(0, len(rows), _ROWS_A_STATEMENT):  # much faster than one a statement, bound by name
-        some = rows[start : start + _ROWS_A_STATEMENT]
+    for some in batched(rows, size=_ROWS_A_STATEMENT):  # much faster than one a statement, bound by name
         marks = ",".join(["(?, ?, ?, ?, ?)"] * len(some))
         tx.exec_driver_sql(
             f"INSERT INTO rows (dataset_id, position, uid, text, cells) VALUES {marks}", tuple(chain(*some))
