@@ -118,6 +118,16 @@ def test_doubtful_ids_and_empty_texts_are_reported_and_kept(workspace, tmp_path)
     ] * 3
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "warned"),
+    [("fine", "fine.", True), ("fine", "Fine ?", True), ("1", "-1", False), ("fine", "fine-ish", False)],
+)
+def test_classes_that_differ_by_closing_punctuation_are_reported_and_kept(workspace, tmp_path, one, other, warned):
+    result, rows = imported(workspace, tmp_path, "typed.csv", f"text,label\na b,{one}\nc d,{other}\n")
+    assert rows.label.tolist() == [one, other]
+    assert [f"'{one}'" in warning and f"'{other}'" in warning for warning in result["warnings"]] == [True] * warned
+
+
 HATEVAL = 'id\ttext\tHS\tTR\tAG\n1\t"an open quote\t1\t1\t0\n2\tplain &amp; simple\t0\t0\t0\n3\tcloses" here\t1\t0\t1\n'
 
 

@@ -13,7 +13,7 @@ from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats import limits
 from hateviz.formats.columns import ColumnChoice, Columns, choose_columns, layout_tasks, split_name
 from hateviz.formats.folders import Found
-from hateviz.formats.labels import encode, infer_task, label_keys, usual_spellings, widened
+from hateviz.formats.labels import encode, infer_task, label_keys, lookalike_warnings, usual_spellings, widened
 from hateviz.formats.table import Cell, Dialect, Table, cell_text, name_key
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import TRAIN, UNLABELLED, Labels, Task, Tasks
@@ -99,6 +99,8 @@ def interpret(
         texts = _read_texts(table, columns.text)
         imported.parts.append(Part(source, ids, splits, texts, table.rows, labels))
         imported.warnings += table.warnings
+    for task in imported.tasks:
+        imported.warnings += lookalike_warnings(task)
     return imported
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -118,6 +118,17 @@ def widened(task: Task, table: Table, cells: Sequence[Cell], keys: Sequence[str]
     added = _class_names(cells, new)
     table.warnings.append(f"{table.name} adds to {quoted(task.name)} the classes {listed(added)}.")
     return replace(task, classes=task.classes + added)
+
+
+def lookalike_warnings(task: Task) -> Iterator[str]:
+    """`hate.` beside `hate` is most likely a slip, but `hate?` may be meant, so neither is merged unasked."""
+    first: dict[str, str] = {}
+    for name in task.classes:
+        if (twin := first.setdefault(name.casefold().rstrip(".,;:!? "), name)) != name:
+            yield (
+                f"{quoted(task.name)} has both the classes {quoted(twin)} and {quoted(name)}. "
+                "If they are one, merge them on the Data page, under Classes."
+            )
 
 
 def encode(task: Task, table: Table, keys: Sequence[str], earlier: Mapping[str, Ints]) -> Ints:
