@@ -1,5 +1,5 @@
 """The app: `streamlit run app.py`, or `hateviz app`."""
 
-from hateviz.ui.shell import run
+from hateviz.ui.app.shell import run
 
 run()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hateviz import Workspace
 from hateviz.workspace.fetching import fetch
-from hateviz.workspace.home import Home
+from hateviz.workspace.storage import Storage
 
 DOCS = Path(__file__).parent.parent / "docs"
 TITLES = {"hateval": "HatEval", "olid": "OLID", "edos": "EDOS"}
@@ -27,7 +27,7 @@ def data_folder(name: str) -> Path | None:
 def workspace_with(*names: str, shipped_runs: bool = False) -> Iterator[Workspace]:
     with tempfile.TemporaryDirectory() as folder, Workspace(folder) as workspace:
         for name in names:
-            fetch(Home(folder), name, data_folder(name), with_runs=shipped_runs)
+            fetch(Storage(folder), name, data_folder(name), with_runs=shipped_runs)
         yield workspace
 
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from benchmarks.common import TITLES, publish, seconds, workspace_with
 from hateviz.explain import methods, survey
-from hateviz.workspace import explaining
-from hateviz.workspace.home import Home
-from hateviz.workspace.view import open_view
+from hateviz.workspace.diagnostics import explanations
+from hateviz.workspace.scope import open_scope
+from hateviz.workspace.storage import Storage
 
 COLUMNS = ("ig", "occlusion", "attention", "coupling", survey.LARGEST_COUPLING, survey.RANDOM)
 
@@ -17,16 +17,17 @@ def measure(name: str, recipe: str) -> list[str]:
         run = f"{name}-{recipe}"
         if run not in [known["name"] for known in workspace.list()["runs"]]:
             workspace.train(name, name=run, model=recipe, settings={"epochs": 4, "adversarial": 0})
-        view = open_view(Home(workspace.path), run=run, split="dev")
+        scope = open_scope(Storage(workspace.path), run=run, split="dev")
         questions = [
-            methods.ask(view.predictor, view.task.name, text) for text in view.home.texts(view.data, view.rows[::6])
+            methods.ask(scope.predictor, scope.task.name, text)
+            for text in scope.storage.texts(scope.data, scope.rows[::6])
         ]
-        offered = methods.available(view.predictor, view.task.name)
+        offered = methods.available(scope.predictor, scope.task.name)
         measured = survey.measure(
             [question for question in questions if len(question.read) > 1][: survey.MOST_MEASURED], offered
         )[0]
-        texts = view.home.texts(view.data, view.rows[1:120:3])
-        waits = [seconds(partial(explaining.explain, view, text)) for text in texts]
+        texts = scope.storage.texts(scope.data, scope.rows[1:120:3])
+        waits = [seconds(partial(explanations.explain, scope, text)) for text in texts]
     falls = {own.method: own.comprehensiveness for own in measured}
     ratio = falls[offered[0]] / falls[survey.RANDOM]
     return [

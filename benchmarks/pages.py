@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from benchmarks.common import publish, seconds, workspace_with
-from hateviz.ui.address import PAGES
+from hateviz.ui.state.address import PAGES
 from tests.browser.harness import Visitor, app, chromium, serving
 from tests.support import free_port
 

@@ -12,7 +12,7 @@ import pandas as pd
 from benchmarks.common import TITLES, publish, workspace_with
 from hateviz import Workspace
 from hateviz.analysis.terms import Terms
-from hateviz.models.recipes import DEFAULT_VECTORS, SMALL_ENCODER
+from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
 
 BUDGETS, ROUND = (0, 50, 100, 200), 50
 HALVINGS = {"hateval": 5, "olid": 3, "edos": 3}

@@ -12,11 +12,11 @@ from torch.nn.functional import dropout
 
 from benchmarks.common import median_seconds, publish, workspace_with
 from hateviz.models.base import Examples
-from hateviz.models.neural import kernels, training
-from hateviz.models.neural.base import VectorModel
-from hateviz.models.neural.network import Dropout
-from hateviz.models.neural.recurrent import BiGru, Lstm
-from hateviz.models.recipes import RECIPES
+from hateviz.models.nn import kernels, training
+from hateviz.models.nn.base import VectorModel
+from hateviz.models.nn.network import Dropout
+from hateviz.models.nn.recurrent import BiGru, Lstm
+from hateviz.models.recipes.registry import RECIPES
 from hateviz.schema import Task
 from hateviz.text import steps
 

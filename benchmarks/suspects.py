@@ -7,9 +7,9 @@ from sklearn.metrics import average_precision_score
 from sklearn.model_selection import cross_val_predict
 
 from benchmarks.common import TITLES, publish, workspace_with
-from hateviz.models.recipes import DEFAULT_VECTORS, SMALL_ENCODER
-from hateviz.workspace.home import Home
-from hateviz.workspace.similar import vectors_of
+from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
+from hateviz.workspace.datasets.similar import vectors_of
+from hateviz.workspace.storage import Storage
 
 FLIPPED = 0.1
 
@@ -26,8 +26,8 @@ def measure(name: str) -> list[str]:
                 {row["id"]: row["score"] for row in workspace.queue("noisy", "train", "suspect", vectors=vectors)}
             )
             ours.append(average_precision_score(flipped, scores))
-        home = Home(workspace.path)
-        features = vectors_of(home, home.dataset("noisy"), SMALL_ENCODER)(np.arange(len(frame)))
+        storage = Storage(workspace.path)
+        features = vectors_of(storage, storage.dataset("noisy"), SMALL_ENCODER)(np.arange(len(frame)))
     chances = cross_val_predict(
         LogisticRegression(max_iter=1000), features, truth ^ flipped, cv=5, method="predict_proba"
     )

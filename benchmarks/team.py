@@ -16,18 +16,20 @@ import numpy as np
 from benchmarks.common import publish, seconds
 from hateviz import Workspace
 from hateviz.store.labels import Answer
-from hateviz.workspace import labelling
-from hateviz.workspace.home import Home
+from hateviz.workspace.labels import labelling
+from hateviz.workspace.storage import Storage
 from tests.support import posts
 
 PEOPLE, LABELS, SECONDS_TO_READ = 20, 30, 0.5
 
 
-def work(home: Home, person: int) -> list[float]:
+def work(storage: Storage, person: int) -> list[float]:
     random, waits = np.random.default_rng(person), []
     for row in range(person * LABELS, (person + 1) * LABELS):
         time.sleep(random.exponential(SECONDS_TO_READ))
-        waits.append(seconds(partial(labelling.give, home, "team", [Answer(row, {"label": 1})], f"person {person}")))
+        waits.append(
+            seconds(partial(labelling.record_answers, storage, "team", [Answer(row, {"label": 1})], f"person {person}"))
+        )
     return waits
 
 
@@ -38,12 +40,12 @@ def measure(url: str | None) -> list[str]:
         ThreadPoolExecutor(PEOPLE) as pool,
     ):
         workspace.import_data("team", posts([("train", 10_000)]))
-        home = Home(folder, url)
+        storage = Storage(folder, url)
         alone, together = (
             1000 * np.quantile(waits, 0.95)
-            for waits in (work(home, PEOPLE), list(pool.map(partial(work, home), range(PEOPLE))))
+            for waits in (work(storage, PEOPLE), list(pool.map(partial(work, storage), range(PEOPLE))))
         )
-        lost = (PEOPLE + 1) * LABELS - int(home.dataset("team").answered["label"].sum())
+        lost = (PEOPLE + 1) * LABELS - int(storage.dataset("team").answered["label"].sum())
         workspace.delete_dataset("team")
     return [
         "PostgreSQL" if url else "SQLite",

@@ -15,27 +15,28 @@ from hateviz.cli.output import progress_bar
 from hateviz.models.checkpoint import SEEN
 from hateviz.progress import Progress
 from hateviz.sample.generate import generate
-from hateviz.workspace import fetching, outside, training
-from hateviz.workspace.home import Home
-from hateviz.workspace.plans import Request
-from hateviz.workspace.predicting import stored_predictions
-from hateviz.workspace.view import open_view
+from hateviz.workspace import fetching
+from hateviz.workspace.predictions import stored_predictions
+from hateviz.workspace.runs import external_models, training
+from hateviz.workspace.runs.plans import TrainRequest
+from hateviz.workspace.scope import open_scope
+from hateviz.workspace.storage import Storage
 
 NAMES = ("sample-linear", "sample-attention-lstm", "sample-capsule", "hateval-attention-lstm", "hateval-capsule")
 
 
-def rebuild(home: Home, name: str, hateval: Path | None, progress: Progress) -> None:
+def rebuild(storage: Storage, name: str, hateval: Path | None, progress: Progress) -> None:
     dataset, recipe = name.split("-", 1)
-    if dataset not in home.dataset_names():
+    if dataset not in storage.dataset_names():
         if dataset == fetching.SAMPLE:
             generate(sample.POSTS)
-        fetching.fetch(home, dataset, hateval, progress, with_runs=False)
-    training.train(home, Request(dataset, recipe, name), progress)
-    view, target = open_view(home, run=name), Path(__file__).parent / name
+        fetching.fetch(storage, dataset, hateval, progress, with_runs=False)
+    training.train(storage, TrainRequest(dataset, recipe, name), progress)
+    scope, target = open_scope(storage, run=name), Path(__file__).parent / name
     shutil.rmtree(target, ignore_errors=True)
-    outside.export_run(view, target)
+    external_models.export_run(scope, target)
     if dataset == fetching.SAMPLE:
-        predictions = stored_predictions(home, view.data, view.needing_run())
+        predictions = stored_predictions(storage, scope.data, scope.require_run())
         save_file({"roles": predictions.roles, **predictions.probabilities}, target / fetching.STORED_PREDICTIONS)
     else:
         (target / SEEN).unlink()  # weights only: not even hashes of the tweets
@@ -47,15 +48,15 @@ def main() -> None:
     parser.add_argument("--hateval", type=Path, metavar="DIR", help="HatEval's files, in place of a download.")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, progress_bar() as report:
-        home = Home(folder)
+        storage = Storage(folder)
         for name in arguments.names or NAMES:
             rebuild(
-                home,
+                storage,
                 name,
                 arguments.hateval,
                 Progress(lambda update: report(update.fraction, update.message), title=name),
             )
-        home.db.close()
+        storage.db.close()
 
 
 if __name__ == "__main__":

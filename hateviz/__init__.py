@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from hateviz.errors import HatevizError
 
 if _TYPE_CHECKING:
-    from hateviz.workspace.api import Workspace
-    from hateviz.workspace.portable import Classifier, Explanation, load_model
+    from hateviz.api.classifier import Classifier, Explanation, load_model
+    from hateviz.api.workspace import Workspace
 
 __version__ = "0.1.0"
 __all__ = ["Classifier", "Explanation", "HatevizError", "Workspace", "load_model"]
@@ -20,7 +20,7 @@ def __getattr__(name: str) -> object:
     """Imported on first use, so that `hateviz --help` stays quick."""
     if name not in __all__:
         raise AttributeError(f"module 'hateviz' has no attribute {name!r}")
-    return getattr(_import_module("hateviz.workspace." + ("api" if name == "Workspace" else "portable")), name)
+    return getattr(_import_module("hateviz.api." + ("workspace" if name == "Workspace" else "classifier")), name)
 
 
 def __dir__() -> list[str]:

@@ -2,20 +2,12 @@
 
 import streamlit as st
 
-from hateviz.ui import (
-    address,
-    editing,
-    exports,
-    imports,
-    managing,
-    outside_models,
-    public_data,
-    rowlist,
-    screen,
-    shell,
-    sidebar,
-)
-from hateviz.workspace import advice, browsing
+from hateviz.ui.app import shell, sidebar
+from hateviz.ui.components import row_list, screen
+from hateviz.ui.data import class_forms, export_forms, fetch_forms, import_forms, manage_forms, model_forms
+from hateviz.ui.state import address
+from hateviz.workspace.datasets import browsing
+from hateviz.workspace.diagnostics import advice
 
 WAYS_IN = {"import": "Import", "fetch": "Fetch"}
 OF_A_DATASET = {
@@ -30,22 +22,22 @@ shell.enter()
 data = sidebar.dataset()
 tab = address.tabs({"browse": "Browse", **WAYS_IN, **OF_A_DATASET} if data else WAYS_IN)
 if tab == "fetch":
-    public_data.fetch_form()
+    fetch_forms.fetch_form()
 elif tab == "import" or data is None:
-    imports.import_form()
+    import_forms.import_form()
 elif tab == "browse":
     screen.lead(advice.contents(data))
     screen.note(data.about)
-    rowlist.browser(sidebar.view(), browsing.EVERY)
+    row_list.browser(sidebar.scope(), browsing.EVERY)
 elif tab == "export":
-    exports.export_form(data)
+    export_forms.export_form(data)
     if data.tasks:
-        exports.run_download(sidebar.view())
+        export_forms.run_download(sidebar.scope())
 elif tab == "labels":
-    imports.labels_form(sidebar.view())
+    import_forms.labels_form(sidebar.scope())
 elif tab == "models":
-    outside_models.model_forms(sidebar.view())
+    model_forms.model_forms(sidebar.scope())
 elif tab == "classes":
-    editing.classes_form(data, sidebar.view().task if data.tasks else None)
+    class_forms.classes_form(data, sidebar.scope().task if data.tasks else None)
 else:
-    managing.manage_form(data, st.session_state["chosen"]["split"])
+    manage_forms.manage_form(data, st.session_state["chosen"]["split"])

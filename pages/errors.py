@@ -2,45 +2,51 @@
 
 import streamlit as st
 
-from hateviz.ui import address, rowlist, scores, screen, shell, sidebar
-from hateviz.workspace import advice, browsing, scoring
+from hateviz.ui.app import shell, sidebar
+from hateviz.ui.components import row_list, scores, screen
+from hateviz.ui.state import address
+from hateviz.workspace.datasets import browsing
+from hateviz.workspace.diagnostics import advice
+from hateviz.workspace.runs import evaluation
 
 shell.enter()
-view = sidebar.view()
-own = scoring.score(view)
+scope = sidebar.scope()
+own = evaluation.score(scope)
 if own is None:
-    if view.run:
+    if scope.run:
         screen.next_step(
-            f"The run has no predictions for labelled rows of {view.split}, so there is nothing to score.",
+            f"The run has no predictions for labelled rows of {scope.split}, so there is nothing to score.",
             "Label some",
             "relabel",
         )
     else:
         screen.next_step("There is no run yet, so there are no errors to show.", "Train one", "train")
-    rowlist.browser(view, browsing.EVERY)
+    row_list.browser(scope, browsing.EVERY)
     st.stop()
 
 tab = address.tabs({"mistakes": "Mistakes", "slices": "Weak slices", "threshold": "Threshold", "suites": "Test suites"})
 if tab == "mistakes":
-    screen.lead(advice.mistakes(view, own))
-    screen.note(own.mark)
+    screen.lead(advice.mistakes(scope, own))
+    screen.note(own.caveat)
     matrix, rows = (
-        (st.container(), st.container()) if len(view.task.classes) > scores.DENSE else st.columns([1, 2.1], gap="large")
+        (st.container(), st.container())
+        if len(scope.task.classes) > scores.DENSE
+        else st.columns([1, 2.1], gap="large")
     )
     with matrix:
-        screen.show(scores.matrix(view, own.current), key="matrix")
+        screen.show(scores.matrix(scope, own.current), key="matrix")
         screen.note("Click a cell to list its rows, and a row to see why.")
     with rows:
-        rowlist.browser(view, browsing.WRONG)
+        row_list.browser(scope, browsing.WRONG)
 elif tab == "slices":
-    from hateviz.ui import slices  # this and the next two are slow to import
+    from hateviz.ui.errors import slices  # this and the next two are slow to import
 
-    slices.draw(view, 1 - own.current.accuracy)
+    slices.draw(scope, 1 - own.current.accuracy)
 elif tab == "threshold":
-    from hateviz.ui import threshold
+    from hateviz.ui.errors import threshold
 
-    threshold.draw(view)
+    threshold.draw(scope)
 else:
-    from hateviz.ui import suites
+    from hateviz.ui.errors import suites
 
-    suites.draw(view)
+    suites.draw(scope)

@@ -1,10 +1,12 @@
 """Why this prediction?"""
 
-from hateviz.ui import address, inspection, shell, sidebar, whole_split
+from hateviz.ui.app import shell, sidebar
+from hateviz.ui.inspect import one_text, whole_split
+from hateviz.ui.state import address
 
 shell.enter()
-view = sidebar.view()
+scope = sidebar.scope()
 if address.tabs({"text": "One text", "split": "The whole split"}, clears=["class"]) == "text":
-    inspection.one_text(view)
+    one_text.one_text(scope)
 else:
-    whole_split.draw(view)
+    whole_split.draw(scope)

@@ -3,28 +3,30 @@
 import streamlit as st
 
 from hateviz.progress import Progress
-from hateviz.ui import scores, screen, shell, sidebar
-from hateviz.workspace import advice, scoring
+from hateviz.ui.app import shell, sidebar
+from hateviz.ui.components import scores, screen
+from hateviz.workspace.diagnostics import advice
+from hateviz.workspace.runs import evaluation
 
 
 def report(progress: Progress) -> bytes:
-    from hateviz.workspace.report import render  # slow to import
+    from hateviz.workspace.diagnostics.report import render  # slow to import
 
-    return render(view, with_text, progress).encode()
+    return render(scope, with_text, progress).encode()
 
 
 shell.enter()
-view = sidebar.view()
-found = scoring.scores(view)
-screen.first_lead(advice.headline(view))
-screen.note(view.data.about)
-if steps := advice.advise(view):
+scope = sidebar.scope()
+found = evaluation.scores(scope)
+screen.first_lead(advice.headline(scope))
+screen.note(scope.data.about)
+if steps := advice.advise(scope):
     screen.show(scores.advice_list(steps), key="advice")
 if found:
-    screen.show(scores.by_split(view, found), key="by-split")
-if own := scoring.score(view):
-    screen.show(scores.by_class(view, own.current), key="by-class")
-screen.show(scores.label_counts(view), key="counts")
+    screen.show(scores.by_split(scope, found), key="by-split")
+if own := evaluation.score(scope):
+    screen.show(scores.by_class(scope, own.current), key="by-class")
+screen.show(scores.label_counts(scope), key="counts")
 if own:
     with st.container(horizontal=True, vertical_alignment="center"):
         with_text = not st.checkbox("Leave all texts out of the report")

@@ -2,27 +2,30 @@
 
 import streamlit as st
 
-from hateviz.ui import address, agreement, desk, relabelling, screen, shell, sidebar
+from hateviz.ui.app import shell, sidebar
+from hateviz.ui.components import screen
+from hateviz.ui.relabel import agreement, labeller, queue_controls
+from hateviz.ui.state import address
 
 shell.enter()
-view = sidebar.view()
+scope = sidebar.scope()
 if address.tabs({"label": "Label", "agreement": "Agreement"}) == "agreement":
-    agreement.draw(view)
+    agreement.draw(scope)
     st.stop()
 
 main, side = st.columns([3, 1], gap="large")
 with main:
     with st.container(horizontal=True, vertical_alignment="center"):
-        name = relabelling.choose_queue(view)
-        blind, overlap, encoder = relabelling.options()
-    ready = name != "repair" or relabelling.ready_for_repair(view)
+        name = queue_controls.choose_queue(scope)
+        blind, overlap, encoder = queue_controls.options()
+    ready = name != "repair" or queue_controls.ready_for_repair(scope)
     with screen.refusals():
         if ready:
-            sitting = relabelling.sitting(view, name, overlap, encoder)
+            sitting = queue_controls.sitting(scope, name, overlap, encoder)
             with st.container():
                 screen.note(sitting.queue.note)
-            desk.draw(view, sitting, blind, overlap)
+            labeller.draw(scope, sitting, blind, overlap)
 with side:
     if ready:
-        relabelling.next_steps(view, name, encoder)
-    relabelling.guideline(view)
+        queue_controls.next_steps(scope, name, encoder)
+    queue_controls.guideline(scope)

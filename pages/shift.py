@@ -2,11 +2,14 @@
 
 import streamlit as st
 
-from hateviz.ui import address, causes, diagnosis, screen, shell, sidebar
-from hateviz.workspace import shifting
+from hateviz.ui.app import shell, sidebar
+from hateviz.ui.components import screen
+from hateviz.ui.shift import causes, diagnosis
+from hateviz.ui.state import address
+from hateviz.workspace.diagnostics import shift
 
 shell.enter()
-pair = diagnosis.choose_pair(sidebar.view())
+pair = diagnosis.choose_pair(sidebar.scope())
 if pair is None:
     screen.next_step(
         "This dataset has one split, and shift is between two.", "Import another", "data", {"tab": "import"}
@@ -14,6 +17,6 @@ if pair is None:
     st.stop()
 
 with screen.working() as progress:
-    found = shifting.diagnosis(pair, progress)
+    found = shift.diagnosis(pair, progress)
 most_important = diagnosis.summary(pair, found)
 causes.SECTIONS[address.tabs(causes.TABS, most_important)](pair, found)

@@ -2,24 +2,26 @@
 
 import streamlit as st
 
-from hateviz.ui import running, screen, shell, sidebar, training
-from hateviz.workspace import retraining
+from hateviz.ui.app import shell, sidebar
+from hateviz.ui.components import job_status, screen
+from hateviz.ui.train import train_forms
+from hateviz.workspace.runs import retraining
 
 shell.enter()
-view = sidebar.view()
-if len(view.task.classes) < 2:
+scope = sidebar.scope()
+if len(scope.task.classes) < 2:
     screen.next_step("A model needs at least two classes.", "Add a class", "data", {"tab": "classes"})
     st.stop()
-screen.lead(retraining.state_of(view) if view.run else "There is no run yet. The linear recipe trains in seconds.")
-running.jobs(lambda job: job.kind == "train" and job.arguments["dataset"] == view.data.name)
+screen.lead(retraining.state_of(scope) if scope.run else "There is no run yet. The linear recipe trains in seconds.")
+job_status.jobs(lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name)
 
 new, again = st.columns([3, 2], gap="large")
 with new:
     st.subheader("A new run", anchor=False)
-    training.new_run(view)
-if retraining.can_retrain(view.run):
+    train_forms.new_run(scope)
+if retraining.can_retrain(scope.run):
     with again:
         st.subheader("This run again", anchor=False)
-        training.retrain_form(view)
-if view.run:
-    training.about_run(view.run)
+        train_forms.retrain_form(scope)
+if scope.run:
+    train_forms.about_run(scope.run)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hateviz.models.scoring import confusion, macro_f1
 from hateviz.schema import Bools, Floats, Ints
+from hateviz.scoring import confusion, macro_f1
 
 _CURVE_POINTS = 200
 

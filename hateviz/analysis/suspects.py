@@ -14,11 +14,11 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from hateviz.analysis.probes import Probe, at_most, folds_by_key
-from hateviz.models.scoring import confusion
-from hateviz.models.tfidf import Features
-from hateviz.models.word_counts import sentiment
+from hateviz.features.tfidf import Features
+from hateviz.features.word_counts import sentiment
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Bools, Floats, Ints
+from hateviz.scoring import confusion
 
 MOST_LEARNED = 30_000
 """Probes learn from at most this many rows, and then judge all of them."""

@@ -2,8 +2,8 @@
 
 import sys
 
-from hateviz.cli import data, labels, runs, studies, upkeep  # noqa: F401 - each registers its commands
-from hateviz.cli.frame import app, run_command
+from hateviz.cli import datasets, diagnostics, labels, runs, workspace  # noqa: F401 - each registers its commands
+from hateviz.cli.common import app, run_command
 
 
 def main() -> None:

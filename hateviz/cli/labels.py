@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option, Typer
 
-from hateviz.cli import frame
-from hateviz.cli.frame import AsJson, DatasetName, TaskName, answer, app
+from hateviz.cli import common
+from hateviz.cli.common import AsJson, DatasetName, TaskName, answer, app
 
 Annotator = Annotated[str | None, Option(metavar="NAME", help="Else HATEVIZ_ANNOTATOR, else your login name.")]
 
@@ -20,15 +20,15 @@ app.add_typer(classes, name="class")
 def queue(
     context: Context,
     dataset: DatasetName,
-    split: frame.Split,
+    split: common.Split,
     strategy: Annotated[
         str, Option(help="errors, suspect, repair, uncertain, conflicts, disputed, unlabelled, random or unsure")
     ],
     run: Annotated[str | None, Option(help="Else the newest, where one is needed.")] = None,
-    limit: frame.Limit = None,
+    limit: common.Limit = None,
     task: TaskName = None,
-    vectors: frame.Vectors = "wordllama",
-    seed: frame.Seed = 0,
+    vectors: common.Vectors = "wordllama",
+    seed: common.Seed = 0,
     json: AsJson = False,
 ) -> None:
     """List the rows to label first."""
@@ -50,10 +50,10 @@ def relabel(
     column: Annotated[
         list[str] | None, Option(metavar="COL", help="A column of one annotator's answers, named after them.")
     ] = None,
-    encoding: frame.Encoding = None,
-    delimiter: frame.Delimiter = None,
-    quoting: frame.Quoting = None,
-    sheet: frame.Sheet = None,
+    encoding: common.Encoding = None,
+    delimiter: common.Delimiter = None,
+    quoting: common.Quoting = None,
+    sheet: common.Sheet = None,
     json: AsJson = False,
 ) -> None:
     """Apply a file of labels, whole or not at all."""

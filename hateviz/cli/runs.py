@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from hateviz.cli import frame, output
-from hateviz.cli.frame import AsJson, DatasetName, Map, NewName, RunName, Target, TaskName, answer, app, pairs
+from hateviz.cli import common, output
+from hateviz.cli.common import AsJson, DatasetName, Map, NewName, RunName, Target, TaskName, answer, app, pairs
 
 Adapt = Annotated[
     str | None, Option(metavar="SPLIT", help="Adapt to this split's texts, and the labels given there since import.")
@@ -22,7 +22,7 @@ def train(
     dataset: DatasetName,
     name: NewName,
     model: Annotated[str, Option(metavar="RECIPE", help="See: hateviz recipes")] = "linear",
-    seed: frame.Seed = 0,
+    seed: common.Seed = 0,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="See: hateviz recipes RECIPE")
     ] = None,
@@ -32,7 +32,7 @@ def train(
     task: Annotated[str | None, Option(help="Only this task and its parents.")] = None,
     adapt: Adapt = None,
     use_imported: UseImported = False,
-    vectors: frame.Vectors = "wordllama",
+    vectors: common.Vectors = "wordllama",
     json: AsJson = False,
 ) -> None:
     """Train a recipe."""
@@ -53,7 +53,7 @@ def retrain(
     name: NewName,
     adapt: Adapt = None,
     use_imported: UseImported = False,
-    vectors: frame.Vectors = "wordllama",
+    vectors: common.Vectors = "wordllama",
     json: AsJson = False,
 ) -> None:
     """Train a run's recipe again, on today's labels."""
@@ -63,7 +63,7 @@ def retrain(
 @app.command()
 def recipes(recipe: Annotated[str | None, Argument()] = None, json: AsJson = False) -> None:
     """List the recipes, or one recipe's settings."""
-    from hateviz.models.recipes import RECIPES, find_recipe
+    from hateviz.models.recipes.registry import RECIPES, find_recipe
 
     found: list[dict[str, Any]] = [{"recipe": name, "summary": entry.summary} for name, entry in RECIPES.items()]
     if recipe:
@@ -165,13 +165,13 @@ def predict(
     run: RunName,
     file: Path,
     target: Target,
-    text: frame.TextColumn = None,
-    row_id: frame.IdColumn = None,
-    encoding: frame.Encoding = None,
-    delimiter: frame.Delimiter = None,
-    quoting: frame.Quoting = None,
-    header: frame.Header = True,
-    sheet: frame.Sheet = None,
+    text: common.TextColumn = None,
+    id: common.IdColumn = None,
+    encoding: common.Encoding = None,
+    delimiter: common.Delimiter = None,
+    quoting: common.Quoting = None,
+    header: common.Header = True,
+    sheet: common.Sheet = None,
     json: AsJson = False,
 ) -> None:
     """Predict every text in a file."""
@@ -182,11 +182,11 @@ def predict(
         "header": header,
         "sheet": sheet,
     }
-    answer(context, json, lambda w: w.predict(run, file, target, text=text, id=row_id, **reading))
+    answer(context, json, lambda w: w.predict(run, file, target, text=text, id=id, **reading))
 
 
 @app.command()
-def delete_run(context: Context, run: RunName, yes: frame.Yes = False, json: AsJson = False) -> None:
+def delete_run(context: Context, run: RunName, yes: common.Yes = False, json: AsJson = False) -> None:
     """Delete a run and its checkpoint."""
-    frame.confirm(f"Delete the run {run}? It cannot be undone.", yes)
+    common.confirm(f"Delete the run {run}? It cannot be undone.", yes)
     answer(context, json, lambda w: w.delete_run(run))

@@ -13,12 +13,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hateviz.cli.frame import Place
+from hateviz.cli.common import WorkspaceLocation
 from hateviz.errors import HatevizError, first_line
 from hateviz.formats.files import existing_file
 from hateviz.places import SHIPPED
-from hateviz.ui.access import check_sign_in, is_loopback
-from hateviz.workspace.home import Home
+from hateviz.ui.state.access import check_sign_in, is_loopback
+from hateviz.workspace.storage import Storage
 
 _USUAL_PORTS = range(8501, 8600)
 
@@ -55,7 +55,9 @@ def _open_browser(address: str, port: int) -> None:
             return
 
 
-def serve(place: Place, address: str, port: int | None, sign_in: Path | None, waived: bool, browser: bool) -> None:
+def serve(
+    place: WorkspaceLocation, address: str, port: int | None, sign_in: Path | None, waived: bool, browser: bool
+) -> None:
     if not is_loopback(address) and not (sign_in or waived):
         raise HatevizError(
             f"On {address}, anybody on the network could read and change this workspace.\n"
@@ -72,9 +74,9 @@ def serve(place: Place, address: str, port: int | None, sign_in: Path | None, wa
     settings["server"] |= {"address": address, "port": port}
     if sign_in or waived:  # a server is reached under names that only its owner knows
         settings["server"]["allowedHosts"] = ["*"]
-    home = Home(place.folder, place.database)
-    home.db.close()
-    os.environ.update(HATEVIZ_WORKSPACE=str(home.folder), HATEVIZ_DATABASE_URL=home.database_url or "")
+    storage = Storage(place.folder, place.database)
+    storage.db.close()
+    os.environ.update(HATEVIZ_WORKSPACE=str(storage.folder), HATEVIZ_DATABASE_URL=storage.database_url or "")
     # On a Linux without a display, Python would start a text browser in this terminal.
     if (
         browser

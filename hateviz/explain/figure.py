@@ -10,7 +10,7 @@ import regex
 from hateviz.errors import quoted
 from hateviz.explain import heatmap
 from hateviz.explain.ink import AWAY, LOOKED, TOWARDS, escaped, svg_label
-from hateviz.explain.results import METHODS, Account, Salience, Token
+from hateviz.explain.results import METHODS, Salience, TextExplanation, Token
 from hateviz.schema import spoken
 
 _STRONGEST = 0.6
@@ -59,12 +59,12 @@ def words_html(tokens: Sequence[Token], row: Salience) -> str:
     return f'<div class="hv-words" dir="auto">{"".join(spans) or "<i>The text is empty.</i>"}</div>'
 
 
-def _legend(account: Account) -> list[tuple[str, str]]:
-    name = quoted(spoken(account.task, account.explained))
+def _legend(explanation: TextExplanation) -> list[tuple[str, str]]:
+    name = quoted(spoken(explanation.task, explanation.explained))
     keys = []
-    if any(METHODS[row.method].signed for row in account.rows):
+    if any(METHODS[row.method].signed for row in explanation.rows):
         keys += [(TOWARDS, f"towards {name}"), (AWAY, f"away from {name}")]
-    if not all(METHODS[row.method].signed for row in account.rows):
+    if not all(METHODS[row.method].signed for row in explanation.rows):
         keys.append((LOOKED, "attention"))
     return keys
 
@@ -73,24 +73,24 @@ def _remarks(row: Salience) -> str:
     return " ".join(filter(None, [f"{row.verdict.trust}. {row.verdict.sentence}" if row.verdict else "", row.note]))
 
 
-def caption(account: Account) -> str:
+def caption(explanation: TextExplanation) -> str:
     return (
-        f"Predicted {quoted(spoken(account.task, account.predicted))} with probability "
-        f"{max(account.probabilities):.2f}. Explaining {quoted(spoken(account.task, account.explained))}."
+        f"Predicted {quoted(spoken(explanation.task, explanation.predicted))} with probability "
+        f"{max(explanation.probabilities):.2f}. Explaining {quoted(spoken(explanation.task, explanation.explained))}."
     )
 
 
-def rows_html(account: Account) -> str:
+def rows_html(explanation: TextExplanation) -> str:
     """Needs `STYLE`."""
     cells = [
         f'<div data-method="{row.method}"><b '
         f'title="{escape(METHODS[row.method].meaning)}">{METHODS[row.method].title}</b>'
-        f"<small>{escaped(_remarks(row))}</small></div>{words_html(account.tokens, row)}"
-        for row in account.rows
+        f"<small>{escaped(_remarks(row))}</small></div>{words_html(explanation.tokens, row)}"
+        for row in explanation.rows
     ]
     keys = "".join(
         f'<i style="background:linear-gradient(90deg,rgba({c},.05),rgba({c},{_STRONGEST}))"></i>{escaped(name)}'
-        for c, name in _legend(account)
+        for c, name in _legend(explanation)
     )
     return (
         f'<div class="hv-figure">{"".join(cells)}</div><div class="hv-legend">{keys}. '
@@ -98,19 +98,19 @@ def rows_html(account: Account) -> str:
     )
 
 
-def fragment(account: Account) -> str:
-    couplings = f"<p>{found.title}</p>{found.html()}" if (found := heatmap.Heatmap.of(account)) else ""
-    return f"<style>{STYLE}</style><p>{escaped(caption(account))}</p>{rows_html(account)}{couplings}"
+def fragment(explanation: TextExplanation) -> str:
+    couplings = f"<p>{found.title}</p>{found.html()}" if (found := heatmap.Heatmap.of(explanation)) else ""
+    return f"<style>{STYLE}</style><p>{escaped(caption(explanation))}</p>{rows_html(explanation)}{couplings}"
 
 
-def page(account: Account) -> str:
+def page(explanation: TextExplanation) -> str:
     body = (
         '<body style="font-family:Helvetica,Arial,sans-serif;max-width:60rem;margin:2rem '
         'auto;color:#111;background:#fff">'
     )
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8">'
-        f"<title>Explanation</title>{body}{fragment(account)}</body></html>"
+        f"<title>Explanation</title>{body}{fragment(explanation)}</body></html>"
     )
 
 
@@ -127,19 +127,19 @@ def _is_right_to_left(text: str) -> bool:
     return next((kind for sign in text if (kind := unicodedata.bidirectional(sign)) in ("L", "R", "AL")), "L") != "L"
 
 
-def svg(account: Account, width: int = 860) -> str:
-    shapes, y = [svg_label(10, 20, caption(account))], 22
-    mirrored = _is_right_to_left(" ".join(token.shown for token in account.tokens if token.shown.isalpha()))
-    for row in account.rows:
+def svg(explanation: TextExplanation, width: int = 860) -> str:
+    shapes, y = [svg_label(10, 20, caption(explanation))], 22
+    mirrored = _is_right_to_left(" ".join(token.shown for token in explanation.tokens if token.shown.isalpha()))
+    for row in explanation.rows:
         y += 12
         for line in textwrap.wrap(f"{METHODS[row.method].title}. {_remarks(row)}", width // 6):
             y += 14
             shapes.append(svg_label(10, y, line))
         x, y = 10.0, y + 24
         for index, (token, score, (colour, alpha)) in enumerate(
-            zip(account.tokens, row.scores, _shades(row), strict=True)
+            zip(explanation.tokens, row.scores, _shades(row), strict=True)
         ):
-            x += 7 * _is_spaced(account.tokens, index)
+            x += 7 * _is_spaced(explanation.tokens, index)
             size = _width(token.shown) + 2
             if x + size > width - 10 and x > 20:
                 x, y = 10.0, y + 24
@@ -153,14 +153,14 @@ def svg(account: Account, width: int = 860) -> str:
             )
             x += size
     x = 10.0
-    for colour, name in _legend(account):
+    for colour, name in _legend(explanation):
         shapes += [
             f'<rect x="{x:.0f}" y="{y + 22}" width="24" height="11" fill="rgb({colour})" fill-opacity="{_STRONGEST}"/>',
             svg_label(x + 30, y + 32, name),
         ]
         x += 50 + 6.5 * len(name)
     y += 46
-    if found := heatmap.Heatmap.of(account):
+    if found := heatmap.Heatmap.of(explanation):
         couplings, y = found.svg(y, width)
         shapes.append(couplings)
     size_of_figure = f'width="{width}" height="{y}" viewBox="0 0 {width} {y}"'

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from hateviz.errors import quoted
 from hateviz.explain.ink import AWAY, COUPLED, NEUTRAL, TOWARDS, escaped, svg_label
-from hateviz.explain.results import Account
+from hateviz.explain.results import TextExplanation
 
 _MOST_WORDS, _LONGEST_WORD = 80, 18
 _FULL_SHADE = 0.4
@@ -40,8 +40,8 @@ class Heatmap:
     explained: str
 
     @classmethod
-    def of(cls, account: Account, step: int | None = None) -> Self | None:
-        found = next((row.routing for row in account.rows if row.routing), None)
+    def of(cls, explanation: TextExplanation, step: int | None = None) -> Self | None:
+        found = next((row.routing for row in explanation.rows if row.routing), None)
         read = [index for index, word in enumerate(found.couplings[-1]) if word][:_MOST_WORDS] if found else []
         if not found or not read:
             return None
@@ -60,8 +60,8 @@ class Heatmap:
             ]
             for capsule, (length, effect) in enumerate(zip(found.lengths, found.effects, strict=True))
         ]
-        words = [account.tokens[index].shown[:_LONGEST_WORD] for index in read]
-        return cls(words, cells, step or steps, steps, top, account.explained)
+        words = [explanation.tokens[index].shown[:_LONGEST_WORD] for index in read]
+        return cls(words, cells, step or steps, steps, top, explanation.explained)
 
     @property
     def title(self) -> str:

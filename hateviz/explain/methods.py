@@ -14,13 +14,13 @@ from hateviz.explain.results import (
     GRADIENTS,
     METHODS,
     OCCLUSION,
-    Account,
     Part,
     Salience,
+    TextExplanation,
     Token,
 )
-from hateviz.models.linear import TfidfModel
 from hateviz.models.predictor import Predictor
+from hateviz.models.recipes.linear import TfidfModel
 from hateviz.schema import find_task
 
 
@@ -90,12 +90,12 @@ def ask(predictor: Predictor, task: str, text: str, label: int | None = None) ->
     )
 
 
-def explain(question: Question, methods: Sequence[str]) -> Account:
+def explain(question: Question, methods: Sequence[str]) -> TextExplanation:
     classes = find_task(question.predictor.tasks, question.task).classes
     probabilities = question.without([[]])[0]
     rows = [salience(question, method) for method in methods]
     read = set(question.read)
-    judged = [
+    evaluated = [
         replace(row, verdict=verdict)
         for row, verdict in zip(rows, verdicts(question, [r.scores for r in rows]), strict=True)
     ]
@@ -103,7 +103,7 @@ def explain(question: Question, methods: Sequence[str]) -> Account:
         Token(question.text[w.start : w.end], w.text, w.start, w.end, i in read) for i, w in enumerate(question.words)
     ]
     predicted = classes[int(probabilities.argmax())]
-    return Account(
+    return TextExplanation(
         question.text,
         question.task,
         classes,
@@ -111,6 +111,6 @@ def explain(question: Question, methods: Sequence[str]) -> Account:
         predicted,
         classes[question.label],
         tokens,
-        judged,
+        evaluated,
         _parts(question),
     )

@@ -9,10 +9,10 @@ from torch import Tensor
 
 from hateviz.explain.question import Question
 from hateviz.explain.results import ATTENTION, COUPLING, GRADIENTS, Part, Routing, Salience
-from hateviz.models.neural.base import Differentiable
-from hateviz.models.neural.ensemble import Stack
-from hateviz.models.neural.network import Output
-from hateviz.models.neural.routing import squash
+from hateviz.models.nn.base import Differentiable
+from hateviz.models.nn.network import Output
+from hateviz.models.nn.routing import squash
+from hateviz.models.recipes.ensemble import Stack
 from hateviz.schema import Floats
 
 _TOLERANCE = 0.05

@@ -26,7 +26,7 @@ class Question:
 
     @property
     def model_task(self) -> str:
-        return self.predictor.routes[self.task].source
+        return self.predictor.class_maps[self.task].source
 
     @property
     def part(self) -> Model[Any]:
@@ -35,7 +35,7 @@ class Question:
     @property
     def members(self) -> Bools:
         """Which of the model's own classes count as the class asked about."""
-        chosen: Bools = np.array(self.predictor.routes[self.task].targets) == self.label
+        chosen: Bools = np.array(self.predictor.class_maps[self.task].targets) == self.label
         return chosen
 
     @cached_property

@@ -90,7 +90,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Account:
+class TextExplanation:
     text: str
     task: str
     classes: tuple[str, ...]

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from hateviz.errors import HatevizError, listed, quoted
-from hateviz.formats.columns import ID_NAMES, SPLIT_NAMES, split_name
-from hateviz.formats.dataset import id_text
-from hateviz.formats.labels import DOES_NOT_APPLY, class_lookup, label_key
-from hateviz.formats.table import Table, cell_text, name_key
+from hateviz.formats.datasets.columns import ID_NAMES, SPLIT_NAMES, split_name
+from hateviz.formats.datasets.dataset import id_text
+from hateviz.formats.datasets.labels import DOES_NOT_APPLY, class_lookup, label_key
+from hateviz.formats.tables.table import Table, cell_text, name_key
 from hateviz.progress import Progress
 from hateviz.schema import NOT_APPLICABLE, Task, Tasks, find_task
 

@@ -24,7 +24,7 @@ def existing_file(path: Path) -> Path:
 
 
 @contextmanager
-def written_whole(target: Path) -> Iterator[Path]:
+def atomic_write(target: Path) -> Iterator[Path]:
     """A path beside the target, for a file or a folder, that becomes the target if all goes well."""
     draft = target.parent / f".{uuid.uuid4().hex[:12]}.part{target.suffix}"
     try:

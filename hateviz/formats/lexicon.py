@@ -5,7 +5,7 @@ import io
 from pathlib import Path
 
 from hateviz.errors import HatevizError
-from hateviz.formats.decoding import read_text
+from hateviz.formats.tables.decoding import read_text
 
 
 def read_lexicon(path: Path) -> tuple[list[str], list[str]]:

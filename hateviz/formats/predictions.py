@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from hateviz.errors import HatevizError, counted, listed, quoted
-from hateviz.formats.columns import ID_NAMES
 from hateviz.formats.corrections import label_column
-from hateviz.formats.dataset import id_text
-from hateviz.formats.folders import lines_of
-from hateviz.formats.labels import DOES_NOT_APPLY, as_number, class_lookup, label_key
-from hateviz.formats.read import read_table
-from hateviz.formats.table import Cell, Dialect, ReadOptions, Table, cell_text, name_key
+from hateviz.formats.datasets.columns import ID_NAMES
+from hateviz.formats.datasets.dataset import id_text
+from hateviz.formats.datasets.folders import lines_of
+from hateviz.formats.datasets.labels import DOES_NOT_APPLY, as_number, class_lookup, label_key
+from hateviz.formats.tables.read import read_table
+from hateviz.formats.tables.table import Cell, Dialect, ReadOptions, Table, cell_text, name_key
 from hateviz.progress import Progress
 from hateviz.schema import Floats, Scores, Task, Tasks
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
-from hateviz.models.scoring import best_offsets
+from hateviz.features.state import DiskCache, State
 from hateviz.models.settings import Settings
-from hateviz.models.state import Memo, State
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Bools, Floats, Ints, Labels, Scores, Tasks, decide
+from hateviz.scoring import best_offsets
 
 if TYPE_CHECKING:
-    from hateviz.models.correction import Correction
+    from hateviz.models.adapt.correction import Correction
 
 S = TypeVar("S", bound=Settings)
 
@@ -53,7 +53,7 @@ class Model(ABC, Generic[S]):
         self.notes: dict[str, Any] = {}
         """What training found out, such as a grid search's choice."""
         self.correction: Correction | None = None
-        self.memo = Memo()
+        self.disk_cache = DiskCache()
 
     @abstractmethod
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:

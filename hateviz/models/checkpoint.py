@@ -14,9 +14,9 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from hateviz.errors import HatevizError, first_line
+from hateviz.features.state import State
 from hateviz.models.base import Model
-from hateviz.models.recipes import loadable_class
-from hateviz.models.state import State
+from hateviz.models.recipes.registry import loadable_class
 from hateviz.schema import Ints, Scores, Task, Tasks
 
 FORMAT_VERSION = 1
@@ -104,7 +104,7 @@ def load_checkpoint(folder: Path) -> Model[Any]:
         state = State(load_file(folder / WEIGHTS), json.loads((folder / EXTRAS).read_bytes()))
         model.restore(state.part("model"))
         if "correction" in state.extras:
-            from hateviz.models.correction import Correction  # brings SciPy, which the first page does without
+            from hateviz.models.adapt.correction import Correction  # brings SciPy, which the first page does without
 
             model.correction = Correction.restore(state.part("correction"), model.tasks)
         model.offsets = {task.name: np.reshape(manifest.offsets[task.name], len(task.classes)) for task in model.tasks}

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from random import Random
 
-from hateviz.formats.write import write_table
+from hateviz.formats.tables.write import write_table
 from hateviz.sample import phrases
 from hateviz.schema import DEV, TEST, TRAIN
 from hateviz.text.copies import copy_key

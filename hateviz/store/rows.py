@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 import sqlalchemy as sa
 
-from hateviz.formats.dataset import Imported, Part, Source
-from hateviz.formats.table import Cell
+from hateviz.formats.datasets.dataset import Imported, Part, Source
+from hateviz.formats.tables.table import Cell
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Ints
 from hateviz.store import datasets, tables, tasks

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from hateviz.errors import HatevizError, quoted, unknown
-from hateviz.models.predictor import Route, Routes
+from hateviz.models.predictor import ClassMap, ClassMaps
 from hateviz.schema import UNLABELLED, Labels, Role, Scores
 from hateviz.store import arrays, tables
 from hateviz.store.database import Transaction
@@ -22,7 +22,7 @@ _run = tables.runs.c
 
 
 @dataclass(frozen=True)
-class Origin:
+class Provenance:
     """How a run came to be."""
 
     recipe: str
@@ -51,14 +51,14 @@ class Run:
     dataset: str
     created: float
     revision: int
-    origin: Origin
-    stored_routes: dict[str, Any]
+    provenance: Provenance
+    stored_class_maps: dict[str, Any]
 
-    def routes(self, dataset: Dataset) -> Routes:
+    def class_maps(self, dataset: Dataset) -> ClassMaps:
         return {
-            stored.task.name: Route(route["source"], tuple(map(stored.meaning, route["targets"])))
+            stored.task.name: ClassMap(class_map["source"], tuple(map(stored.meaning, class_map["targets"])))
             for stored in dataset.stored_tasks
-            if (route := self.stored_routes.get(str(stored.id)))
+            if (class_map := self.stored_class_maps.get(str(stored.id)))
         }
 
 
@@ -86,7 +86,7 @@ def find(tx: Transaction, name: str) -> Run:
 def _select(tx: Transaction, where: sa.ColumnElement[bool]) -> list[Run]:
     columns = _run.id, _run.name, tables.datasets.c.name, _run.created, _run.revision, _run.definition, _run.routes
     found = tx.execute(sa.select(*columns).join_from(tables.runs, tables.datasets).where(where).order_by(_run.id))
-    return [Run(row[0], row[1], row[2], row[3], row[4], Origin(**row[5]), row[6]) for row in found]
+    return [Run(row[0], row[1], row[2], row[3], row[4], Provenance(**row[5]), row[6]) for row in found]
 
 
 def check_free(tx: Transaction, name: str) -> None:
@@ -94,21 +94,21 @@ def check_free(tx: Transaction, name: str) -> None:
         raise HatevizError(f"There is already a run {quoted(name)}. Choose another name, or delete that run.")
 
 
-def add(tx: Transaction, dataset: Dataset, name: str, origin: Origin, routes: Routes) -> Run:
+def add(tx: Transaction, dataset: Dataset, name: str, provenance: Provenance, class_maps: ClassMaps) -> Run:
     check_free(tx, name)
-    stored_routes = {
+    stored_class_maps = {
         str(dataset.stored(task).id): {
-            "source": route.source,
-            "targets": list(map(dataset.stored(task).code, route.targets)),
+            "source": class_map.source,
+            "targets": list(map(dataset.stored(task).code, class_map.targets)),
         }
-        for task, route in routes.items()
+        for task, class_map in class_maps.items()
     }
     values = {
         "name": name,
         "created": time.time(),
         "revision": 0,
-        "definition": asdict(origin),
-        "routes": stored_routes,
+        "definition": asdict(provenance),
+        "routes": stored_class_maps,
     }
     tx.execute(tables.runs.insert(), {"dataset_id": dataset.id, **values})
     return find(tx, name)
@@ -141,13 +141,13 @@ def get_predictions(tx: Transaction, dataset: Dataset, run: Run, kind: str = "")
     return Predictions(arrays.padded(roles, len(dataset), Role.MISSING, np.uint8), probabilities)
 
 
-def put_taught(tx: Transaction, dataset: Dataset, run: Run, labels: Labels) -> None:
+def put_train_labels(tx: Transaction, dataset: Dataset, run: Run, labels: Labels) -> None:
     for name, values in labels.items():
         stored = dataset.stored(name)
         arrays.put(tx, tables.run_arrays, run.id, f"taught.{stored.id}", stored.encode(values).astype(np.int16))
 
 
-def get_taught(tx: Transaction, dataset: Dataset, run: Run) -> Labels:
+def get_train_labels(tx: Transaction, dataset: Dataset, run: Run) -> Labels:
     """The labels that the run learned from; unlabelled for every other row."""
     return {
         s.task.name: s.decode(

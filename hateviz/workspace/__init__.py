@@ -1,1 +1,1 @@
-"""What pages, commands and notebooks all call. `api.Workspace` is its public face."""
+"""The operations that pages, commands and the API all call, grouped by subject."""

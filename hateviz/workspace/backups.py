@@ -11,31 +11,33 @@ from contextlib import closing
 from pathlib import Path
 
 from hateviz.errors import HatevizError, first_line, quoted
-from hateviz.formats.files import existing_file, written_whole
+from hateviz.formats.files import atomic_write, existing_file
 from hateviz.places import workspace_folder
 from hateviz.progress import SILENT, Progress
 from hateviz.store import copying, runs
 from hateviz.store.database import Database
-from hateviz.workspace.home import CHECKPOINTS, DATABASE_FILE, RESOURCES, Home
+from hateviz.workspace.storage import CHECKPOINTS, DATABASE_FILE, RESOURCES, Storage
 
 _BLOCK = 1 << 22
 _MEMBER = re.compile(rf"{re.escape(DATABASE_FILE)}|(?:{CHECKPOINTS}/\w+|{RESOURCES})/\w[\w.]*")
 
 
-def backup(home: Home, target: Path, progress: Progress = SILENT) -> None:
+def backup(storage: Storage, target: Path, progress: Progress = SILENT) -> None:
     """The database at one moment, with the checkpoints of the runs that it had then."""
-    with written_whole(target) as draft, tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+    with atomic_write(target) as draft, tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         copy = Path(scratch) / DATABASE_FILE
-        copying.snapshot(home.db, copy, progress.between(0, 0.2))
+        copying.snapshot(storage.db, copy, progress.between(0, 0.2))
         with closing(Database(copy)) as database, database.read() as tx:
-            kept = [run for run in runs.every(tx) if run.origin.checkpoint]
-        if lost := [run.name for run in kept if not home.checkpoint(run).is_dir()]:
+            kept = [run for run in runs.every(tx) if run.provenance.checkpoint]
+        if lost := [run.name for run in kept if not storage.checkpoint(run).is_dir()]:
             raise HatevizError(
                 f"The checkpoint of {quoted(lost[0])} is gone. "
                 f"Delete that run if it is still listed, and back up again."
             )
         files = [
-            file for folder in (*map(home.checkpoint, kept), home.resources) for file in sorted(folder.glob("[!.]*"))
+            file
+            for folder in (*map(storage.checkpoint, kept), storage.resources)
+            for file in sorted(folder.glob("[!.]*"))
         ]
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             with copy.open("rb") as plain, archive.open(DATABASE_FILE, "w", force_zip64=True) as packed:
@@ -43,7 +45,7 @@ def backup(home: Home, target: Path, progress: Progress = SILENT) -> None:
                     progress(0.2 + 0.7 * plain.tell() / copy.stat().st_size, "Packing the database")
             for index, file in enumerate(files):
                 progress(0.9 + 0.1 * index / len(files), "Packing the checkpoints")
-                archive.write(file, file.relative_to(home.folder).as_posix(), zipfile.ZIP_STORED)
+                archive.write(file, file.relative_to(storage.folder).as_posix(), zipfile.ZIP_STORED)
 
 
 def restore(
@@ -58,7 +60,7 @@ def restore(
             f"or, if it is a workspace, stop the app and give --replace."
         )
     aside = folder.with_name(f"{folder.name}-before-{time.strftime('%Y%m%d-%H%M%S')}") if in_use else None
-    with written_whole(folder) as draft:
+    with atomic_write(folder) as draft:
         _unpack(existing_file(source), draft, progress)
         with closing(Database(draft / DATABASE_FILE)) as database:
             if not database.format_version():
@@ -89,6 +91,6 @@ def _unpack(source: Path, folder: Path, progress: Progress) -> None:
         ) from error
 
 
-def copy_to_server(home: Home, url: str, progress: Progress = SILENT) -> None:
+def copy_to_server(storage: Storage, url: str, progress: Progress = SILENT) -> None:
     with closing(Database(url)) as target:
-        copying.copy_database(home.db, target, progress)
+        copying.copy_database(storage.db, target, progress)

@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 from hateviz import HatevizError
-from hateviz.ui.access import check_not_a_path, may_enter
-from hateviz.ui.address import PAGES
+from hateviz.ui.state.access import check_not_a_path, may_enter
+from hateviz.ui.state.address import PAGES
 from tests.browser.harness import Visitor, app
 from tests.browser.provider import provider
 from tests.support import answers, free_port, hateviz, posts, read_csv

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hateviz.analysis.metrics import interval
-from hateviz.models.scoring import macro_f1
 from hateviz.schema import Bools, Floats, Ints
+from hateviz.scoring import macro_f1
 
 COPIES, MEANINGS, SHARES, TEXTS, UNEXPLAINED = "copies", "meanings", "shares", "texts", "unexplained"
 CAUSES = {

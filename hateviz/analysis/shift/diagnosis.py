@@ -67,24 +67,24 @@ def diagnose(
     found.sampled = MOST_ROWS if max(len(source), len(target)) > MOST_ROWS else None
     progress(0.6, "Telling the splits apart")
     found.texts, looks_like_target = measure_texts(sample, source.has_labels and target.has_labels, seed)
-    if target.predicted is not None and len(honest := target.predicted[target.predicted >= 0]):
-        found.predicted_shares = (np.bincount(honest, minlength=len(classes)) / len(honest)).tolist()
+    if target.predicted is not None and len(not_fitted := target.predicted[target.predicted >= 0]):
+        found.predicted_shares = (np.bincount(not_fitted, minlength=len(classes)) / len(not_fitted)).tolist()
     if not source.has_labels or found.too_little:
         return found
 
     progress(0.75, "Testing each term")
     known = (sample.side == SOURCE) & (sample.labels >= 0)
-    guesses = cross_fitted(
+    predictions = cross_fitted(
         sample.features, np.where(known, sample.labels, -1), sample.keys, len(classes), c=3, seed=seed
     )[0]
     if not target.has_labels:
         found.shares = estimate_shares(
-            sample.labels[known], guesses[known], guesses[sample.side == TARGET], found.texts.changed
+            sample.labels[known], predictions[known], predictions[sample.side == TARGET], found.texts.changed
         )
         return found
     found.shares = measure_shares(source, target, len(classes))
     found.meanings_tested = True
-    found.flips, columns = find_flips(sample, guesses, classes)
+    found.flips, columns = find_flips(sample, predictions, classes)
     _charge(found, sample, columns, looks_like_target, reference, seed)
     return found
 

@@ -8,9 +8,9 @@ import numpy as np
 from hateviz.analysis.conflicts import disagrees
 from hateviz.analysis.near_copies import near_copy_pairs
 from hateviz.analysis.shift.sides import SOURCE, TARGET, Side
-from hateviz.models.scoring import confusion, macro_f1
 from hateviz.progress import Progress
 from hateviz.schema import Bools, Ints
+from hateviz.scoring import confusion, macro_f1
 
 
 @dataclass(frozen=True)

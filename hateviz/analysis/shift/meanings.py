@@ -69,7 +69,7 @@ def _surprise(holds: list[sparse.csr_matrix], residuals: list[Floats]) -> Floats
     return z
 
 
-def find_flips(sample: Sample, guesses: Floats, classes: tuple[str, ...]) -> tuple[list[Flip], list[int]]:
+def find_flips(sample: Sample, predictions: Floats, classes: tuple[str, ...]) -> tuple[list[Flip], list[int]]:
     """The flips, most significant first, and their columns. `guesses` come from a probe of the source."""
     labelled = [(sample.side == side) & (sample.labels >= 0) for side in (SOURCE, TARGET)]
     evidence = [rows & sample.fresh for rows in labelled]
@@ -90,7 +90,7 @@ def find_flips(sample: Sample, guesses: Floats, classes: tuple[str, ...]) -> tup
         [
             _signed_root(a, n, b, m, 1.0),
             _signed_root(a, n, b, m, growth / rest),
-            _surprise(holds, [truth[rows] - guesses[rows] for rows in evidence]),
+            _surprise(holds, [truth[rows] - predictions[rows] for rows in evidence]),
         ]
     )
     strength = np.where(np.abs(np.sign(z).sum(axis=0)) == len(z), np.abs(z).min(axis=0), 0)

@@ -1,0 +1,1 @@
+"""The public names. They turn arguments into a call of one workspace operation, and do nothing else."""

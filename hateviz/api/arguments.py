@@ -1,0 +1,41 @@
+"""What the methods accept."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from hateviz.errors import HatevizError
+from hateviz.formats.tables.read import table_of_frame
+from hateviz.formats.tables.table import Table
+from hateviz.naming import option
+from hateviz.places import given_path
+from hateviz.progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+Location: TypeAlias = "str | os.PathLike[str]"
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+Json: TypeAlias = dict[str, Any]
+Records: TypeAlias = list[dict[str, Any]]
+Report: TypeAlias = Callable[[float, str], None]
+
+
+def path_or_table(source: Source) -> Path | Table:
+    return given_path(source) if isinstance(source, str | os.PathLike) else table_of_frame(source)
+
+
+def several(values: str | Iterable[str]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(values)
+
+
+def told_to(report: Report | None) -> Progress:
+    return Progress(report and (lambda update: report(update.fraction, update.message)))
+
+
+def checked_limit(limit: int | None) -> int | None:
+    if limit is not None and limit < 1:
+        raise HatevizError(f"{option('limit')} cannot be {limit}. Give 1 or more, or leave it out.")
+    return limit

@@ -1,0 +1,145 @@
+"""What every command shares: the workspace, --json, the progress bar and refusals."""
+
+import errno
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hateviz import __version__
+from hateviz.cli import output
+from hateviz.cli.flags import FlagNaming
+from hateviz.errors import HatevizError, quoted
+from hateviz.naming import named_by
+
+if TYPE_CHECKING:
+    from hateviz.api.workspace import Workspace
+
+REFUSED = 2
+
+app = typer.Typer(
+    help="See why a hate-speech classifier fails, fix its labels, retrain it, and know whether that helped.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+DatasetName = Annotated[str, typer.Argument(metavar="DATASET")]
+RunName = Annotated[str, typer.Argument(metavar="RUN")]
+NewName = Annotated[str, typer.Option(help="The new run's name.")]
+Split = Annotated[str, typer.Option(help="Such as train, dev or test.")]
+TaskName = Annotated[str | None, typer.Option(help="The task, if not the first.")]
+Target = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Limit = Annotated[int | None, typer.Option(help="At most this many rows.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Map = Annotated[
+    list[str] | None, typer.Option("--map", metavar="THEIRS=CLASS", help="What a class of another name means.")
+]
+Vectors = Annotated[str, typer.Option(help="Sentence vectors: wordllama, or a Hugging Face encoder's name or folder.")]
+Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if the guess is wrong.")]
+Delimiter = Annotated[str | None, typer.Option(help="One character, or the word tab.")]
+Quoting = Annotated[bool | None, typer.Option("--quoting/--no-quoting", help="Whether double quotes enclose cells.")]
+Header = Annotated[bool, typer.Option("--header/--no-header", help="Without a header, columns are named 1, 2, 3.")]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+TextColumn = Annotated[str | None, typer.Option("--text", metavar="COL", help="The column of texts.")]
+IdColumn = Annotated[str | None, typer.Option("--id", metavar="COL", help="The column of ids.")]
+
+
+@dataclass
+class WorkspaceLocation:
+    folder: Path | None
+    database: str | None
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"hateviz {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def choose_workspace(
+    context: typer.Context,
+    workspace: Annotated[
+        Path | None,
+        typer.Option("--workspace", "-w", metavar="DIR", help="Else HATEVIZ_WORKSPACE, else your data folder."),
+    ] = None,
+    database: Annotated[
+        str | None, typer.Option(metavar="URL", help="Keep the store on PostgreSQL. Else HATEVIZ_DATABASE_URL.")
+    ] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    context.obj = WorkspaceLocation(workspace, database)
+
+
+def flag_names(context: typer.Context) -> AbstractContextManager[None]:
+    return named_by(FlagNaming({str(parameter.name): parameter for parameter in context.command.params}))
+
+
+@contextmanager
+def _workspace(context: typer.Context) -> Iterator["Workspace"]:
+    # Whatever a library prints must not mix with the JSON.
+    with redirect_stdout(sys.stderr), flag_names(context), output.progress_bar() as report:
+        from hateviz.api.workspace import Workspace
+
+        with Workspace(context.obj.folder, database=context.obj.database, progress=report) as opened:
+            yield opened
+
+
+def answer(
+    context: typer.Context, as_json: bool, ask: Callable[["Workspace"], Any], show: Callable[[Any], None] = output.show
+) -> None:
+    with _workspace(context) as workspace:
+        result = ask(workspace)
+    output.finish(result, as_json, show)
+
+
+def pairs(given: Sequence[str] | None, flag: str) -> dict[str, str]:
+    for item in given or ():
+        if "=" not in item:
+            raise HatevizError(f"{flag} {quoted(item)} has no equals sign. Write it as {flag} NAME=VALUE.")
+    return {key.strip(): value.strip() for key, _, value in (item.partition("=") for item in given or ())}
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    print(f"{output.harmless(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise HatevizError("Nothing was changed. Answer y, or give --yes.")
+
+
+def run_command(commands: typer.Typer, arguments: Sequence[str]) -> int:
+    output.prepare_streams()
+    logging.getLogger("hateviz").handlers = [output.WarningHandler()]
+    try:
+        return int(commands(list(arguments) or ["--help"], prog_name="hateviz", standalone_mode=False) or 0)
+    except HatevizError as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = " ".join(getattr(error, "format_message", error.__str__)().split()) + " See --help."
+    except (typer.Abort, KeyboardInterrupt):
+        return 130
+    except MemoryError:
+        message = "There is not enough memory. Close other programs, or work on a part of the data."
+    except OSError as error:
+        if error.errno == errno.EPIPE:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        message = (
+            f"{error.filename or 'A file'}: {error.strerror or error}. "
+            f"Check the path, its permissions and the free space."
+        )
+    print("\n".join(map(output.harmless, message.split("\n"))), file=sys.stderr)
+    return REFUSED

@@ -1,0 +1,47 @@
+"""One vector a text, for finding similar texts and for probes."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from hateviz.features.defaults import DEFAULT_VECTORS
+from hateviz.features.word_vectors import default_vectors
+from hateviz.schema import Floats
+from hateviz.text.steps import token_texts, tokenize
+
+_STEPS = ("drop_mentions", "drop_urls", "split_hashtags", "spell_emoji", "lower")
+_MOST_TOKENS = 256
+
+
+class SentenceEncoder(Protocol):
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """Rows of length 1, or 0 for a text with nothing in it."""
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return scaled.astype(np.float32)
+
+
+class MeanOfWords:
+    """The default vectors, averaged. It needs neither torch nor the network."""
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        return unit_rows(default_vectors().lookup([" ".join(token_texts(t, _STEPS, _MOST_TOKENS)) for t in texts]))
+
+    def parts(self, text: str) -> Floats:
+        """What each word adds to the text's vector."""
+        tokens = tokenize(text, _STEPS, _MOST_TOKENS)
+        sums = np.zeros((len(tokens.words), default_vectors().size))
+        np.add.at(sums, tokens.owners, default_vectors().lookup(tokens.texts, average=False))
+        shares: Floats = sums / max(float(np.linalg.norm(sums.sum(axis=0))), 1e-9)
+        return shares
+
+
+def open_encoder(name: str) -> SentenceEncoder:
+    if name == DEFAULT_VECTORS:
+        return MeanOfWords()
+    from hateviz.models.nn.sentence_transformer import open_transformer  # needs torch
+
+    return open_transformer(name)

@@ -1,0 +1,1 @@
+"""Tables as rows with ids, splits and labels, and back."""

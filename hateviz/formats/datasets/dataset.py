@@ -1,0 +1,205 @@
+"""From files to rows with ids, splits and labels."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hateviz.errors import HatevizError, counted, listed, quoted
+from hateviz.formats import limits
+from hateviz.formats.datasets.columns import ColumnChoice, Columns, choose_columns, layout_tasks, split_name
+from hateviz.formats.datasets.folders import Found
+from hateviz.formats.datasets.labels import encode, infer_task, label_keys, lookalike_warnings, usual_spellings, widened
+from hateviz.formats.tables.table import Cell, Dialect, Table, cell_text, name_key
+from hateviz.progress import SILENT, Progress
+from hateviz.schema import TRAIN, UNLABELLED, Labels, Task, Tasks
+
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
+_FLOAT_ID = re.compile(r"(\d+)\.0")
+
+
+@dataclass(frozen=True)
+class Source:
+    """What an export needs in order to give one file back as it came."""
+
+    name: str
+    dialect: Dialect
+    columns: list[str]
+    text: int
+    id: int | None
+    split: int | None
+    labels: dict[str, int]
+    """Each task's column."""
+    spellings: dict[str, dict[str, Cell]]
+    """By task, then by label."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Source":
+        return cls(**{**data, "dialect": Dialect(**data["dialect"])})
+
+
+@dataclass
+class Part:
+    source: Source
+    ids: list[str]
+    splits: list[str]
+    texts: list[str]
+    cells: list[list[Cell]]
+    labels: Labels
+
+
+@dataclass
+class Imported:
+    tasks: Tasks
+    parts: list[Part] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def splits(self) -> dict[str, int]:
+        return dict(Counter(split for part in self.parts for split in part.splits))
+
+
+def id_text(cell: Cell) -> str:
+    """A data frame turns 12 into 12.0 as soon as one id is missing."""
+    text = cell_text(cell).strip()
+    return whole[1] if text.endswith(".0") and (whole := _FLOAT_ID.fullmatch(text)) else text
+
+
+def interpret(
+    found: Sequence[Found],
+    choice: ColumnChoice,
+    split: str | None,
+    threshold: float | None,
+    known: Tasks,
+    progress: Progress = SILENT,
+) -> Imported:
+    """`known` are the tasks of the dataset that these rows will join."""
+    if split and len(found) > 1:
+        raise HatevizError(f"That folder holds {len(found)} splits, so --split cannot name them. Leave it out.")
+    imported = Imported(known)
+    for index, given in enumerate(found):
+        own = progress.step(index, len(found))
+        own(0.0, "Reading the labels")
+        table = replace(given.table, warnings=list(given.table.warnings))  # so that it can be read again
+        item = replace(given, table=table)
+        columns = choose_columns(table, choice, imported.tasks or item.tasks)
+        label_columns, labels, spellings = _read_labels(imported, item, columns, threshold)
+        splits = _read_splits(table, columns, split or item.split, choice.split is not None)
+        source = Source(
+            table.name, table.dialect, table.columns, columns.text, columns.id, columns.split, label_columns, spellings
+        )
+        ids = _read_ids(table, columns.id, splits, own.between(0.4, 1))
+        texts = _read_texts(table, columns.text)
+        imported.parts.append(Part(source, ids, splits, texts, table.rows, labels))
+        imported.warnings += table.warnings
+    for task in imported.tasks:
+        imported.warnings += lookalike_warnings(task)
+    return imported
+
+
+def _read_labels(
+    imported: Imported, item: Found, columns: Columns, threshold: float | None
+) -> tuple[dict[str, int], Labels, dict[str, dict[str, Cell]]]:
+    table = item.table
+    preset = item.tasks or layout_tasks(table, columns)
+    tasks = list(imported.tasks or preset)
+    unclaimed = {name_key(table.columns[column]): column for column in columns.labels}
+    if len(tasks) == len(unclaimed) == 1:
+        unclaimed = {name_key(tasks[0].name): columns.labels[0]}
+    positions: dict[str, int] = {}
+    labels: Labels = {}
+    spellings = {}
+
+    def read(task: Task | None, column: int) -> Task:
+        cells, keys = table.cells(column), label_keys(table, column, threshold)
+        if task is None:
+            task = infer_task(table.columns[column].strip() or "label", cells, keys, tuple(tasks), labels)
+        else:
+            task = widened(task, table, cells, keys, fixed=bool(preset))
+        positions[task.name] = column
+        labels[task.name] = encode(task, table, keys, labels)
+        spellings[task.name] = usual_spellings(cells, keys, labels[task.name])
+        return task
+
+    for index, task in enumerate(tasks):
+        if (column := unclaimed.pop(name_key(task.name), None)) is not None:
+            tasks[index] = read(task, column)
+        else:
+            labels[task.name] = encode(task, table, [""] * len(table.rows), labels)
+    for column in unclaimed.values():
+        tasks.append(read(None, column))
+    imported.tasks = tuple(tasks)
+    for part in imported.parts:
+        part.labels = {t.name: part.labels.get(t.name, np.full(len(part.ids), UNLABELLED)) for t in tasks}
+    return positions, labels, spellings
+
+
+def _read_splits(table: Table, columns: Columns, split: str | None, column_was_named: bool) -> list[str]:
+    if columns.split is None or (split and not column_was_named):
+        return [split_name(split or "") or TRAIN] * len(table.rows)
+    cells = table.texts(columns.split)
+    names = {cell: split_name(cell) or split_name(split or "") for cell in set(cells)}
+    splits = [names[cell] for cell in cells]
+    if "" in names.values():
+        raise HatevizError(
+            f"{table.place(splits.index(''))} has no split. Fill it in, or give --split-column "
+            f"{quoted(table.columns[columns.split])} with --split for such rows."
+        )
+    if len(set(splits)) > limits.SPLITS:
+        raise HatevizError(
+            f"{table.name} has more than the limit of {limits.SPLITS} splits. Correct --split-column, or give --split."
+        )
+    return splits
+
+
+def _read_texts(table: Table, column: int) -> list[str]:
+    texts = table.texts(column)
+    for row, text in enumerate(texts):
+        if len(text) > limits.TEXT_CHARACTERS:
+            raise HatevizError(
+                f"{table.place(row)}: the text is past the limit of {limits.TEXT_CHARACTERS:,} characters. "
+                "Shorten it, or look for a stray double quote."
+            )
+    if empty := [row for row, text in enumerate(texts) if not text.strip()]:
+        table.warnings.append(
+            f"{table.place(empty[0])} has an empty text ({counted(len(empty), 'such row')} in all). They were kept."
+        )
+    return texts
+
+
+def _read_ids(table: Table, column: int | None, splits: Sequence[str], progress: Progress) -> list[str]:
+    """Unique within each split. A repeat is told apart by `~2`; the export gives the original back."""
+    given = [""] * len(splits) if column is None else [id_text(cell) for cell in table.cells(column)]
+    counts: Counter[str] = Counter()
+    repeats: Counter[tuple[str, str]] = Counter()
+    taken: dict[str, set[str]] = {split: set() for split in set(splits)}
+    ids, repeated = [], []
+    for own, split in progress.through(zip(given, splits, strict=True), len(splits), "Reading the ids"):
+        counts[split] += 1
+        row_id = name = own or f"{split}-{counts[split]}"
+        if row_id in taken[split]:
+            repeated.append(name)
+        while row_id in taken[split]:
+            repeats[split, name] += 1
+            row_id = f"{name}~{repeats[split, name] + 1}"
+        taken[split].add(row_id)
+        ids.append(row_id)
+    if repeated:
+        table.warnings.append(
+            f"{table.name} repeats the ids {listed(dict.fromkeys(repeated), 3)}. Every row was kept; "
+            f"the second is named ID~2, and so on."
+        )
+    if column is not None and "" in given:
+        table.warnings.append(f"{table.place(given.index(''))} has no id. Such rows are named SPLIT-N.")
+    if rounded := next((row_id for row_id in given if "+" in row_id and _ROUNDED_ID.fullmatch(row_id)), None):
+        table.warnings.append(
+            f"{table.name}: a spreadsheet has rounded ids such as {quoted(rounded)}. They no longer identify the posts."
+        )
+    return ids

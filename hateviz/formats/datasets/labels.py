@@ -1,0 +1,162 @@
+"""From label cells, as people spell them, to tasks and classes."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from hateviz.errors import HatevizError, listed, quoted
+from hateviz.formats import limits
+from hateviz.formats.tables.table import Cell, Table, cell_text
+from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Ints, Labels, Task, Tasks
+
+DOES_NOT_APPLY = frozenset({"", "none", "null", "n/a", "na", "nan", "-"})
+
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*)?(?:[eE][+-]0+)?")
+_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?")
+_NEGATION = re.compile(r"(?:not?|non|none|neither|normal|neutral)(?![a-z])")
+
+
+@lru_cache(maxsize=4096)
+def _spelling(text: str) -> str:
+    plain = " ".join(unicodedata.normalize("NFKC", text).split())
+    number = _WHOLE_NUMBER.fullmatch(plain)
+    return number[1] if number else {"true": "1", "false": "0"}.get(plain.casefold(), plain)
+
+
+def label_key(cell: Cell) -> str:
+    """Equal for every spelling of one label: `Hate` and ` hate`, or `1`, `1.0` and `TRUE`."""
+    return _spelling(cell_text(cell)).casefold()
+
+
+def as_number(cell: Cell) -> float | None:
+    text = cell_text(cell).strip().lower()
+    if not _NUMBER.fullmatch(text):
+        return None
+    return float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+
+
+def class_lookup(task: Task) -> dict[str, int]:
+    names = [*enumerate(task.codes), *enumerate(task.classes)]
+    return {label_key(name): label for label, name in names}
+
+
+def is_harmless(name: str) -> bool:
+    """Whether a class is named as the absence of something: `0`, `none`, `not-hate`."""
+    return bool(label_key(name) == "0" or _NEGATION.match(name.casefold()))
+
+
+def _class_order(name: str) -> tuple[bool, list[tuple[int, str]]]:
+    """The harmless class first, so that it gets the calm colour; then by name, with 2 before 10."""
+    pieces = re.findall(r"(\d{1,9})|(\D+)", name.casefold())
+    return not _NEGATION.match(name.casefold()), [(int(digits or -1), letters) for digits, letters in pieces]
+
+
+def label_keys(table: Table, column: int, threshold: float | None) -> list[str]:
+    texts = table.texts(column)
+    key_of = {text: label_key(text) for text in set(texts)}
+    keys = [key_of[text] for text in texts]
+    numbers = {key: as_number(key) for key in set(keys) - {""}}
+    name = quoted(table.columns[column])
+    if threshold is not None and None not in numbers.values():
+        return [key and str(int((numbers[key] or 0) >= threshold)) for key in keys]
+    if None not in numbers.values() and any(number and number % 1 and 0 < number < 1 for number in numbers.values()):
+        raise HatevizError(
+            f"{table.name}: the column {name} holds fractions, not classes. Give --threshold, such as 0.5."
+        )
+    if len(numbers) > limits.CLASSES:
+        raise HatevizError(
+            f"{table.name}: the column {name} has {len(numbers):,} different values, past the limit of "
+            f"{limits.CLASSES} classes. Name the label column with --label."
+        )
+    return keys
+
+
+def _class_names(cells: Sequence[Cell], wanted: set[str]) -> tuple[str, ...]:
+    names = {key: key for key in wanted}
+    for spelling, _ in reversed(Counter(map(_spelling, map(cell_text, cells))).most_common()):
+        if spelling.casefold() in wanted:
+            names[spelling.casefold()] = spelling
+    return tuple(sorted(names.values(), key=_class_order))
+
+
+def infer_task(name: str, cells: Sequence[Cell], keys: Sequence[str], earlier: Tasks, labels: Labels) -> Task:
+    """A task is nested if `none` or its like follows an earlier task's classes exactly."""
+    present = set(keys)
+    for parent in reversed(earlier if present & DOES_NOT_APPLY else ()):
+        pairs = set(zip(labels[parent.name].tolist(), keys, strict=True))
+        markers = present & DOES_NOT_APPLY - {""} or {""}
+        silent = {label for label, key in pairs if key in markers} - {UNLABELLED}
+        speaking = {label for label, key in pairs if key not in DOES_NOT_APPLY} - {UNLABELLED}
+        if not silent or not speaking or silent & speaking or NOT_APPLICABLE in speaking:
+            continue
+        classes = _class_names(cells, present - DOES_NOT_APPLY)
+        seen_under = [tuple(sorted(p for p in speaking if (p, label_key(c)) in pairs)) for c in classes]
+        if all(len(parents) == 1 for parents in seen_under) and len(classes) > len(speaking):
+            return Task(name, classes, parent.name, tuple(seen_under))
+        if silent != {NOT_APPLICABLE}:  # otherwise it is that task's sibling
+            return Task(name, classes, parent.name, (tuple(sorted(speaking)),) * len(classes))
+    return Task(name, _class_names(cells, present - {""}))
+
+
+def widened(task: Task, table: Table, cells: Sequence[Cell], keys: Sequence[str], fixed: bool) -> Task:
+    """The task with this file's new classes added at the end, so that stored labels keep their meaning."""
+    known = class_lookup(task)
+    new = set(keys) - known.keys() - (DOES_NOT_APPLY if task.parent else {""})
+    if not new:
+        return task
+    if fixed or task.parent or (task.classes and not set(keys) & known.keys()):
+        row = next(i for i, key in enumerate(keys) if key in new)
+        raise HatevizError(
+            f"{table.place(row)}: {quoted(cell_text(cells[row]))} is not a class of {quoted(task.name)}. "
+            f"Use {listed(task.classes, 12)}."
+        )
+    added = _class_names(cells, new)
+    table.warnings.append(f"{table.name} adds to {quoted(task.name)} the classes {listed(added)}.")
+    return replace(task, classes=task.classes + added)
+
+
+def lookalike_warnings(task: Task) -> Iterator[str]:
+    """`hate.` beside `hate` is most likely a slip, but `hate?` may be meant, so neither is merged unasked."""
+    first: dict[str, str] = {}
+    for name in task.classes:
+        if (twin := first.setdefault(name.casefold().rstrip(".,;:!? "), name)) != name:
+            yield (
+                f"{quoted(task.name)} has both the classes {quoted(twin)} and {quoted(name)}. "
+                "If they are one, merge them on the Data page, under Classes."
+            )
+
+
+def encode(task: Task, table: Table, keys: Sequence[str], earlier: Mapping[str, Ints]) -> Ints:
+    lookup = class_lookup(task)
+    labels = np.array([lookup.get(key, UNLABELLED) for key in keys], dtype=np.int64)
+    if task.parent is None:
+        return labels
+    parent = earlier[task.parent]
+    fits = np.zeros(len(labels), dtype=bool)
+    for label, parents in enumerate(task.under):
+        fits |= (labels == label) & np.isin(parent, parents)
+    contradicting = np.flatnonzero((labels >= 0) & ~fits & (labels != task.fallback))
+    if len(contradicting):
+        table.warnings.append(
+            f"{table.place(contradicting[0])}: the {quoted(task.name)} label does not fit the {quoted(task.parent)} "
+            f"label and is not used ({len(contradicting):,} such in all)."
+        )
+    may_apply = np.isin(parent, [*task.applies_under, UNLABELLED])
+    return np.where(fits, labels, np.where(may_apply, UNLABELLED, NOT_APPLICABLE))
+
+
+def usual_spellings(cells: Sequence[Cell], keys: Sequence[str], labels: Ints) -> dict[str, Cell]:
+    """For each label, the cell that this file most often has for it. Corrections are spelt the same."""
+    texts = list(map(cell_text, cells))
+    example = dict(zip(texts, cells, strict=True))
+    counts = Counter(zip(labels.tolist(), texts, keys, strict=True))
+    return {
+        str(label): example[text]
+        for (label, text, key), _ in reversed(counts.most_common())
+        if label_key(text) == key and (label != UNLABELLED or not key)
+    }

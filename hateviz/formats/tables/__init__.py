@@ -1,0 +1,1 @@
+"""Files as tables of cells, before any column has a meaning."""

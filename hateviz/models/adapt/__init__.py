@@ -1,0 +1,1 @@
+"""Adapting any model to a shifted split."""

@@ -1,0 +1,61 @@
+"""What adapting adds to a model: a linear change to its logits. `adaptation.py` learns it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hateviz.features.sentence_vectors import MeanOfWords, open_encoder
+from hateviz.features.state import State
+from hateviz.features.tfidf import Features
+from hateviz.schema import Floats, Scores, Tasks
+
+STEPS = ("mask_addresses", "lower")
+
+
+class Correction:
+    def __init__(self, encoder: str) -> None:
+        self.encoder = encoder
+        self.features = Features(STEPS, ("pairs", "characters"))
+        self.slopes: Scores = {}
+        """By task, a factor for each class's centred logit."""
+        self.weights: Scores = {}
+        """By task: TF-IDF features, then the sentence vector's units, then the intercept, by classes."""
+
+    def added(self, texts: Sequence[str], vectors: Floats | None = None) -> Scores:
+        vectors = open_encoder(self.encoder).encode(texts) if vectors is None else vectors
+        counted, width = self.features.transform(texts), self.features.width
+        return {
+            name: counted @ w[:width].astype(np.float64) + vectors @ w[width:-1] + w[-1]
+            for name, w in self.weights.items()
+        }
+
+    def apply(self, texts: Sequence[str], logits: Scores, vectors: Floats | None = None) -> Scores:
+        """`vectors` are the texts' sentence vectors, if the caller has them."""
+        added = self.added(texts, vectors)
+        return {
+            name: self.slopes[name] * (z - z.mean(axis=1, keepdims=True)) + added[name] for name, z in logits.items()
+        }
+
+    def contributions(self, text: str, task: str) -> Floats:
+        """Words by classes. A transformer's sentence vector cannot be divided among words, and is left out."""
+        weights, encoder = self.weights[task], open_encoder(self.encoder)
+        shares = self.features.contributions(text, weights)
+        return (
+            shares + encoder.parts(text) @ weights[self.features.width : -1]
+            if isinstance(encoder, MeanOfWords)
+            else shares
+        )
+
+    def state(self, tasks: Tasks) -> State:
+        state = State(extras={"encoder": self.encoder}).add("features", self.features.state())
+        for index, task in enumerate(tasks):
+            state.arrays |= {f"slopes.{index}": self.slopes[task.name], f"weights.{index}": self.weights[task.name]}
+        return state
+
+    @classmethod
+    def restore(cls, state: State, tasks: Tasks) -> "Correction":
+        correction = cls(state.extras["encoder"])
+        correction.features.restore(state.part("features"))
+        correction.slopes = {task.name: state.arrays[f"slopes.{index}"] for index, task in enumerate(tasks)}
+        correction.weights = {task.name: state.arrays[f"weights.{index}"] for index, task in enumerate(tasks)}
+        return correction

@@ -1,1 +1,0 @@
-"""The PyTorch recipes. Nothing outside this package and `explain` imports torch."""

@@ -1,0 +1,52 @@
+"""Sentence vectors from a Hugging Face encoder."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+from transformers import AutoModel
+
+from hateviz.features.sentence_vectors import unit_rows
+from hateviz.models.nn import hub
+from hateviz.models.nn.base import padded
+from hateviz.models.nn.device import best_device, device_of, seeded
+from hateviz.models.nn.training import batches_for_prediction
+from hateviz.schema import Floats
+from hateviz.text.repair import repair
+
+_MOST_TOKENS, _MOST_REMEMBERED = 128, 50_000
+
+
+class MeanOfStates:
+    def __init__(self, source: str) -> None:
+        with seeded(0):
+            body, self._tokenizer, _ = hub.load_pretrained(source, AutoModel)
+        self._body = body.to(best_device()).eval()
+        self._known: dict[str, Floats] = {}
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(min(_MOST_TOKENS, getattr(body.config, "max_position_embeddings", 512) - 2))
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """Recent texts are remembered: picking rows, adapting and explaining all ask for the same ones."""
+        known = self._known = self._known if len(self._known) < _MOST_REMEMBERED else {}
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        known.update(zip(new, self._encode(new), strict=True))
+        return np.array([known[text] for text in texts], dtype=np.float32).reshape(
+            len(texts), self._body.config.hidden_size
+        )
+
+    @torch.no_grad()
+    def _encode(self, texts: Sequence[str]) -> Floats:
+        encoded = [encoding.ids for encoding in self._tokenizer.encode_batch([repair(text) for text in texts])]
+        sums = np.zeros((len(texts), self._body.config.hidden_size), dtype=np.float32)
+        for rows in batches_for_prediction(np.array([max(1, len(ids)) for ids in encoded])):
+            ids, mask = padded([encoded[row] for row in rows], device_of(self._body))
+            states = self._body(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+            sums[rows] = (states * mask[..., None]).sum(1).cpu().numpy()
+        return unit_rows(sums)
+
+
+@lru_cache(maxsize=1)
+def open_transformer(source: str) -> MeanOfStates:
+    return MeanOfStates(source)

@@ -1,0 +1,1 @@
+"""One module for each way to train a model. `registry.py` lists them."""

@@ -1,0 +1,251 @@
+"""Linear models over TF-IDF: our logistic regression, and the papers' SVM baseline."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from hateviz.features.state import State, digest
+from hateviz.features.tfidf import Features
+from hateviz.models.base import Examples, Model, softmax
+from hateviz.models.settings import ClassWeights, Settings, Steps, class_weights, count
+from hateviz.progress import Progress
+from hateviz.schema import Floats, Ints, Scores, Tasks
+from hateviz.text.steps import ENGLISH_ONLY, tokenize
+
+_NEVER = -15.0
+"""The logit of a class that has no training row."""
+_WHOLE_CHARACTERS, _PIECE_CHARACTERS = 15_000_000, 5_000_000
+"""More text than the first is fitted in pieces of the second, whose weights are averaged."""
+_WORTH_A_MEMO = 500
+_TOLERANCE, _TOLERANCE_OF_A_REFITTED_FOLD = 3e-5, 2e-4
+"""The model itself must move for one corrected label. A fold that starts near its optimum can stop sooner."""
+_PAIRS, _CHARACTERS = "Use pairs of neighbouring words.", "Use runs of 2 to 5 characters within words."
+
+Strength = Annotated[float, Field(gt=0, le=1e4, description="Higher fits the training rows more closely.")]
+MinRows = Annotated[int, count("Ignore features that fewer training rows have.")]
+
+
+class _Start(NamedTuple):
+    """Weights from an earlier training, shaped like `TfidfModel._weights`."""
+
+    weights: Floats
+    tolerance: float
+
+
+class LinearSettings(Settings):
+    steps: Steps = ("mask_addresses", "lower")
+    c: Strength = 1.0
+    class_weights: ClassWeights = "inverse"
+    min_rows: MinRows = 2
+    pairs: bool = Field(True, description=_PAIRS)
+    characters: bool = Field(True, description=_CHARACTERS)
+
+    def english_only(self) -> Iterable[str]:
+        return [step for step in self.steps if step in ENGLISH_ONLY]
+
+
+class SvmSettings(LinearSettings):
+    steps: Steps = ("strip_hash", "drop_punctuation", "lower")
+    class_weights: ClassWeights = "none"
+    min_rows: MinRows = 1
+    pairs: bool = Field(False, description=_PAIRS)
+    characters: bool = Field(False, description=_CHARACTERS)
+
+
+class TfidfModel(Model[LinearSettings]):
+    def __init__(self, tasks: Tasks, settings: LinearSettings) -> None:
+        super().__init__(tasks, settings)
+        self._features = Features(
+            settings.steps, ["pairs" if settings.pairs else "words"] + (["characters"] if settings.characters else [])
+        )
+        self._weights: Scores = {}
+        """For each task, features by classes. The last row is the intercept."""
+        self._vocabulary = ""
+        """Names the features in the memo."""
+
+    @abstractmethod
+    def _solve(
+        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _Start | None
+    ) -> Any:
+        """A fitted scikit-learn classifier. `start` holds only the classes that are present."""
+
+    def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
+        self._learn(train, None, seed, progress)
+
+    def fit_with_quick_folds(
+        self, train: Examples, dev: Examples, fold_of_row: Ints, seed: int, progress: Progress
+    ) -> Scores:
+        logits = self._learn(train, fold_of_row, seed, progress)
+        self.tune_threshold(dev)
+        return {name: softmax(z + self.offsets[name]) for name, z in logits.items()}
+
+    def _learn(self, train: Examples, fold_of_row: Ints | None, seed: int, progress: Progress) -> Scores:
+        if (characters := sum(map(len, train.texts))) > _WHOLE_CHARACTERS:
+            return self._learn_in_pieces(train, fold_of_row, characters, seed, progress)
+        progress(0.0, "Counting words")
+        features = self._fit_features(train.texts)
+        folds = [] if fold_of_row is None else [fold_of_row == fold for fold in np.unique(fold_of_row)]
+        key = digest([self._vocabulary, self.settings.model_dump_json(), repr(self.tasks), str((seed, len(folds)))])
+        starts, ends, unseen = self.disk_cache.get(key) or State(), State(), Scores()
+        for index, task in enumerate(self.tasks):
+            unseen[task.name] = np.zeros((len(train), len(task.classes)))
+            for fold, left_out in enumerate([np.zeros(len(train), dtype=bool), *folds]):
+                done = (index + fold / (len(folds) + 1)) / len(self.tasks)
+                progress(0.4 + 0.6 * done, f"Fitting {task.name}" + (f", fold {fold}" if fold else ""))
+                labels = np.where(left_out, -1, train.labels[task.name])
+                name = f"{index}.{fold}"
+                tolerance = _TOLERANCE_OF_A_REFITTED_FOLD if fold else _TOLERANCE
+                start = _Start(starts.arrays[name], tolerance) if name in starts.arrays else None
+                weights = ends.arrays[name] = self._fit_task(features, labels, len(task.classes), seed, start)
+                if fold:
+                    unseen[task.name][left_out] = _apply(features[left_out], weights)
+            self._weights[task.name] = ends.arrays[f"{index}.0"]
+        self.disk_cache.put(key, ends)
+        return unseen
+
+    def _learn_in_pieces(
+        self, train: Examples, fold_of_row: Ints | None, characters: int, seed: int, progress: Progress
+    ) -> Scores:
+        """No piece spans two folds, so a fold's model is the mean of the other folds' pieces."""
+        order = np.random.default_rng(seed).permutation(len(train))
+        size = math.ceil(len(train) * _PIECE_CHARACTERS / characters)
+        progress(0.0, "Counting words")
+        self._features.fit_transform(train.take(order[: 2 * size]).texts, self.settings.min_rows)
+        fold_at = np.zeros(len(train), dtype=np.int64) if fold_of_row is None else fold_of_row[order]
+        by_fold = {fold: order[fold_at == fold] for fold in np.unique(fold_at)}
+        pieces = [
+            (fold, rows) for fold, own in by_fold.items() for rows in np.array_split(own, math.ceil(len(own) / size))
+        ]
+        sums: dict[str, dict[int, Floats]] = {task.name: {} for task in self.tasks}
+        for index, (fold, rows) in enumerate(pieces):
+            progress(0.6 * index / len(pieces), f"Fitting piece {index + 1} of {len(pieces)}")
+            features = self._features.transform(train.take(rows).texts)
+            for task in self.tasks:
+                # Averaging steadies the weights, so each piece can do with less restraint.
+                weights = self._fit_task(
+                    features, train.labels[task.name][rows], len(task.classes), seed, None, len(pieces) ** 0.5
+                )
+                sums[task.name][fold] = sums[task.name].get(fold, 0) + weights * np.float32(len(rows) / len(train))
+        self._weights = {name: np.sum(list(parts.values()), axis=0) for name, parts in sums.items()}
+        self.notes["fitted_in_pieces"] = len(pieces)
+        unseen: Scores = {task.name: np.zeros((len(train), len(task.classes))) for task in self.tasks}
+        for index, (fold, rows) in enumerate(pieces if len(by_fold) > 1 else []):
+            progress(0.6 + 0.4 * index / len(pieces), "Predicting out of fold")
+            features = self._features.transform(train.take(rows).texts)
+            for name, weights in self._weights.items():
+                unseen[name][rows] = _apply(
+                    features, (weights - sums[name][fold]) / (1 - len(by_fold[fold]) / len(train))
+                )
+        return unseen
+
+    def _fit_features(self, texts: Sequence[str]) -> sparse.csr_matrix:
+        self._vocabulary = digest([repr((self.settings.steps, self._features.kinds, self.settings.min_rows)), *texts])
+        if kept := self.disk_cache.get(self._vocabulary):
+            self._features.restore(kept)
+            return _unpacked(kept, self._features.width)
+        features = self._features.fit_transform(texts, self.settings.min_rows)
+        self.disk_cache.put(self._vocabulary, State(self._features.state().arrays | _packed(features).arrays))
+        return features
+
+    def _transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
+        if not self._vocabulary or len(texts) < _WORTH_A_MEMO:
+            return self._features.transform(texts)
+        key = digest([self._vocabulary, *texts])
+        if kept := self.disk_cache.get(key):
+            return _unpacked(kept, self._features.width)
+        self.disk_cache.put(key, _packed(features := self._features.transform(texts)))
+        return features
+
+    def _fit_task(
+        self,
+        features: sparse.csr_matrix,
+        labels: Ints,
+        classes: int,
+        seed: int,
+        start: _Start | None,
+        looser: float = 1.0,
+    ) -> Floats:
+        rows = labels >= 0
+        present = np.unique(labels[rows])
+        weights = np.zeros((features.shape[1] + 1, classes), dtype=np.float32)
+        weights[-1] = _NEVER
+        weights[-1, present] = 0
+        if len(present) > 1 and features.shape[1]:
+            row_weights = class_weights(labels, classes, self.settings.class_weights)[labels[rows]]
+            own = features if rows.all() else features[rows]
+            fitted = self._solve(
+                own,
+                labels[rows],
+                row_weights,
+                self.settings.c * looser,
+                seed,
+                start._replace(weights=start.weights[:, present]) if start else None,
+            )
+            learned = np.vstack([fitted.coef_.T, fitted.intercept_])
+            weights[:, present] = np.hstack([-learned, learned]) / 2 if len(present) == 2 else learned
+        return weights
+
+    def logits(self, texts: Sequence[str]) -> Scores:
+        features = self._transform(texts)
+        return {name: _apply(features, weights) for name, weights in self._weights.items()}
+
+    def words_read(self, text: str) -> Iterable[int]:
+        return tokenize(text, self.settings.steps).owners
+
+    def contributions(self, text: str, task: str) -> Floats:
+        """Words by classes. With the intercept, each column adds up to that class's logit exactly."""
+        return self._features.contributions(text, self._weights[task])
+
+    def state(self) -> State:
+        state = State({f"weights.{i}": self._weights[task.name] for i, task in enumerate(self.tasks)})
+        return state.add("features", self._features.state())
+
+    def restore(self, state: State) -> None:
+        self._weights = {task.name: state.arrays[f"weights.{i}"] for i, task in enumerate(self.tasks)}
+        self._features.restore(state.part("features"))
+
+
+def _apply(features: sparse.csr_matrix, weights: Floats) -> Floats:
+    logits: Floats = (features @ weights[:-1]).astype(np.float64) + weights[-1]
+    return logits
+
+
+def _packed(matrix: sparse.csr_matrix) -> State:
+    return State({"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr})
+
+
+def _unpacked(state: State, width: int) -> sparse.csr_matrix:
+    parts = tuple(state.arrays[name] for name in ("data", "indices", "indptr"))
+    return sparse.csr_matrix(parts, shape=(len(parts[-1]) - 1, width))
+
+
+class Linear(TfidfModel):
+    settings_class = LinearSettings
+
+    def _solve(
+        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _Start | None
+    ) -> Any:
+        from sklearn.linear_model import LogisticRegression  # slow to import, and predicting needs none of it
+
+        tolerance = start.tolerance if start else _TOLERANCE
+        classifier = LogisticRegression(C=c, solver="newton-cg", tol=tolerance, max_iter=100, warm_start=True)
+        if start:
+            learned = np.diff(start.weights) if start.weights.shape[1] == 2 else start.weights
+            classifier.coef_, classifier.intercept_ = learned[:-1].T, learned[-1]
+        return classifier.fit(features, labels, weights)
+
+
+class Svm(TfidfModel):
+    settings_class = SvmSettings
+
+    def _solve(
+        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _Start | None
+    ) -> Any:
+        from sklearn.svm import LinearSVC
+
+        return LinearSVC(C=c, max_iter=5000, random_state=seed).fit(features, labels, weights)

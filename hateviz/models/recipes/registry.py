@@ -1,0 +1,52 @@
+"""The table of recipes. A recipe's module is imported only when it is used, since most need torch."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from hateviz.errors import unknown
+from hateviz.models.base import Model
+
+
+@dataclass(frozen=True)
+class Recipe:
+    location: str
+    summary: str
+    default_folds: int | None = None
+    """Set where cross-validation is cheap enough to do unasked."""
+
+    @property
+    def model_class(self) -> type[Model[Any]]:
+        module, name = self.location.split(":")
+        found: type[Model[Any]] = getattr(import_module(f"hateviz.models.recipes.{module}"), name)
+        return found
+
+
+RECIPES = {
+    "linear": Recipe("linear:Linear", "Word and character TF-IDF under logistic regression. Trains in seconds.", 5),
+    "attention-lstm": Recipe("attention:AttentionLstm", "An LSTM with attention over its tokens."),
+    "capsule": Recipe("capsule:Capsule", "Two BiGRU layers under capsules with dynamic routing."),
+    "ensemble": Recipe("ensemble:Ensemble", "attention-lstm and capsule, stacked under an MLP. Trains ten networks."),
+    "bilstm": Recipe("bilstm:BiLstm", "Learned embeddings and two BiLSTM layers, a model for each task."),
+    "lstm-xgboost": Recipe("lstm_xgboost:LstmXgboost", "XGBoost on an LSTM's features, sentiment or a lexicon."),
+    "emoji-capsule": Recipe("emoji_capsule:EmojiCapsule", "A BiGRU-capsule network over word and emoji vectors."),
+    "transformer": Recipe("transformer:Transformer", "Fine-tunes a Hugging Face encoder, which it downloads once."),
+    "majority": Recipe("majority:Majority", "Baseline: always the most frequent class."),
+    "svm": Recipe("linear:Svm", "Baseline: a linear SVM on TF-IDF of single words."),
+    "bilstm-avg": Recipe("baselines:BiLstmAverage", "Baseline: a BiLSTM beside the mean word vector."),
+    "cnn": Recipe("baselines:Cnn", "Baseline: Kim's convolutional network."),
+}
+
+FINE_TUNED = "hugging-face"
+"""A kind of checkpoint that is loaded, never trained."""
+_LOADABLE = {**RECIPES, FINE_TUNED: Recipe("transformer:FineTuned", "A fine-tuned Hugging Face classifier.")}
+
+
+def find_recipe(name: str) -> Recipe:
+    if name not in RECIPES:
+        raise unknown("recipe", name, RECIPES)
+    return RECIPES[name]
+
+
+def loadable_class(name: str) -> type[Model[Any]]:
+    return (_LOADABLE.get(name) or find_recipe(name)).model_class

@@ -1,0 +1,95 @@
+"""What surrounds every page: sign-in, the sidebar, messages."""
+
+import logging
+from contextvars import ContextVar
+
+import streamlit as st
+
+from hateviz.errors import HatevizError
+from hateviz.explain import figure
+from hateviz.naming import named_by
+from hateviz.places import SHIPPED
+from hateviz.ui.app import sidebar
+from hateviz.ui.components import screen
+from hateviz.ui.state import access, address, session
+from hateviz.ui.state.controls import ControlNaming
+
+# Streamlit would fetch a named icon from the network.
+_ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="#3d8fc6" d="M0 0h7v7H0zM9 9h7v7H9z"/>'
+    '<path fill="#e0701a" d="M9 0h7v7H9zM0 9h7v7H0z"/></svg>'
+)
+_BLUR = (
+    ".hv-text,.hv-words,.hv-term,.hv-quotes,[data-testid=stMain] "
+    "textarea{filter:blur(6px)}:is(.hv-text,.hv-words,.hv-term,.hv-quotes,textarea):is(:hover,:focus),:focus-visible>.hv-text{filter:none!important}"
+)
+
+_is_framed = ContextVar("is_framed", default=False)
+
+
+def _is_admitted() -> bool:
+    if not session.has_sign_in():
+        return True
+    allowed = access.check_sign_in(st.secrets)
+    if st.user.get("is_logged_in") and access.may_enter(st.user, allowed):
+        return True
+    st.title("hateviz")
+    if st.user.get("is_logged_in"):
+        screen.notice(
+            f"{st.user.get('email') or 'This explanation'} is not on the list of who may enter. "
+            f"Ask whoever runs this server.",
+            "bad",
+        )
+        st.button("Sign out", on_click=st.logout)
+    else:
+        st.button("Sign in", on_click=st.login, type="primary")
+    return False
+
+
+def enter() -> None:
+    """Every page calls this first.
+
+    Until `st.navigation` has run once, Streamlit serves a link to a page without `app.py`, and so without sign-in.
+    """
+    if not _is_framed.get():
+        run()
+        st.stop()
+
+
+def run() -> None:
+    _is_framed.set(True)
+    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=250)
+    pages = {
+        name: st.Page(
+            SHIPPED / "pages" / f"{name}.py",
+            title=title,
+            icon=f":material/{icon}:",
+            url_path=name,
+            default=name == "overview",
+        )
+        for name, (title, icon) in address.PAGES.items()
+    }
+    page = st.navigation(list(pages.values()), position="hidden")
+    if going := st.session_state.pop("going", None):
+        st.switch_page(pages[going[0]], query_params=going[1])
+    st.set_page_config(page_title=f"{page.title} \u00b7 hateviz", page_icon=_ICON)
+    st.html(f"<style>{screen.asset('style.css')}{figure.STYLE}{_BLUR * (address.get('blur') == '1')}</style>")
+    try:
+        if not _is_admitted():
+            return
+        st.session_state["lists"] = {}
+        with st.sidebar:
+            sidebar.draw(pages)
+        st.title(page.title, anchor=False)
+        with st.container(key="messages"):
+            for index, (message, kind) in enumerate(session.messages()):
+                screen.notice(message, kind, key=f"message-{index}")
+        with named_by(ControlNaming()):
+            page.run()
+    except HatevizError as error:
+        screen.notice(str(error), "bad")
+    except Exception:
+        logging.getLogger("hateviz").exception("The page %s failed", page.title)
+        screen.notice(
+            "This page hit an error in hateviz. Your labels are safe; the app's terminal has the details.", "bad"
+        )

@@ -1,0 +1,40 @@
+"""Messages name controls and pages, not arguments and methods."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from hateviz.naming import Naming
+
+_SIDEBAR = {
+    "dataset": "Dataset in the sidebar",
+    "run": "Run in the sidebar",
+    "task": "Task in the sidebar",
+    "split": "Split in the sidebar",
+    "annotator": "'Labelling as' in the sidebar",
+}
+_PLACES = {
+    "Import on the Data page": ("import_data",),
+    "Fetch on the Data page": ("fetch",),
+    "Export on the Data page": ("export", "export_run", "predict"),
+    "'Label file' on the Data page": ("relabel",),
+    "'Bring a model' on the Data page": ("import_predictions", "add_checkpoint", "apply"),
+    "Classes on the Data page": ("add_task", "add_class", "rename_class", "merge_classes"),
+    "Manage on the Data page": ("split", "set_aside", "purge", "delete_run", "delete_dataset"),
+    "the Train page": ("train", "retrain"),
+    "the Relabel page": ("queue",),
+}
+
+
+@dataclass(frozen=True)
+class ControlNaming(Naming):
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """The form's controls, by the `Workspace` argument that each sets."""
+
+    def option(self, name: str, value: object) -> str:
+        if name in self.labels:
+            return f"'{self.labels[name]}'"
+        return _SIDEBAR.get(name, f"the setting '{name.replace('_', ' ')}'")
+
+    def operation(self, name: str) -> str:
+        in_terminal = f"the command `hateviz {name.replace('_', '-')}`"
+        return next((place for place, names in _PLACES.items() if name in names), in_terminal)

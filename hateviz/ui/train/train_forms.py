@@ -1,0 +1,162 @@
+"""The Train page's forms."""
+
+from dataclasses import asdict
+from typing import Any, Literal, get_args, get_origin
+
+import streamlit as st
+from pydantic.fields import FieldInfo
+
+from hateviz.errors import counted
+from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
+from hateviz.models.recipes.registry import FINE_TUNED, RECIPES
+from hateviz.ui.components import job_status, markup, screen
+from hateviz.ui.state import access, address, session
+from hateviz.workspace.datasets import splitting
+from hateviz.workspace.records import Run
+from hateviz.workspace.runs import evaluation, plans, retraining, training
+from hateviz.workspace.runs.registry import next_run_name
+from hateviz.workspace.scope import Scope
+
+_NAMED_FILES = ("", DEFAULT_VECTORS, "emoji2vec", "lexicon")
+
+
+def _field(key: str, name: str, field: FieldInfo) -> Any:
+    label = name.replace("_", " ")
+    default = field.default
+    extra = field.json_schema_extra
+    shared: dict[str, Any] = {"key": f"{key}-{name}", "help": field.description}
+    if get_origin(field.annotation) is Literal:
+        return st.selectbox(label, get_args(field.annotation), get_args(field.annotation).index(default), **shared)
+    if isinstance(default, bool):
+        return st.toggle(label, default, **shared)
+    if isinstance(default, int):
+        return st.number_input(label, value=default, **shared)
+    if isinstance(default, float):
+        return st.number_input(label, value=default, format="%g", step=default / 2 or 0.05, **shared)
+    if isinstance(extra, dict) and "choices" in extra:
+        return st.multiselect(label, extra["choices"], default, **shared)  # type: ignore[arg-type]
+    return st.text_input(label, default if isinstance(default, str) else ", ".join(map(str, default)), **shared)
+
+
+def _settings_form(recipe: str) -> dict[str, Any]:
+    """Made from the recipe's settings. Only what differs from the defaults is returned."""
+    fields = RECIPES[recipe].model_class.settings_class.model_fields
+    wide = [name for name, field in fields.items() if isinstance(field.json_schema_extra, dict)]
+    values = {name: _field(recipe, name, fields[name]) for name in wide}
+    columns = st.columns(3)
+    for index, name in enumerate(name for name in fields if name not in wide):
+        with columns[index % 3]:
+            values[name] = _field(recipe, name, fields[name])
+    return {
+        name: value
+        for name, value in values.items()
+        if (tuple(value) if isinstance(value, list) else value) != fields[name].default
+    }
+
+
+def _launch(scope: Scope, request: plans.TrainRequest, then: tuple[str, address.Changes] | None) -> None:
+    with screen.refusals():
+        for warning in training.check(scope.storage, request):
+            if not then:
+                session.tell(warning, "warn")
+        job_status.start("train", f"Training {request.name}", asdict(request), then)
+
+
+def new_run(scope: Scope) -> None:
+    recipe = address.select("Recipe", "recipe", list(RECIPES))
+    screen.note(RECIPES[recipe].summary)
+    with st.container(horizontal=True):
+        name = st.text_input("Name", next_run_name(scope.storage, recipe))
+        seed = st.number_input("Seed", 0, 2**31 - 1, 0, width=110)
+        folds = st.number_input(
+            "Folds",
+            2,
+            20,
+            None,
+            width=130,
+            placeholder="None",
+            help="Also cross-validate, building everything afresh in each fold.",
+        )
+    settings: dict[str, Any] = {}
+    above = st.container()  # the form is long, and progress shows at the top of the page
+    if st.toggle("Change the settings"):
+        with st.spinner("Loading the recipe"):
+            settings = _settings_form(recipe)
+    if above.button("Train", type="primary", key="train"):
+        with above, screen.refusals():
+            fields = RECIPES[recipe].model_class.settings_class.model_fields
+            for key, value in settings.items():
+                if (
+                    session.is_shared()
+                    and fields[key].json_schema_extra == {"path": True}
+                    and value not in _NAMED_FILES
+                ):
+                    access.check_not_a_path(value)
+            _launch(scope, plans.TrainRequest(scope.data.name, recipe, name, seed, settings, folds), None)
+
+
+def retrain(scope: Scope, name: str, adapt: str | None, encoder: str = DEFAULT_VECTORS) -> None:
+    """In the background, and then to Compare."""
+    run = scope.require_run()
+    with screen.refusals():
+        request = plans.repeat_of(scope.storage, run, name, adapt, False, encoder)
+        training.check(scope.storage, request)
+        scored_on = retraining.split_to_compare_on(scope, request.adapt)
+        job_status.start(
+            "train",
+            f"Training {name}",
+            asdict(request),
+            ("compare", {"run": name, "against": run.name, "split": scored_on}),
+        )
+
+
+def retrain_form(scope: Scope) -> None:
+    run = scope.require_run()
+    splits = retraining.adaptable_splits(scope)
+    usual = retraining.split_to_learn_from(scope) or run.provenance.adapted_to
+    name = st.text_input(
+        "Name", next_run_name(scope.storage, run.name), key=f"retrain-{run.name}-{len(scope.storage.runs())}"
+    )
+    options = [*([""] if not run.provenance.adapted_to and run.provenance.recipe != FINE_TUNED else []), *splits]
+    adapt = address.select(
+        "Adapt to",
+        "adapt",
+        options or [""],
+        usual,
+        format_func=lambda split: split or "No other split",
+        help="Learn from that split's texts, and from the labels given there since import.",
+    )
+    encoder = DEFAULT_VECTORS
+    if adapt:
+        given = int((evaluation.adaptation_labels(scope.data, adapt, scope.task.name) >= 0).sum())
+        aside = (
+            " Half of it is first set aside to score on."
+            if (splitting.needs_held_out(scope.data, adapt, scope.task.name))
+            else ""
+        )
+        screen.note(f"{counted(given, 'row')} of {adapt} have been labelled since import.{aside}")
+        encoder = (
+            SMALL_ENCODER
+            if st.toggle("Use MiniLM vectors", help="Often better. They are downloaded once, and are slower.")
+            else encoder
+        )
+    elif evaluation.labels_changed(scope.storage, scope.data, run) == 0:
+        screen.notice("No training label has changed, so retraining would repeat this run.", "warn")
+    if st.button("Retrain on today's labels", key="retrain"):
+        retrain(scope, name, adapt or None, encoder)
+
+
+def about_run(run: Run) -> None:
+    provenance = run.provenance
+    facts = [f"Recipe {provenance.recipe}, seed {provenance.seed}, label version {provenance.label_version}."]
+    if provenance.parent:
+        facts.append(f"From {provenance.parent}.")
+    if provenance.seconds:
+        facts.append(f"Took {provenance.seconds:,.0f} s.")
+    if folds := provenance.notes.get("folds"):
+        facts.append(f"Macro-F1 of each fold: {', '.join(f'{score:.3f}' for score in folds)}.")
+    if "fitted_in_pieces" in provenance.notes:
+        facts.append("The text was too much to hold at once, so it was fitted in pieces and averaged.")
+    screen.show(markup.h("<h4>{}</h4>{}", run.name, markup.quiet(" ".join(facts))))
+    if provenance.curve:
+        job_status.curves("run", provenance.curve)

@@ -1,0 +1,205 @@
+"""Getting rows and labels out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hateviz.errors import HatevizError, counted, quoted
+from hateviz.formats.datasets.columns import split_name
+from hateviz.formats.datasets.dataset import Source
+from hateviz.formats.datasets.export import Exporter, StoredRow, write_tweeteval
+from hateviz.formats.datasets.folders import TWEETEVAL
+from hateviz.formats.tables.table import Cell, Dialect
+from hateviz.formats.tables.write import write_table
+from hateviz.progress import SILENT, Progress
+from hateviz.schema import UNLABELLED, Bools, Ints
+from hateviz.store import datasets, labels, rows
+from hateviz.store.database import Transaction
+from hateviz.store.datasets import Dataset
+from hateviz.workspace.datasets.importing import without_collection
+from hateviz.workspace.datasets.splitting import held_out_name
+from hateviz.workspace.storage import Storage
+
+_BATCH = 20_000
+_RESPELT = -3
+"""Stands in for an imported label whose class has been renamed or merged, so that its cell is written anew."""
+
+Sheet = tuple[list[str], Iterator[list[Cell]]]
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    split: str | None = None
+    changed_only: bool = False
+    log: bool = False
+    text: bool = True
+    excluded: bool = True
+    split_column: bool = False
+    spreadsheet_safe: bool = False
+
+
+def changed_rows(data: Dataset) -> Bools:
+    flags: Bools = np.logical_or.reduce(
+        [np.zeros(len(data), dtype=bool), *(data.current[t] != data.imported[t] for t in data.current)]
+    )
+    return flags
+
+
+def _chosen(data: Dataset, options: ExportOptions) -> Ints:
+    wanted = np.ones(len(data), dtype=bool) if options.split is None else data.in_split(split_name(options.split))
+    return np.flatnonzero(
+        wanted & (options.excluded | ~data.excluded) & (changed_rows(data) if options.changed_only else True)
+    )
+
+
+def _files(tx: Transaction, data: Dataset, split: str | None) -> dict[int, Source]:
+    files = rows.sources(tx, data.id)
+    return {int(start): files[start] for start in np.unique(rows.source_of(files, _chosen(data, ExportOptions(split))))}
+
+
+def original_dialect(storage: Storage, data: Dataset, split: str | None = None) -> Dialect:
+    with storage.db.read() as tx:
+        return next(iter(_files(tx, data, split).values())).dialect
+
+
+def _stored_rows(
+    tx: Transaction, data: Dataset, positions: Ints, options: ExportOptions, progress: Progress
+) -> Iterator[StoredRow]:
+    # Rows that were set aside go back to the split that they came in, unless today's splits are asked for.
+    rejoined = {} if options.split_column else {held_out_name(name): name for name in data.split_names}
+    splits = [rejoined.get(name, name) for name in data.split_names]
+    imported = np.zeros((len(data), len(data.tasks)), dtype=np.int16)
+    current = imported.copy()
+    for index, stored in enumerate(data.stored_tasks):
+        respelt = np.isin(datasets.imported_codes(tx, data.id, stored.id, len(data)), stored.respelled)
+        imported[:, index] = np.where(respelt, _RESPELT, data.imported[stored.task.name])
+        current[:, index] = data.current[stored.task.name]
+    for start in range(0, len(positions), _BATCH):
+        progress(start / len(positions), "Writing the rows")
+        batch = positions[start : start + _BATCH]
+        columns = (
+            rows.cells(tx, data.id, batch),
+            data.split_of[batch].tolist(),
+            imported[batch].tolist(),
+            current[batch].tolist(),
+        )
+        for (source, cells), split, before, now in zip(*columns, strict=True):
+            yield StoredRow(source, splits[split], cells, before, now)
+
+
+def _when(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def _changes(tx: Transaction, data: Dataset, positions: Ints) -> Sheet:
+    names = ["label"] if len(data.tasks) == 1 else [task.name for task in data.tasks]
+    last = {
+        e.position: e
+        for e in labels.events(tx, data)
+        if e.is_vote and e.task and e.label == data.current[e.task][e.position]
+    }
+
+    def cells(position: int) -> list[Cell]:
+        event = last.get(position)
+        both = [
+            task.class_name(side[task.name][position]) for task in data.tasks for side in (data.imported, data.current)
+        ]
+        return [*both, *((event.annotator, _when(event.time), event.note) if event else ("", "", ""))]
+
+    return [f"{age}_{name}" for name in names for age in ("old", "new")] + ["annotator", "time", "note"], map(
+        cells, positions.tolist()
+    )
+
+
+def _log(tx: Transaction, data: Dataset, positions: Ints, progress: Progress) -> Sheet:
+    wanted = set(positions.tolist())
+    tasks = {task.name: task for task in data.tasks}
+    events = [event for event in labels.events(tx, data) if event.position in wanted]
+
+    def cells(row_id: str, event: labels.Event) -> list[Cell]:
+        both = [
+            None if event.task is None or label is None else tasks[event.task].class_name(label)
+            for label in (event.before, event.label)
+        ]
+        return [
+            event.version,
+            row_id,
+            data.split_at(event.position),
+            event.task,
+            *both,
+            event.annotator,
+            event.how,
+            _when(event.time),
+            event.note,
+            event.undone,
+        ]
+
+    header = ["version", "id", "split", "task", "old_label", "new_label", "annotator", "how", "time", "note", "undone"]
+    ids = rows.ids(tx, data.id, np.array([event.position for event in events], dtype=np.int64))
+    return header, progress.through(map(cells, ids, events), len(events), "Writing the log")
+
+
+def _sheet(
+    tx: Transaction,
+    data: Dataset,
+    positions: Ints,
+    files: dict[int, Source],
+    options: ExportOptions,
+    progress: Progress,
+) -> Sheet:
+    if options.log:
+        return _log(tx, data, positions, progress)
+    exporter = Exporter(data.tasks, files, options.text, options.split_column)
+    header = exporter.header
+    body = exporter.rows(_stored_rows(tx, data, positions, options, progress))
+    if (options.changed_only or not options.text) and any(source.id is None for source in files.values()):
+        header = ["row_id" if "id" in header else "id", *header]
+        body = ([row_id, *row] for row_id, row in zip(rows.ids(tx, data.id, positions), body, strict=True))
+    if options.changed_only:
+        added, details = _changes(tx, data, positions)
+        header = header + [f"change_{name}" if name in header else name for name in added]
+        body = map(list.__add__, body, details)
+    return header, body
+
+
+@without_collection()
+def export(
+    storage: Storage, name: str, target: Path, options: ExportOptions, progress: Progress = SILENT
+) -> dict[str, Any]:
+    with storage.db.read() as tx:
+        data = datasets.load(tx, name)
+        positions = _chosen(data, options)
+        files = _files(tx, data, options.split)
+        dialects = [source.dialect for source in files.values()]
+        written = len(positions)
+        if not target.suffix and dialects[0].format == TWEETEVAL:
+            if options != ExportOptions(options.split, excluded=options.excluded) or len(data.tasks) != 1:
+                raise HatevizError("The TweetEval layout holds only whole rows of one task. Export to a .csv file.")
+            write_tweeteval(target, data.tasks[0], files, _stored_rows(tx, data, positions, options, progress))
+        else:
+            is_as_imported = len(set(dialects)) == 1 and not options.changed_only and not options.log
+            like = (
+                dialects[0]
+                if is_as_imported
+                else Dialect(dialects[0].format, dialects[0].delimiter, True, dialects[0].encoding, dialects[0].newline)
+            )
+            header, body = _sheet(tx, data, positions, files, options, progress)
+            written = write_table(target, header, body, like, options.spreadsheet_safe)
+    return {"rows": written, "warnings": gaps(data)}
+
+
+def gaps(data: Dataset) -> list[str]:
+    """Where a corrected parent has left a nested task without a label."""
+    waiting = {
+        name: int(((now == UNLABELLED) & (data.imported[name] != UNLABELLED)).sum())
+        for name, now in data.current.items()
+    }
+    return [
+        f"{quoted(task)} now applies to {counted(n, 'row')} that nobody has labelled for it. Those cells are empty."
+        for task, n in waiting.items()
+        if n
+    ]

@@ -1,0 +1,1 @@
+"""Why a run fails: explanations, shift, slices, test suites and the report."""

@@ -1,0 +1,1 @@
+"""Long operations in a process of their own."""

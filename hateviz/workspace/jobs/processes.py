@@ -1,0 +1,105 @@
+"""Long work in a process of its own, so that the app stays usable and a reload loses nothing."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from hateviz.store import jobs
+from hateviz.store.jobs import CANCELLED, FAILED, RUNNING, Job
+from hateviz.workspace.storage import Storage
+
+_SECONDS_TO_START = 60
+_LOG_BYTES = 8000
+
+
+def log_file(storage: Storage, number: int) -> Path:
+    return storage.folder / "logs" / f"job-{number}.log"
+
+
+def _identity(process: psutil.Process) -> dict[str, Any]:
+    """A process id alone can come round again."""
+    return {"host": socket.gethostname(), "pid": process.pid, "born": process.create_time()}
+
+
+def start(storage: Storage, kind: str, title: str, arguments: dict[str, Any]) -> int:
+    with storage.db.write() as tx:
+        number = jobs.add(tx, kind, title, arguments)
+    package_parent = str(Path(__file__).resolve().parents[3])
+    environment = os.environ | {
+        "HATEVIZ_DATABASE_URL": storage.database_url or "",
+        "PYTHONPATH": os.pathsep.join(filter(None, [package_parent, os.environ.get("PYTHONPATH")])),
+        "PYTHONUTF8": "1",
+        "OMP_WAIT_POLICY": os.environ.get("OMP_WAIT_POLICY", "PASSIVE"),  # spinning threads would starve the app
+    }
+    log_file(storage, number).parent.mkdir(exist_ok=True)
+    with log_file(storage, number).open("wb") as log:
+        command = [sys.executable, "-P", "-m", "hateviz.workspace.jobs.worker", str(storage.folder), str(number)]
+        child = psutil.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment, start_new_session=True
+        )
+    with storage.db.write() as tx:
+        jobs.update_running(tx, number, process=_identity(child))
+    threading.Thread(target=child.wait, daemon=True).start()
+    return number
+
+
+def restart(storage: Storage, job: Job) -> None:
+    start(storage, job.kind, job.title, job.arguments)
+    dismiss(storage, job)
+
+
+def _process(job: Job) -> psutil.Process | None:
+    with suppress(psutil.Error):
+        if job.process and job.process["host"] == socket.gethostname():
+            process = psutil.Process(job.process["pid"])
+            if abs(process.create_time() - job.process["born"]) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+                return process
+    return None
+
+
+def _is_dead(job: Job) -> bool:
+    return job.state == RUNNING and (
+        _process(job) is None if job.process else time.time() - job.created > _SECONDS_TO_START
+    )
+
+
+def recent(storage: Storage, most: int = 20) -> list[Job]:
+    """Newest first. One whose process has gone is marked as failed."""
+    with storage.db.read() as tx:
+        found = jobs.newest(tx, most)
+    if dead := [job for job in found if _is_dead(job)]:
+        with storage.db.write() as tx:
+            for job in dead:
+                jobs.update_running(
+                    tx, job.id, state=FAILED, message="Its process ended early: it was killed, or ran out of memory."
+                )
+            return jobs.newest(tx, most)
+    return found
+
+
+def cancel(storage: Storage, job: Job) -> None:
+    with storage.db.write() as tx:
+        was_running = jobs.update_running(tx, job.id, state=CANCELLED, message="Cancelled")
+        if was_running and (process := _process(job)):
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def dismiss(storage: Storage, job: Job) -> None:
+    with storage.db.write() as tx:
+        jobs.delete(tx, job.id)
+    log_file(storage, job.id).unlink(missing_ok=True)
+
+
+def log(storage: Storage, job: Job) -> str:
+    with suppress(OSError):
+        return log_file(storage, job.id).read_bytes()[-_LOG_BYTES:].decode(errors="replace")
+    return ""

@@ -1,0 +1,91 @@
+"""The process that does one background job."""
+
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+import psutil
+
+from hateviz.errors import HatevizError, first_line
+from hateviz.places import given_path
+from hateviz.progress import Progress, Update
+from hateviz.store import jobs
+from hateviz.workspace import fetching
+from hateviz.workspace.diagnostics import explanations
+from hateviz.workspace.runs import external_models, training
+from hateviz.workspace.runs.plans import TrainRequest
+from hateviz.workspace.scope import open_scope
+from hateviz.workspace.storage import Storage
+
+_SECONDS_BETWEEN_REPORTS = 0.7
+
+Arguments = dict[str, Any]
+
+
+def _survey(storage: Storage, arguments: Arguments, progress: Progress) -> Arguments:
+    return {"best": explanations.survey_split(open_scope(storage, **arguments), progress, afresh=True).best}
+
+
+def _apply(storage: Storage, arguments: Arguments, progress: Progress) -> Arguments:
+    scope = open_scope(storage, run=arguments.pop("run"), task=arguments.pop("own_task"))
+    return {"run": external_models.apply_run(scope, **arguments, progress=progress).name}
+
+
+_KINDS: dict[str, Callable[[Storage, Arguments, Progress], Arguments]] = {
+    "train": lambda storage, arguments, progress: training.train(storage, TrainRequest(**arguments), progress),
+    "fetch": lambda storage, given, progress: fetching.fetch(
+        storage, given["name"], given["source"] and given_path(given["source"]), progress
+    ),
+    "checkpoint": lambda storage, arguments, progress: {
+        "run": external_models.add_checkpoint(storage, **arguments, progress=progress).name
+    },
+    "apply": _apply,
+    "survey": _survey,
+}
+
+
+def work(storage: Storage, number: int) -> None:
+    curve: list[dict[str, Any]] = []
+    last_report = 0.0
+
+    def save(**values: Any) -> None:
+        with storage.db.write() as tx:
+            if not jobs.update_running(tx, number, curve=curve, **values):
+                raise SystemExit("Cancelled")
+
+    def report(update: Update) -> None:
+        nonlocal last_report
+        if update.point:
+            curve.append(asdict(update.point))
+            print(update.message, curve[-1], flush=True)
+        if update.point or time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
+            save(fraction=update.fraction, message=update.message)
+            last_report = time.monotonic()
+
+    with storage.db.read() as tx:
+        job = jobs.find(tx, number)
+    assert job
+    print(job.title, flush=True)
+    try:
+        save(
+            state=jobs.DONE,
+            result=_KINDS[job.kind](storage, job.arguments, Progress(report)),
+            fraction=1.0,
+            message="Done",
+        )
+    except HatevizError as error:
+        print(error)
+        save(state=jobs.FAILED, message=str(error))
+    except Exception as error:  # noqa: BLE001 - whatever happened, the page must be able to say so
+        traceback.print_exc()
+        save(state=jobs.FAILED, message=f"It stopped on an error in hateviz: {first_line(error)}. The log has more.")
+
+
+if __name__ == "__main__":
+    with suppress(psutil.Error):  # the app comes first
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    work(Storage(sys.argv[1]), int(sys.argv[2]))

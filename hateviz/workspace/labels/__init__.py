@@ -1,0 +1,1 @@
+"""Giving labels, taking them back, and choosing which rows to label."""

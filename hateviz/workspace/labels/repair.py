@@ -1,0 +1,52 @@
+"""The rows whose labels best teach a run a shifted split."""
+
+import numpy as np
+
+from hateviz.analysis.probes import at_most, one_of_each
+from hateviz.models.adapt import adaptation
+from hateviz.progress import Progress
+from hateviz.schema import Bools, Floats, Ints
+from hateviz.store import runs
+from hateviz.workspace.predictions import stored_predictions
+from hateviz.workspace.runs.adapting import as_logits, expected_shares, rows_for_adapting
+from hateviz.workspace.runs.evaluation import adaptation_labels
+from hateviz.workspace.scope import Scope
+
+_MOST_PICKED = 300
+"""Past this many at once, the rest come at random: without answers in between, picking has little more to go on."""
+
+
+def pick_for_repair(
+    scope: Scope, candidates: Bools, count: int, encoder: str, seed: int, progress: Progress
+) -> tuple[Ints, Floats]:
+    storage = scope.storage
+    data = scope.data
+    task = scope.task.name
+    run = scope.require_run()
+    candidates = candidates & scope.evaluated.any() & (scope.predictions.predicted >= 0)
+    with storage.db.read() as tx:
+        unadapted = runs.get_predictions(tx, data, run, runs.UNADAPTED)
+    predictions = unadapted if unadapted.roles.all() else stored_predictions(storage, data, run)
+    labels = adaptation_labels(data, scope.split, task)
+    keys = storage.copy_keys(data)
+    source, target = rows_for_adapting(data, scope.split, np.flatnonzero(labels >= 0), seed)
+    source = source[predictions.roles[source] > 0]
+    both = np.r_[source, target]
+
+    progress(0.0, "Comparing the splits")
+    logits = {task: as_logits(predictions.probabilities[task][both] + 1e-4)}
+    ground = adaptation.Adaptation(storage.texts(data, both), logits, len(source), encoder)
+    progress(0.6, "Picking rows")
+    fresh = candidates[target] & one_of_each(keys[target]) & ~np.isin(keys[target], keys[labels >= 0])
+    pool = at_most(np.flatnonzero(fresh), adaptation.MOST_CANDIDATES, seed)
+    picked, gains = ground.pick(
+        task,
+        labels[target],
+        expected_shares(data, task, predictions, (source, target), ground),
+        pool,
+        min(count, _MOST_PICKED),
+    )
+    rest = np.random.default_rng(seed).permutation(np.setdiff1d(np.flatnonzero(candidates), target[picked]))[
+        : count - len(picked)
+    ]
+    return np.r_[target[picked], rest], np.r_[gains, np.zeros(len(rest))]

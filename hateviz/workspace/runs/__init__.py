@@ -1,0 +1,1 @@
+"""Making runs, scoring them and exporting them."""

@@ -1,0 +1,185 @@
+"""What a training will do, checked before any long work starts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from hateviz.errors import HatevizError, counted, listed, quoted
+from hateviz.features.defaults import DEFAULT_VECTORS
+from hateviz.formats.datasets.catalogue import CATALOGUE
+from hateviz.formats.datasets.columns import split_name
+from hateviz.models.base import Examples, Model
+from hateviz.models.folds import HELD_OUT_SHARE, check_folds, stratified_parts
+from hateviz.models.recipes.registry import FINE_TUNED, find_recipe
+from hateviz.models.settings import Settings
+from hateviz.schema import DEV, TRAIN, Ints, Task, Tasks, find_task
+from hateviz.store.datasets import Dataset
+from hateviz.store.runs import Run
+from hateviz.text.steps import looks_english
+from hateviz.workspace.runs.registry import free_run_name
+from hateviz.workspace.storage import Storage
+
+_FEWEST_FOR_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class TrainRequest:
+    dataset: str
+    recipe: str
+    name: str
+    seed: int = 0
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    cv: int | None = None
+    task: str | None = None
+    parent: str | None = None
+    adapt: str | None = None
+    use_imported: bool = False
+    encoder: str = DEFAULT_VECTORS
+    """The sentence vectors that adapting uses."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrainPlan:
+    data: Dataset
+    tasks: Tasks
+    model_class: type[Model[Any]]
+    settings: Settings
+    train: Ints
+    dev: Ints
+    """Without a dev split, the part of train that stands in for it."""
+    folds: int | None
+    warnings: list[str]
+
+    def examples(self, storage: Storage, rows: Ints) -> Examples:
+        return Examples(
+            storage.texts(self.data, rows), {task.name: self.data.current[task.name][rows] for task in self.tasks}
+        )
+
+
+def repeat_of(
+    storage: Storage, run: Run, name: str, adapt: str | None, use_imported: bool, encoder: str = DEFAULT_VECTORS
+) -> TrainRequest:
+    """The same recipe again. A run that was adapted is adapted again."""
+    provenance = run.provenance
+    storage.checkpoint(run)
+    if provenance.recipe == FINE_TUNED and not (adapt or provenance.adapted_to):
+        raise HatevizError(
+            f"{quoted(run.name)} came ready-made, so it has no recipe to repeat. "
+            f"Give --adapt, or train the transformer recipe from it."
+        )
+    if adapt is None and provenance.adapted_to:
+        adapt = provenance.adapted_to
+        use_imported = provenance.used_imported
+        encoder = provenance.notes.get("encoder", DEFAULT_VECTORS)
+    task = list(run.class_maps(storage.dataset(run.dataset)))[-1] if provenance.notes.get("one_task") else None
+    return TrainRequest(
+        run.dataset,
+        provenance.recipe,
+        name,
+        provenance.seed,
+        provenance.settings,
+        provenance.folds,
+        task,
+        run.name,
+        adapt,
+        use_imported,
+        encoder,
+    )
+
+
+def check_request(storage: Storage, request: TrainRequest) -> Dataset:
+    data = storage.dataset(request.dataset)
+    free_run_name(storage, request.name)
+    if not 0 <= request.seed < 2**31:
+        raise HatevizError(f"The seed cannot be {request.seed}. Give a whole number from 0 to 2 billion.")
+    if request.use_imported and not request.adapt:
+        raise HatevizError("--use-imported says which labels adapting may use. Give --adapt too.")
+    if request.adapt and (split_name(request.adapt) == TRAIN or not len(data.rows(split_name(request.adapt)))):
+        raise HatevizError(
+            f"There is nothing new to adapt to in {quoted(request.adapt)}. Name the split that differs from train."
+        )
+    return data
+
+
+def _with_fetched_files(storage: Storage, settings: Mapping[str, Any]) -> dict[str, Any]:
+    resolved = dict(settings)
+    for key in ("vectors", "emoji_vectors", "lexicon"):
+        if (entry := CATALOGUE.get(str(settings.get(key)))) and not entry.is_dataset:
+            resolved[key] = str(path := storage.resources / next(iter(entry.sha256)))
+            if not path.is_file():
+                raise HatevizError(f"{quoted(settings[key])} has not been fetched. Run: hateviz fetch {settings[key]}")
+    return resolved
+
+
+def _learnable(data: Dataset, rows: Ints, only: str | None, warnings: list[str]) -> Tasks:
+    wanted, name = set(), only
+    while name:
+        wanted.add((task := find_task(data.tasks, name)).name)
+        name = task.parent
+    kept: list[Task] = []
+    for task in (task for task in data.tasks if task.name in wanted or not only):
+        labels = data.current[task.name][rows]
+        present = np.unique(labels[labels >= 0])
+        if len(present) < 2 or (task.parent and task.parent not in [other.name for other in kept]):
+            warnings.append(f"{quoted(task.name)} is left out: train has labels of fewer than two of its classes.")
+            continue
+        if absent := [name for label, name in enumerate(task.classes) if label not in present]:
+            warnings.append(f"Train has no row of {listed(absent)}, so the run cannot learn that.")
+        kept.append(task)
+    if not kept:
+        raise HatevizError(
+            f"Train in {quoted(data.name)} needs labelled rows of at least two classes. Label some first."
+        )
+    return tuple(kept)
+
+
+def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
+    data = check_request(storage, request)
+    recipe = find_recipe(request.recipe)
+    warnings = list[str]()
+    settings = recipe.model_class.settings_class.parse(_with_fetched_files(storage, request.settings))
+    if TRAIN not in data.splits:
+        raise HatevizError(f"{quoted(data.name)} has no train split, only {listed(data.splits)}. Import one.")
+    tasks = _learnable(data, data.rows(TRAIN), request.task, warnings)
+
+    def labelled(split: str) -> Ints:
+        rows = data.rows(split) if split in data.splits else np.arange(0)
+        return rows[np.logical_or.reduce([data.current[task.name][rows] >= 0 for task in tasks])]
+
+    train, dev = labelled(TRAIN), labelled(DEV)
+    labels_only = Examples([], {task.name: data.current[task.name][train] for task in tasks})
+    if request.cv is not None:
+        check_folds(tasks, labels_only, request.cv, "--cv")
+    if settings.inner_folds > 1:
+        check_folds(tasks, labels_only, settings.inner_folds, "the setting folds")
+    settings.check_files()
+    folds = request.cv or (recipe.default_folds if len(train) >= _FEWEST_FOR_FOLDS else None)
+    if not len(dev) and (settings.tunes_on_dev or not recipe.default_folds):
+        held = (
+            stratified_parts(
+                storage.copy_keys(data)[train],
+                list(labels_only.labels.values()),
+                (1 - HELD_OUT_SHARE, HELD_OUT_SHARE),
+                request.seed,
+            )
+            == 1
+        )
+        if not held.any() or held.all():
+            raise HatevizError(
+                f"{counted(len(train), 'labelled row')} are too few to hold some out. "
+                f"Label more, or use the linear recipe."
+            )
+        train, dev = train[~held], train[held]
+        warnings.append(
+            f"There is no labelled dev split, so {counted(len(dev), 'row')} of train are held out in its place."
+        )
+    if (english := list(settings.english_only())) and not looks_english(
+        storage.texts(data, train[:: max(1, len(train) // 500)])
+    ):
+        warnings.append(
+            f"The texts do not look English, and these settings assume that they are: {', '.join(english)}. "
+            "The linear recipe suits any language, as does the transformer recipe with a multilingual encoder."
+        )
+    return TrainPlan(data, tasks, recipe.model_class, settings, train, dev, folds, warnings)

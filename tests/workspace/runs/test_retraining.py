@@ -1,0 +1,119 @@
+"""Queues, retraining and comparing."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import average_precision_score, f1_score
+
+from hateviz import HatevizError
+from hateviz.analysis.comparison import compare
+from tests.support import answers, posts
+from tests.workspace.diagnostics.test_shift import corpus, tagged
+
+
+@pytest.mark.parametrize("task", ["label", "topic"])
+def test_suspect_finds_flipped_labels_and_estimates_how_many(workspace, caplog, task):
+    frame = posts([("train", 500)])
+    classes, flipped = sorted(set(frame[task])), frame.index % 10 == 3
+    frame.loc[flipped, task] = [classes[classes.index(label) - 1] for label in frame[task][flipped]]
+    workspace.import_data("posts", frame, label=task)
+    scores = {row["id"]: row["score"] for row in workspace.queue("posts", "train", "suspect")}
+    assert average_precision_score(flipped, frame.id.map(scores)) > 0.95
+    assert sum(scores.values()) == pytest.approx(50, abs=12)
+    assert "An estimated" in caplog.text
+
+
+def test_the_estimate_of_wrong_labels_does_not_vanish_where_the_probes_are_weak(workspace, caplog, real_data):
+    edos = pd.read_csv(real_data / "edos" / "edos_labelled_aggregated.csv")
+    frame = edos[edos.label_category.str[0].isin(["n", "1", "2"])].groupby("label_category").head(300)
+    labels, flipped = pd.factorize(frame.label_category)[0], np.arange(900) % 12 == 0
+    workspace.import_data("few", frame[["text"]].assign(label=(labels + flipped) % 3))
+    assert sum(row["score"] for row in workspace.queue("few", "train", "suspect")) > flipped.sum() / 3
+    fewest, most = map(int, re.search(r"likely (\d+) to (\d+)", caplog.text).groups())
+    assert fewest <= flipped.sum() <= most
+
+
+def test_retrain_counts_the_changed_labels_and_warns_of_none(trained):
+    assert "No training label has changed" in trained.retrain("base", name="same")["warnings"][0]
+    trained.relabel("posts", answers(p0="rude", p1="rude", p2="rude", p3="rude", p379="rude"))
+    expected = int((posts().label[:4] != "rude").sum())
+    assert trained.list()["runs"][0]["labels_changed"] == expected > 0
+    assert trained.retrain("base", name="next")["labels_changed"] == expected
+    trained.train("posts", name="afresh")
+    np.testing.assert_allclose(*(trained.rows("posts", run=run).confidence for run in ("next", "afresh")), atol=0.02)
+
+
+def test_a_corrected_split_is_scored_on_both_sets_of_labels(trained):
+    trained.relabel("posts", pd.DataFrame({"id": posts().id[-20:], "label": "rude"}))
+    found = trained.evaluate("base", "test")
+    assert found["macro_f1_by_labels"] == {"original": 1, "current": found["macro_f1"]}
+    assert trained.evaluate("base", "test", labels="original")["macro_f1"] == 1 > found["macro_f1"]
+    mistakes = trained.errors("base", "test")
+    assert [row["confidence"] for row in mistakes] == sorted((row["confidence"] for row in mistakes), reverse=True)
+    assert trained.queue("posts", "test", "errors") == []  # somebody has answered those
+
+
+def test_repair_mends_a_shift_without_seeing_imported_labels(workspace):
+    source, target = corpus(1500, 0), corpus(1200, 1)
+    workspace.import_data("d", tagged(source, "#Tag", (source.label == 1) & (source.index % 3 > 0)))
+    workspace.import_data("d", tagged(target, "#Tag", target.index % 4 > 0), split="test")
+    workspace.set_aside("d", "test")
+    workspace.train("d", name="base")
+    assert workspace.retrain("base", name="blind", adapt="test")["adapted_with"] == 0
+    truth, asked = workspace.rows("d").set_index("id").label, []
+    for _ in range(2):
+        asked += (ids := [row["id"] for row in workspace.queue("d", "test", "repair", run="base", limit=30)])
+        workspace.relabel("d", truth[ids].reset_index())
+    assert workspace.retrain("base", name="mended", adapt="test")["adapted_with"] == len(set(asked)) == 60
+    found = workspace.compare("base", "mended", "test-held-out")
+    assert (found["ci"][0] > 0.1, found["p"] < 0.01, found["left_out"]) == (True, True, 0)
+    assert workspace.compare("base", "mended", "test")["left_out"] == 60
+    assert workspace.evaluate("mended", "test")["n"] == 540
+    assert workspace.retrain("mended", name="all", adapt="test", use_imported=True)["adapted_with"] == 600
+    with pytest.raises(HatevizError, match="fitted on"):
+        workspace.compare("base", "all", "test")
+
+
+def test_compare_agrees_with_scikit_learn_and_rarely_calls_luck_real():
+    random, real = np.random.default_rng(0), 0
+    for _ in range(60):
+        labels = random.integers(3, size=200)
+        first, second = (np.where(random.random(200) < 0.6, labels, random.integers(3, size=200)) for _ in range(2))
+        found = compare(labels, first, second, 3)
+        assert found.delta_macro_f1 == pytest.approx(
+            f1_score(labels, second, average="macro") - f1_score(labels, first, average="macro")
+        )
+        assert found.fixed - found.broken == (second == labels).sum() - (first == labels).sum()
+        real += found.is_real
+    assert real <= 6
+    assert compare(labels, first, first, 3).p == 1
+
+
+def test_adapting_without_labels_is_not_fooled_by_a_biased_sample(workspace):
+    """Train met the word only in harmful rows, so the model takes a test full of it for a harmful one."""
+    source, target = corpus(1500, 0, (0.75, 0.25)), corpus(1000, 1, (0.75, 0.25))
+    workspace.import_data("d", tagged(source, "umbrella", (source.label == 1) & (source.index % 3 == 0)))
+    workspace.import_data("d", tagged(target, "umbrella", target.index % 2 == 0), split="test")
+    workspace.train("d", name="base")
+    workspace.retrain("base", name="blind", adapt="test")
+    assert workspace.compare("base", "blind", "test")["delta_macro_f1"] > 0.1
+
+
+def test_adapting_without_labels_trusts_no_estimate_of_shares_on_texts_of_another_kind(workspace):
+    target = corpus(1000, 1, (0.3, 0.7))
+    workspace.import_data("d", corpus(1500, 0))
+    workspace.import_data("d", tagged(target, "unheard of novelties", target.index % 2 == 0), split="test")
+    workspace.train("d", name="base")
+    workspace.retrain("base", name="blind", adapt="test")
+    in_train = (workspace.rows("d", split="train").label == "1").mean()
+    assert (workspace.rows("d", split="test", run="blind").predicted == "1").mean() == pytest.approx(in_train, abs=0.02)
+
+
+def test_adapting_without_labels_follows_a_true_change_of_shares(workspace):
+    workspace.import_data("d", corpus(1500, 0))
+    workspace.import_data("d", corpus(1000, 1, (0.3, 0.7)), split="test")
+    workspace.train("d", name="base")
+    workspace.retrain("base", name="blind", adapt="test")
+    assert (workspace.rows("d", split="test", run="blind").predicted == "1").mean() == pytest.approx(0.7, abs=0.07)
