@@ -1,4 +1,4 @@
-"""Queues, labels, classes and tasks."""
+"""Queues and labels."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -9,7 +9,6 @@ from hateviz.errors import HatevizError
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.formats.tables.read import read_table
 from hateviz.formats.tables.table import ReadOptions, Table
-from hateviz.workspace.datasets import classes
 from hateviz.workspace.labels import annotators, labelling, queues
 
 if TYPE_CHECKING:
@@ -84,37 +83,3 @@ class LabelMethods(WorkspaceBase):
         """Krippendorff's alpha, pairwise kappa, and how many rows are disputed."""
         scope = self._scope(dataset, None, task)
         return annotators.measure_agreement(self._storage, scope.data, scope.task)
-
-    def add_task(
-        self,
-        dataset: str,
-        name: str,
-        class_names: Sequence[str],
-        *,
-        parent: str | None = None,
-        under: str | Sequence[str] = (),
-    ) -> Json:
-        """With `parent`, the task applies only `under` those of the parent's classes."""
-        classes.add_task(self._storage, dataset, name, several(class_names), parent, several(under))
-        return self._described(dataset)
-
-    def rename_task(self, dataset: str, name: str, new_name: str) -> Json:
-        classes.rename_task(self._storage, dataset, name, new_name)
-        return self._described(dataset)
-
-    def merge_tasks(self, dataset: str, name: str, into: str) -> Json:
-        """Where both have a label, that of `into` stands; `differed` counts the rows where the two did."""
-        differed = classes.merge_tasks(self._storage, dataset, name, into, labelling.annotator_name())
-        return self._described(dataset) | {"differed": differed}
-
-    def add_class(self, dataset: str, name: str, *, task: str | None = None) -> Json:
-        classes.add_class(self._storage, dataset, task, name)
-        return self._described(dataset)
-
-    def rename_class(self, dataset: str, name: str, new_name: str, *, task: str | None = None) -> Json:
-        classes.rename_class(self._storage, dataset, task, name, new_name)
-        return self._described(dataset)
-
-    def merge_classes(self, dataset: str, name: str, into: str, *, task: str | None = None) -> Json:
-        classes.merge_classes(self._storage, dataset, task, name, into)
-        return self._described(dataset)

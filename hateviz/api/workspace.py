@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from hateviz.api.arguments import Json, Location, Report, told_to
+from hateviz.api.classes import ClassMethods
 from hateviz.api.datasets import DatasetMethods
 from hateviz.api.diagnostics import DiagnosticMethods
 from hateviz.api.explanations import ExplanationMethods
 from hateviz.api.labels import LabelMethods
 from hateviz.api.runs import RunMethods
 from hateviz.api.scores import ScoreMethods
+from hateviz.api.splits import SplitMethods
 from hateviz.places import given_path
 from hateviz.workspace import backups
 from hateviz.workspace.runs import evaluation
@@ -20,7 +22,16 @@ if TYPE_CHECKING:
     pass
 
 
-class Workspace(DatasetMethods, LabelMethods, RunMethods, ScoreMethods, DiagnosticMethods, ExplanationMethods):
+class Workspace(
+    ClassMethods,
+    SplitMethods,
+    DatasetMethods,
+    LabelMethods,
+    RunMethods,
+    ScoreMethods,
+    DiagnosticMethods,
+    ExplanationMethods,
+):
     """One folder of datasets, labels and runs. It is made if it does not exist.
 
     A refusal raises `HatevizError` and changes nothing. A list of records turns into a data frame with

@@ -2,7 +2,8 @@
 
 import sys
 
-from hateviz.cli import datasets, diagnostics, labels, runs, workspace  # noqa: F401 - each registers its commands
+# Importing a module registers its commands.
+from hateviz.cli import classes, datasets, diagnostics, explanations, labels, runs, scores, splits, workspace  # noqa: F401
 from hateviz.cli.common import app, run_command
 
 

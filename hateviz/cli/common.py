@@ -4,11 +4,12 @@ import errno
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import dataclass
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -17,9 +18,6 @@ from hateviz.cli import output
 from hateviz.cli.flags import FlagNaming
 from hateviz.errors import HatevizError, quoted
 from hateviz.naming import named_by
-
-if TYPE_CHECKING:
-    from hateviz.api.workspace import Workspace
 
 REFUSED = 2
 
@@ -87,22 +85,35 @@ def flag_names(context: typer.Context) -> AbstractContextManager[None]:
     return named_by(FlagNaming({str(parameter.name): parameter for parameter in context.command.params}))
 
 
-@contextmanager
-def _workspace(context: typer.Context) -> Iterator["Workspace"]:
-    # Whatever a library prints must not mix with the JSON.
-    with redirect_stdout(sys.stderr), flag_names(context), output.progress_bar() as report:
-        from hateviz.api.workspace import Workspace
+def command(
+    name: str | None = None, *, group: typer.Typer = app, show: Callable[[Any], None] = output.show, asks: str = ""
+) -> Callable[[Callable[..., object]], object]:
+    """Make a command of a function that takes the open workspace and the flags, and returns what to print.
 
-        with Workspace(context.obj.folder, database=context.obj.database, progress=report) as opened:
-            yield opened
+    It gains --json. With `asks`, a question that may quote `{argument}`, it gains --yes too.
+    """
 
+    def register(function: Callable[..., object]) -> object:
+        def run(context: typer.Context, json: bool, yes: bool = False, **flags: Any) -> None:
+            if asks and not yes:
+                _confirm(asks.format(**flags))
+            # Whatever a library prints must not mix with the JSON.
+            with redirect_stdout(sys.stderr), flag_names(context), output.progress_bar() as report:
+                from hateviz import Workspace  # slow to import
 
-def answer(
-    context: typer.Context, as_json: bool, ask: Callable[["Workspace"], Any], show: Callable[[Any], None] = output.show
-) -> None:
-    with _workspace(context) as workspace:
-        result = ask(workspace)
-    output.finish(result, as_json, show)
+                with Workspace(context.obj.folder, database=context.obj.database, progress=report) as workspace:
+                    result = function(workspace, **flags)
+            output.finish(result, json, show)
+
+        first, *own = signature(function).parameters.values()
+        switches = {"yes": Yes, "json": AsJson} if asks else {"json": AsJson}
+        added = [Parameter(key, first.kind, default=False, annotation=kind) for key, kind in switches.items()]
+        parameters = [Parameter("context", first.kind, annotation=typer.Context), *own, *added]
+        run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return group.command(name or function.__name__.replace("_", "-"), help=function.__doc__)(run)
+
+    return register
 
 
 def pairs(given: Sequence[str] | None, flag: str) -> dict[str, str]:
@@ -112,9 +123,7 @@ def pairs(given: Sequence[str] | None, flag: str) -> dict[str, str]:
     return {key.strip(): value.strip() for key, _, value in (item.partition("=") for item in given or ())}
 
 
-def confirm(question: str, yes: bool) -> None:
-    if yes:
-        return
+def _confirm(question: str) -> None:
     print(f"{output.harmless(question)} [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise HatevizError("Nothing was changed. Answer y, or give --yes.")

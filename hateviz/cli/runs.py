@@ -1,12 +1,15 @@
 """Commands that make, use and remove runs."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from hateviz.cli import common, output
-from hateviz.cli.common import AsJson, DatasetName, Map, NewName, RunName, Target, TaskName, answer, app, pairs
+from hateviz.cli.common import app, command, pairs
+
+if TYPE_CHECKING:
+    from hateviz.api.workspace import Workspace
 
 Adapt = Annotated[
     str | None, Option(metavar="SPLIT", help="Adapt to this split's texts, and the labels given there since import.")
@@ -16,11 +19,11 @@ OnDataset = Annotated[str, Option("--dataset", help="The dataset to run it on.")
 ModelTask = Annotated[str | None, Option(help="Which of the model's own tasks to use.")]
 
 
-@app.command()
+@command()
 def train(
-    context: Context,
-    dataset: DatasetName,
-    name: NewName,
+    workspace: "Workspace",
+    dataset: common.DatasetName,
+    name: common.NewName,
     model: Annotated[str, Option(metavar="RECIPE", help="See: hateviz recipes")] = "linear",
     seed: common.Seed = 0,
     settings: Annotated[
@@ -33,35 +36,37 @@ def train(
     adapt: Adapt = None,
     use_imported: UseImported = False,
     vectors: common.Vectors = "wordllama",
-    json: AsJson = False,
-) -> None:
+) -> object:
     """Train a recipe."""
-    adapting: dict[str, Any] = {"adapt": adapt, "use_imported": use_imported, "vectors": vectors}
-    answer(
-        context,
-        json,
-        lambda w: w.train(
-            dataset, name=name, model=model, seed=seed, settings=pairs(settings, "--set"), cv=cv, task=task, **adapting
-        ),
+    return workspace.train(
+        dataset,
+        name=name,
+        model=model,
+        seed=seed,
+        settings=pairs(settings, "--set"),
+        cv=cv,
+        task=task,
+        adapt=adapt,
+        use_imported=use_imported,
+        vectors=vectors,
     )
 
 
-@app.command()
+@command()
 def retrain(
-    context: Context,
-    run: RunName,
-    name: NewName,
+    workspace: "Workspace",
+    run: common.RunName,
+    name: common.NewName,
     adapt: Adapt = None,
     use_imported: UseImported = False,
     vectors: common.Vectors = "wordllama",
-    json: AsJson = False,
-) -> None:
+) -> object:
     """Train a run's recipe again, on today's labels."""
-    answer(context, json, lambda w: w.retrain(run, name=name, adapt=adapt, use_imported=use_imported, vectors=vectors))
+    return workspace.retrain(run, name=name, adapt=adapt, use_imported=use_imported, vectors=vectors)
 
 
 @app.command()
-def recipes(recipe: Annotated[str | None, Argument()] = None, json: AsJson = False) -> None:
+def recipes(recipe: Annotated[str | None, Argument()] = None, json: common.AsJson = False) -> None:
     """List the recipes, or one recipe's settings."""
     from hateviz.models.recipes.registry import RECIPES, find_recipe
 
@@ -74,97 +79,68 @@ def recipes(recipe: Annotated[str | None, Argument()] = None, json: AsJson = Fal
     output.finish(found, json, output.show)
 
 
-@app.command()
+@command()
 def import_predictions(
-    context: Context,
-    dataset: DatasetName,
+    workspace: "Workspace",
+    dataset: common.DatasetName,
     file: Path,
-    name: NewName,
+    name: common.NewName,
     split: Annotated[str | None, Option(help="The split that the file is for. Else it has every row.")] = None,
-    task: TaskName = None,
-    mapping: Map = None,
-    json: AsJson = False,
-) -> None:
+    task: common.TaskName = None,
+    mapping: common.Map = None,
+) -> object:
     """Make a run of any system's predictions."""
-    answer(
-        context,
-        json,
-        lambda w: w.import_predictions(
-            dataset, file, split=split, name=name, task=task, mapping=pairs(mapping, "--map")
-        ),
+    return workspace.import_predictions(
+        dataset, file, split=split, name=name, task=task, mapping=pairs(mapping, "--map")
     )
 
 
-@app.command()
+@command()
 def add_checkpoint(
-    context: Context,
+    workspace: "Workspace",
     source: Annotated[
         str, Argument(metavar="DIR", help="A hateviz checkpoint, or a Hugging Face classifier's folder or name.")
     ],
     dataset: OnDataset,
-    name: NewName,
-    task: TaskName = None,
+    name: common.NewName,
+    task: common.TaskName = None,
     model_task: ModelTask = None,
-    mapping: Map = None,
-    json: AsJson = False,
-) -> None:
+    mapping: common.Map = None,
+) -> object:
     """Make a run of a trained model."""
-    answer(
-        context,
-        json,
-        lambda w: w.add_checkpoint(
-            source, dataset=dataset, name=name, task=task, model_task=model_task, mapping=pairs(mapping, "--map")
-        ),
+    return workspace.add_checkpoint(
+        source, dataset=dataset, name=name, task=task, model_task=model_task, mapping=pairs(mapping, "--map")
     )
 
 
-@app.command()
+@command()
 def apply(
-    context: Context,
-    run: RunName,
+    workspace: "Workspace",
+    run: common.RunName,
     dataset: OnDataset,
-    name: NewName,
-    task: TaskName = None,
+    name: common.NewName,
+    task: common.TaskName = None,
     model_task: ModelTask = None,
-    mapping: Map = None,
-    json: AsJson = False,
-) -> None:
+    mapping: common.Map = None,
+) -> object:
     """Make a run of this one's model on another dataset."""
-    answer(
-        context,
-        json,
-        lambda w: w.apply(
-            run, dataset=dataset, name=name, task=task, model_task=model_task, mapping=pairs(mapping, "--map")
-        ),
+    return workspace.apply(
+        run, dataset=dataset, name=name, task=task, model_task=model_task, mapping=pairs(mapping, "--map")
     )
 
 
-@app.command()
-def threshold(
-    context: Context,
-    run: RunName,
-    name: NewName,
-    value: Annotated[float | None, Option(help="Else the best on dev.")] = None,
-    label: Annotated[str | None, Option("--class", help="Else the last class.")] = None,
-    task: TaskName = None,
-    json: AsJson = False,
-) -> None:
-    """Keep a run with its threshold moved."""
-    answer(context, json, lambda w: w.threshold(run, name=name, value=value, label=label, task=task))
-
-
-@app.command()
-def export_run(context: Context, run: RunName, target: Target, json: AsJson = False) -> None:
+@command()
+def export_run(workspace: "Workspace", run: common.RunName, target: common.Target) -> object:
     """Write a run's checkpoint, with a model card."""
-    answer(context, json, lambda w: w.export_run(run, target))
+    return workspace.export_run(run, target)
 
 
-@app.command()
+@command()
 def predict(
-    context: Context,
-    run: RunName,
+    workspace: "Workspace",
+    run: common.RunName,
     file: Path,
-    target: Target,
+    target: common.Target,
     text: common.TextColumn = None,
     id: common.IdColumn = None,
     encoding: common.Encoding = None,
@@ -172,21 +148,23 @@ def predict(
     quoting: common.Quoting = None,
     header: common.Header = True,
     sheet: common.Sheet = None,
-    json: AsJson = False,
-) -> None:
+) -> object:
     """Predict every text in a file."""
-    reading: dict[str, Any] = {
-        "encoding": encoding,
-        "delimiter": delimiter,
-        "quoting": quoting,
-        "header": header,
-        "sheet": sheet,
-    }
-    answer(context, json, lambda w: w.predict(run, file, target, text=text, id=id, **reading))
+    return workspace.predict(
+        run,
+        file,
+        target,
+        text=text,
+        id=id,
+        encoding=encoding,
+        delimiter=delimiter,
+        quoting=quoting,
+        header=header,
+        sheet=sheet,
+    )
 
 
-@app.command()
-def delete_run(context: Context, run: RunName, yes: common.Yes = False, json: AsJson = False) -> None:
+@command(asks="Delete the run {run}? It cannot be undone.")
+def delete_run(workspace: "Workspace", run: common.RunName) -> object:
     """Delete a run and its checkpoint."""
-    common.confirm(f"Delete the run {run}? It cannot be undone.", yes)
-    answer(context, json, lambda w: w.delete_run(run))
+    return workspace.delete_run(run)

@@ -1,12 +1,15 @@
 """Commands for the app and for the workspace itself."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
-from hateviz.cli import output
-from hateviz.cli.common import AsJson, answer, app, flag_names
+from hateviz.cli import common, output
+from hateviz.cli.common import app, command, flag_names
+
+if TYPE_CHECKING:
+    from hateviz.api.workspace import Workspace
 
 
 @app.command("app")
@@ -26,12 +29,23 @@ def open_app(
     serve(context.obj, address, port, sign_in, no_sign_in, browser)
 
 
-@app.command()
-def backup(
-    context: Context, file: Annotated[Path, Argument(help="The zip file to write.")], json: AsJson = False
-) -> None:
+def _show_list_everything(result: Any) -> None:
+    print("Datasets")
+    output.table(result["datasets"], ["name", "splits", "tasks"])
+    print("\nRuns")
+    output.table(result["runs"], ["name", "dataset", "recipe", "parent", "labels_changed"])
+
+
+@command("list", show=_show_list_everything)
+def list_everything(workspace: "Workspace") -> object:
+    """List the datasets and the runs."""
+    return workspace.list()
+
+
+@command()
+def backup(workspace: "Workspace", file: Annotated[Path, Argument(help="The zip file to write.")]) -> object:
     """Copy the whole workspace, even while the app runs."""
-    answer(context, json, lambda w: w.backup(file))
+    return workspace.backup(file)
 
 
 @app.command()
@@ -39,21 +53,19 @@ def restore(
     context: Context,
     file: Annotated[Path, Argument(help="A file that backup wrote.")],
     replace: Annotated[bool, Option("--replace", help="Move the workspace that is there aside.")] = False,
-    json: AsJson = False,
+    json: common.AsJson = False,
 ) -> None:
     """Unpack a backup into the workspace folder."""
-    from hateviz.api.workspace import Workspace
+    from hateviz import Workspace
 
     with flag_names(context), output.progress_bar() as report:
         result = Workspace.restore(file, context.obj.folder, replace=replace, progress=report)
     output.finish(result, json, output.show)
 
 
-@app.command()
+@command()
 def copy_database(
-    context: Context,
-    url: Annotated[str, Argument(help="postgresql://USER:PASSWORD@HOST/DATABASE")],
-    json: AsJson = False,
-) -> None:
+    workspace: "Workspace", url: Annotated[str, Argument(help="postgresql://USER:PASSWORD@HOST/DATABASE")]
+) -> object:
     """Copy the workspace's database to PostgreSQL."""
-    answer(context, json, lambda w: w.copy_database(url))
+    return workspace.copy_database(url)
