@@ -4,12 +4,15 @@ BIN := .venv/bin
 # Packages are installed uncompiled, so without a cache every new process would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint
+.PHONY: run test test-all lint
 
 run: .venv/.app
 	$(BIN)/python -m hateviz app
 
 test: .venv/.tests
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow"
+
+test-all: .venv/.tests
 	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 lint: .venv/.tests

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 import uuid
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -23,14 +24,39 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        on_postgresql = getattr(item, "callspec", None) and item.callspec.params.get("database") == "postgresql"
+        if on_postgresql or {"real_data", "postgres_server"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _no_outside_settings():
     for name in [name for name in os.environ if name.startswith("HATEVIZ_") and not name.startswith("HATEVIZ_TEST")]:
         del os.environ[name]
 
 
+@pytest.fixture(scope="session")
+def _templates(tmp_path_factory):
+    """Workspaces that are made once, and copied for each test."""
+
+    @cache
+    def template(is_trained):
+        with Workspace(tmp_path_factory.mktemp("template")) as made:
+            if is_trained:
+                made.import_data("posts", posts())
+                made.train("posts", name="base")
+        return made.path
+
+    return template
+
+
 @pytest.fixture
-def workspace(tmp_path):
+def workspace(tmp_path, request, _templates):
+    """Empty, unless the test also asks for `trained`."""
+    shutil.copytree(_templates("trained" in request.fixturenames), tmp_path / "workspace", dirs_exist_ok=True)
     with Workspace(tmp_path / "workspace") as opened:
         yield opened
 
@@ -38,8 +64,6 @@ def workspace(tmp_path):
 @pytest.fixture
 def trained(workspace):
     """The dataset `posts`, with the linear run `base`."""
-    workspace.import_data("posts", posts())
-    workspace.train("posts", name="base")
     return workspace
 
 

@@ -18,6 +18,7 @@ def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_wheel_opens_on_the_sample_with_an_empty_home(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT],
@@ -39,6 +40,7 @@ def test_the_wheel_opens_on_the_sample_with_an_empty_home(tmp_path):
         [sys.executable, "-c", "import hateviz.places as p; print(p.SHIPPED)"], cwd=tmp_path, env=environment, text=True
     )
     assert place.strip() == str(site / "hateviz")
+    assert (site / "hateviz" / "py.typed").is_file()
     command = [sys.executable, site / "bin" / "hateviz", "app", "--no-browser", "--port", str(port)]
     with serving(command, port, cwd=tmp_path, env=environment) as url, chromium() as browser:
         user = Visitor(browser, url).open().sees("Macro-F1 is").go("Inspect").sees("Capsule coupling")
