@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import ROOT, free_port, hateviz, unavailable
+from tests.support import ROOT, free_port, hateviz, python, unavailable
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
 _IS_ON = """(name) => {
@@ -54,12 +54,25 @@ def app(folder, *arguments, port=None):
     )
 
 
+def app_behind_link(link):
+    """`hateviz app`, but it follows the link anew on each draw, so one server can serve many workspaces."""
+    port = free_port()
+    code = (
+        "import os, streamlit.web.cli as cli\n"
+        "start = cli.main\n"
+        "cli.main = lambda *a, **k: (os.environ.update(HATEVIZ_WORKSPACE=sys.argv[2]), start(*a, **k))\n"
+        "from hateviz.cli import main; main()"
+    )
+    return serving(python(code, "-w", link, "app", "--no-browser", "--port", port), port)
+
+
 class Visitor:
     """One browser tab, which notes script errors and every request that leaves the app."""
 
-    def __init__(self, browser, url, **options):
-        self.url, self.faults = url, []
-        self.page = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options}).new_page()
+    def __init__(self, browser, url, beside=None, **options):
+        self.url, self.faults = url, beside.faults if beside else []
+        options = {"viewport": {"width": 1440, "height": 900}, "reduced_motion": "reduce", **options}
+        self.page = (beside.page.context if beside else browser.new_context(**options)).new_page()
         self.page.set_default_timeout(30_000)
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on(
@@ -97,13 +110,46 @@ class Visitor:
         expect(self.page.locator("h1")).to_have_text(title)
         return self.settle()
 
-    def click(self, text):
-        self.page.locator(
-            ":is([data-testid=stMain], [data-testid=stPopoverBody], [role=dialog]) :is(a, button, label)"
-        ).filter(has=self.page.get_by_text(text, exact=True)).or_(
-            self.main.locator("a, button").get_by_text(text, exact=True)
-        ).filter(visible=True).first.click()
+    def back(self):
+        self.page.go_back()
         return self.settle()
+
+    def reload(self):
+        self.page.reload()
+        return self.settle()
+
+    def second_tab(self):
+        """Another tab of the same browser, on the same address."""
+        other = Visitor(None, self.url, beside=self)
+        other.page.goto(self.page.url)
+        return other.settle()
+
+    def click(self, target):
+        """`target` is a control's text, or a locator."""
+        self._control(target).click()
+        return self.settle()
+
+    def double_click(self, target, after_redraw=False):
+        """With `after_redraw`, the second click lands on whatever the first has brought under the pointer."""
+        if after_redraw:
+            self.click(target).page.mouse.down(click_count=2)
+            self.page.mouse.up(click_count=2)
+        else:
+            self._control(target).dblclick(delay=40)
+        return self.settle()
+
+    def _control(self, text):
+        if not isinstance(text, str):
+            return text
+        return (
+            self.page.locator(
+                ":is([data-testid=stMain], [data-testid=stPopoverBody], [role=dialog]) :is(a, button, label)"
+            )
+            .filter(has=self.page.get_by_text(text, exact=True))
+            .or_(self.main.locator("a, button").get_by_text(text, exact=True))
+            .filter(visible=True)
+            .first
+        )
 
     def tab_to(self, name):
         """By the keyboard alone, to the first control whose text or label ends so."""

@@ -73,15 +73,16 @@ def run() -> None:
     if going := st.session_state.pop("going", None):
         st.switch_page(pages[going[0]], query_params=going[1])
     st.set_page_config(page_title=f"{page.title} \u00b7 hateviz", page_icon=_ICON)
-    st.html(f"<style>{screen.asset('style.css')}{figure.STYLE}{_BLUR * (address.get('blur') == '1')}</style>")
+    st.html(f"<style>{screen.asset('*.css')}{figure.STYLE}{_BLUR * (address.get('blur') == '1')}</style>")
     try:
         if not _is_admitted():
             return
         st.session_state["lists"] = {}
-        with st.sidebar:
+        with session.tab().busy, st.sidebar:  # an action that is under way ends first
             sidebar.draw(pages)
         st.title(page.title, anchor=False)
         with st.container(key="messages"):
+            screen.component("page")(key="page")
             for index, (message, kind) in enumerate(session.messages()):
                 screen.notice(message, kind, key=f"message-{index}")
         with named_by(ControlNaming()):

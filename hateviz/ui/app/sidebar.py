@@ -8,7 +8,7 @@ import streamlit as st
 from hateviz.errors import quoted
 from hateviz.ui.components import screen
 from hateviz.ui.components.markup import h
-from hateviz.ui.state import address, session
+from hateviz.ui.state import address, guard, session
 from hateviz.workspace.labels.labelling import annotator_name
 from hateviz.workspace.records import Dataset
 from hateviz.workspace.scope import Scope, open_scope, usual_split
@@ -52,6 +52,7 @@ def draw(pages: Mapping[str, Any]) -> None:
             address.text("Labelling as", "annotator", annotator_name(), max_chars=100)
         address.switch("Blur texts", "blur", help="Until you point at them.")
     st.session_state["chosen"] = chosen
+    guard.begin_draw(chosen)
     with links:
         screen.show(h('<span class="hv-brand">hateviz</span>'))
         for name, page in pages.items():

@@ -3,7 +3,10 @@
 import os
 import threading
 import time
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -16,6 +19,37 @@ from hateviz.workspace.storage import Storage
 
 _SECONDS_SHOWN = 8
 _opening = threading.Lock()
+
+
+class Stamp(NamedTuple):
+    """What a page showed, as far as an action relies on it. See `guard`."""
+
+    actions: int = 0
+    dataset: str | None = None
+    dataset_id: object = None
+    choices: str = ""
+    on: object = None
+
+
+@dataclass
+class Tab:
+    """What one browser tab keeps between draws."""
+
+    chosen: dict[str, str] = field(default_factory=dict)
+    """The sidebar's dataset, run, task and split."""
+    untold: list[tuple[str, str]] = field(default_factory=list)
+    actions: int = 0
+    """How many have been carried out."""
+    busy: AbstractContextManager[bool] = field(default_factory=threading.RLock)
+    """Held during an action. A new click starts a new draw at once, in another thread."""
+    drawn: Stamp = field(default_factory=Stamp)
+    drawn_before: Stamp = field(default_factory=Stamp)
+    clicked: Stamp = field(default_factory=Stamp)
+
+
+def tab() -> Tab:
+    state: Tab = st.session_state.setdefault("browser-tab", Tab())
+    return state
 
 
 @cache
@@ -43,12 +77,13 @@ def annotator() -> str:
 
 
 def tell(message: str, kind: str = "good") -> None:
-    st.session_state.setdefault("untold", []).append((message, kind))
+    tab().untold.append((message, kind))
 
 
 def messages() -> list[tuple[str, str]]:
     """The latest, for a few seconds: closing a menu reruns the page, and must not take an Undo with it."""
-    if untold := st.session_state.pop("untold", None):
-        st.session_state["told"] = untold, time.monotonic() + _SECONDS_SHOWN
+    if untold := tab().untold:
+        st.session_state["told"] = untold.copy(), time.monotonic() + _SECONDS_SHOWN
+        untold.clear()
     told, until = st.session_state.get("told", ([], 0))
     return told if time.monotonic() < until else []

@@ -1,0 +1,28 @@
+"""What pages draw and do with, under one name: `screen.lead(...)`, `screen.action(...)`."""
+
+from hateviz.ui.components.screen.actions import action, attempt, menu, redraw, refusals
+from hateviz.ui.components.screen.clicks import open_rows, rows_link, undo_button
+from hateviz.ui.components.screen.downloads import download
+from hateviz.ui.components.screen.drawing import asset, component, first_lead, lead, next_step, note, notice, show
+from hateviz.ui.components.screen.progress import working
+
+__all__ = [
+    "action",
+    "asset",
+    "attempt",
+    "component",
+    "download",
+    "first_lead",
+    "lead",
+    "menu",
+    "next_step",
+    "note",
+    "notice",
+    "open_rows",
+    "redraw",
+    "refusals",
+    "rows_link",
+    "show",
+    "undo_button",
+    "working",
+]
