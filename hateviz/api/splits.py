@@ -1,48 +1,62 @@
 """Dividing rows, leaving them out and deleting them."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from hateviz.api.arguments import Json, several
+from hateviz.api.arguments import several
 from hateviz.api.base import WorkspaceBase
-from hateviz.workspace.datasets import splitting
-from hateviz.workspace.labels import labelling
-from hateviz.workspace.runs import registry
-
-if TYPE_CHECKING:
-    pass
+from hateviz.results.splits import DeletedDataset, Excluded, Purged, Splits
+from hateviz.workspace.datasets import deleting, excluding, search, splitting
 
 
 class SplitMethods(WorkspaceBase):
-    def split(self, dataset: str, *, dev: float | None = None, test: float | None = None, seed: int = 0) -> Json:
-        """Take stratified dev and test splits from train, a tenth each by default, keeping copies together."""
-        return {"splits": splitting.split_train(self._storage, dataset, dev, test, abs(seed))}
+    def split(self, dataset: str, *, dev: float | None = None, test: float | None = None, seed: int = 0) -> Splits:
+        """Take stratified dev and test splits from train, keeping copies together. Returns each split's size.
 
-    def set_aside(self, dataset: str, split: str, *, share: float = 0.5, seed: int = 0) -> Json:
-        """Move part of a split to `SPLIT-held-out`, to score on after learning from the rest."""
-        return {"splits": splitting.set_aside(self._storage, dataset, split, share, abs(seed))}
+        Args:
+            dev: The share of train that becomes dev. By default a tenth, unless the dataset has a dev split.
+            test: The same for test.
+        """
+        return {"splits": splitting.split_train(self._storage, dataset, dev, test, seed)}
 
-    def exclude(self, dataset: str, ids: str | Iterable[str], *, split: str | None = None, undo: bool = False) -> Json:
-        """Leave rows out of training and scoring, or with `undo` bring them back."""
-        positions = labelling.positions_of(self._storage, self._storage.dataset(dataset), several(ids), split)
-        return {"changed": splitting.exclude(self._storage, dataset, positions, not undo)}
+    def set_aside(self, dataset: str, split: str, *, share: float = 0.5, seed: int = 0) -> Splits:
+        """Move a share of a split to `SPLIT-held-out`, to score on after learning from the rest.
 
-    def exclude_copies(self, dataset: str, *, source: str = "train", target: str = "test") -> Json:
-        """Exclude the rows of `source` that are copies or near copies of a text in `target`."""
-        from hateviz.workspace.diagnostics import shift
+        Copies stay together, and rows that somebody has answered stay where they are. Returns each split's size.
+        """
+        return {"splits": splitting.set_aside(self._storage, dataset, split, share, seed)}
 
-        scope = self._scope(dataset, split=source)
-        copies = shift.diagnosis(
-            shift.Pair(scope, self._scope(dataset, split=target)), self._progress
-        ).leaks.source_in_target
-        return {"changed": splitting.exclude(self._storage, dataset, scope.rows[copies.exact + copies.near])}
+    def exclude(
+        self, dataset: str, ids: str | Iterable[str], *, split: str | None = None, undo: bool = False
+    ) -> Excluded:
+        """Leave rows out of training and scoring. Returns how many rows that changed.
 
-    def purge(self, dataset: str, ids: str | Iterable[str], *, split: str | None = None) -> Json:
-        """Erase these rows' texts for good."""
-        positions = labelling.positions_of(self._storage, self._storage.dataset(dataset), several(ids), split)
-        return {"purged": splitting.purge(self._storage, dataset, positions)}
+        Args:
+            split: Needed only where several splits have one of the ids.
+            undo: Bring the rows back instead.
+        """
+        data = self._storage.dataset(dataset)
+        positions = search.positions_of(self._storage, data, several(ids), split)
+        return {"changed": excluding.exclude(self._storage, data, positions, not undo)}
 
-    def delete_dataset(self, dataset: str) -> Json:
-        """Delete a dataset with its labels and its runs."""
-        registry.delete_dataset(self._storage, dataset)
+    def exclude_copies(self, dataset: str, *, source: str = "train", target: str = "test") -> Excluded:
+        """Exclude the rows of `source` that are copies or near copies of a text in `target`. Returns how many."""
+        from hateviz.workspace.diagnostics import shift  # slow to import
+
+        pair = shift.Pair(self._scope(dataset, split=source), self._scope(dataset, split=target))
+        copies = shift.diagnosis(pair, self._progress).leaks.source_in_target
+        return {"changed": excluding.exclude(self._storage, dataset, pair.source.rows[copies.exact + copies.near])}
+
+    def purge(self, dataset: str, ids: str | Iterable[str], *, split: str | None = None) -> Purged:
+        """Erase these rows' texts for good, and exclude the rows. Returns how many.
+
+        Args:
+            split: Needed only where several splits have one of the ids.
+        """
+        data = self._storage.dataset(dataset)
+        positions = search.positions_of(self._storage, data, several(ids), split)
+        return {"purged": excluding.purge(self._storage, data, positions)}
+
+    def delete_dataset(self, dataset: str) -> DeletedDataset:
+        """Delete a dataset with its labels, its runs and their checkpoints. Returns its name."""
+        deleting.delete_dataset(self._storage, dataset)
         return {"deleted": dataset}

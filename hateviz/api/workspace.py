@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from hateviz.api.arguments import Json, Location, Report, told_to
+from hateviz.api.arguments import Location, Report, told_to
 from hateviz.api.classes import ClassMethods
 from hateviz.api.datasets import DatasetMethods
 from hateviz.api.diagnostics import DiagnosticMethods
@@ -14,12 +14,9 @@ from hateviz.api.runs import RunMethods
 from hateviz.api.scores import ScoreMethods
 from hateviz.api.splits import SplitMethods
 from hateviz.places import given_path
-from hateviz.workspace import backups
-from hateviz.workspace.runs import evaluation
+from hateviz.results.workspace import Backup, Contents, CopiedDatabase, Restored
+from hateviz.workspace import backups, contents
 from hateviz.workspace.storage import Storage
-
-if TYPE_CHECKING:
-    pass
 
 
 class Workspace(
@@ -35,25 +32,28 @@ class Workspace(
     """One folder of datasets, labels and runs. It is made if it does not exist.
 
     A refusal raises `HatevizError` and changes nothing. A list of records turns into a data frame with
-    `pandas.DataFrame(records)`. `progress` is called with the share done and a message.
+    `pandas.DataFrame(records)`.
+
+    Args:
+        path: The folder. By default `HATEVIZ_WORKSPACE`, or else hateviz's folder among your own data.
+        database: A PostgreSQL URL, to keep the database there. By default `HATEVIZ_DATABASE_URL`.
+        progress: Called during long work with the share done and a message.
     """
 
     def __init__(
-        self,
-        path: "Location | None" = None,
-        *,
-        database: str | None = None,
-        progress: Report | None = None,
+        self, path: "Location | None" = None, *, database: str | None = None, progress: Report | None = None
     ) -> None:
         self._storage = Storage(path, database)
         self._progress = told_to(progress)
 
     @property
     def path(self) -> Path:
+        """The workspace's folder."""
         return self._storage.folder
 
     def close(self) -> None:
-        self._storage.db.close()
+        """Let go of the database. Leaving a `with` block does the same."""
+        self._storage.close()
 
     def __enter__(self) -> Self:
         return self
@@ -61,35 +61,29 @@ class Workspace(
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def list(self) -> Json:
-        """The datasets and the runs."""
-        storage, runs = self._storage, []
-        for run in storage.runs():
-            provenance = {
-                key: getattr(run.provenance, key)
-                for key in ("recipe", "settings", "seed", "label_version", "parent", "adapted_to")
-            }
-            changed = evaluation.labels_changed(storage, storage.dataset(run.dataset), run)
-            runs.append({"name": run.name, "dataset": run.dataset, **provenance, "labels_changed": changed})
-        datasets = [
-            {"name": name, **self._described(name), "label_version": storage.dataset(name).label_version}
-            for name in storage.dataset_names()
-        ]
-        return {"datasets": datasets, "runs": runs}
+    def list(self) -> Contents:
+        """The datasets with their splits and tasks, and the runs with their origin, oldest first."""
+        return contents.list_contents(self._storage)
 
-    def backup(self, path: Location) -> Json:
-        """Write a consistent copy as one zip file, whoever is working meanwhile."""
+    def backup(self, path: Location) -> Backup:
+        """Write a consistent copy as one zip file, whoever is working meanwhile. Returns its path."""
         backups.backup(self._storage, given_path(path), self._progress)
         return {"path": os.fspath(path)}
 
     @classmethod
     def restore(
         cls, backup: Location, path: "Location | None" = None, *, replace: bool = False, progress: Report | None = None
-    ) -> Json:
-        """Unpack a backup into an empty folder. With `replace`, a workspace there is first moved aside."""
+    ) -> Restored:
+        """Unpack a backup into an empty folder, and return where it lies.
+
+        Args:
+            backup: A file that `backup` wrote.
+            path: The folder. By default the same as for `Workspace()`.
+            replace: If a workspace is there, move it aside first. It is never deleted.
+        """
         return backups.restore(given_path(backup), path, replace, told_to(progress))
 
-    def copy_database(self, url: str) -> Json:
-        """Copy the database into an empty one on PostgreSQL. Checkpoints stay in the folder."""
+    def copy_database(self, url: str) -> CopiedDatabase:
+        """Copy the database into an empty one on PostgreSQL. Checkpoints stay. Returns the datasets' names."""
         backups.copy_to_server(self._storage, url, self._progress)
         return {"datasets": self._storage.dataset_names()}

@@ -1,7 +1,7 @@
 """Commands for the app and for the workspace itself."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
@@ -10,6 +10,7 @@ from hateviz.cli.common import app, command, flag_names
 
 if TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
+    from hateviz.results.workspace import Contents
 
 
 @app.command("app")
@@ -29,29 +30,31 @@ def open_app(
     serve(context.obj, address, port, sign_in, no_sign_in, browser)
 
 
-def _show_list_everything(result: Any) -> None:
+def _show_contents(result: "Contents") -> None:
     print("Datasets")
     output.table(result["datasets"], ["name", "splits", "tasks"])
     print("\nRuns")
     output.table(result["runs"], ["name", "dataset", "recipe", "parent", "labels_changed"])
 
 
-@command("list", show=_show_list_everything)
-def list_everything(workspace: "Workspace") -> object:
+@command("list", show=_show_contents)
+def list_contents(workspace: "Workspace") -> object:
     """List the datasets and the runs."""
     return workspace.list()
 
 
 @command()
-def backup(workspace: "Workspace", file: Annotated[Path, Argument(help="The zip file to write.")]) -> object:
+def backup(
+    workspace: "Workspace", path: Annotated[Path, Argument(metavar="FILE", help="The zip file to write.")]
+) -> object:
     """Copy the whole workspace, even while the app runs."""
-    return workspace.backup(file)
+    return workspace.backup(path)
 
 
 @app.command()
 def restore(
     context: Context,
-    file: Annotated[Path, Argument(help="A file that backup wrote.")],
+    backup: Annotated[Path, Argument(metavar="FILE", help="A file that backup wrote.")],
     replace: Annotated[bool, Option("--replace", help="Move the workspace that is there aside.")] = False,
     json: common.AsJson = False,
 ) -> None:
@@ -59,7 +62,7 @@ def restore(
     from hateviz import Workspace
 
     with flag_names(context), output.progress_bar() as report:
-        result = Workspace.restore(file, context.obj.folder, replace=replace, progress=report)
+        result = Workspace.restore(backup, context.obj.folder, replace=replace, progress=report)
     output.finish(result, json, output.show)
 
 

@@ -24,16 +24,16 @@ def snapshot(source: Database, target: Path, progress: Progress = SILENT) -> Non
                 raise OSError(str(error)) from error
         return
     with closing(Database(target)) as database, source.read() as old, database.write() as new:
-        found = sa.MetaData()
-        found.reflect(old)
-        for table in found.tables.values():
+        schema = sa.MetaData()
+        schema.reflect(old)
+        for table in schema.tables.values():
             table.dialect_kwargs["sqlite_autoincrement"] = "id" in table.c
             for column in table.columns:
                 generic = column.type.as_generic()
                 column.type = tables.Text() if isinstance(generic, sa.Text) else generic
                 column.server_default = None
-        found.create_all(new)
-        _copy_tables(found, old, new, progress)
+        schema.create_all(new)
+        _copy_tables(schema, old, new, progress)
 
 
 def copy_database(source: Database, target: Database, progress: Progress = SILENT) -> None:

@@ -58,8 +58,8 @@ class Dataset:
     def in_split(self, split: str) -> Bools:
         if split not in self.splits:
             raise unknown("split", split, self.splits)
-        inside: Bools = self.split_of == self.split_names.index(split)
-        return inside
+        flags: Bools = self.split_of == self.split_names.index(split)
+        return flags
 
     def rows(self, split: str) -> Ints:
         """The rows that training and scoring use."""
@@ -132,11 +132,8 @@ def load(tx: Transaction, name: str, known: Dataset | None = None) -> Dataset:
     head = tx.execute(tables.datasets.select().where(tables.datasets.c.name == name)).one_or_none()
     if head is None:
         raise unknown("dataset", name, names(tx))
-    if (
-        known is None
-        or (known.id, known.revision) != (head.id, head.revision)
-        or known.label_version > head.label_version
-    ):
+    is_same = known and (known.id, known.revision) == (head.id, head.revision)
+    if known is None or not is_same or known.label_version > head.label_version:
         known = _as_imported(tx, head)
     return known if known.label_version == head.label_version else _with_new_labels(tx, known, head.label_version)
 
@@ -148,27 +145,15 @@ def _as_imported(tx: Transaction, head: sa.Row[Any]) -> Dataset:
     imported = {s.task.name: s.decode(imported_codes(tx, head.id, s.id, size)) for s in stored_tasks}
     excluded = arrays.padded(get_array(tx, head.id, EXCLUDED), size, False, bool)
     answered = {name: np.zeros(size, dtype=bool) for name in imported}
-    return Dataset(
-        head.id,
-        head.name,
-        head.about,
-        head.revision,
-        0,
-        stored_tasks,
-        tuple(head.splits),
-        split_of,
-        excluded,
-        imported,
-        imported,
-        answered,
-    )
+    identity = head.id, head.name, head.about, head.revision
+    return Dataset(*identity, 0, stored_tasks, tuple(head.splits), split_of, excluded, imported, imported, answered)
 
 
 def _with_new_labels(tx: Transaction, known: Dataset, version: int) -> Dataset:
     table = tables.current_labels.c
     query = sa.select(table.task_id, table.position, table.label, table.answered)
-    found = tx.execute(query.where(table.dataset_id == known.id, table.version > known.label_version))
-    changes = np.array([tuple(row) for row in found], dtype=np.int64).reshape(-1, 4)
+    newer = tx.execute(query.where(table.dataset_id == known.id, table.version > known.label_version))
+    changes = np.array([tuple(row) for row in newer], dtype=np.int64).reshape(-1, 4)
     current, answered = dict(known.current), dict(known.answered)
     for stored in known.stored_tasks:
         name = stored.task.name

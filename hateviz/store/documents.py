@@ -34,8 +34,5 @@ def put(tx: Transaction, dataset_id: int, kind: str, name: str, content: bytes, 
 
 
 def delete(tx: Transaction, dataset_id: int, kind: str, name: str | None = None) -> None:
-    tx.execute(
-        tables.documents.delete().where(
-            _of_kind(dataset_id, kind), sa.true() if name is None else _document.name == name
-        )
-    )
+    named = sa.true() if name is None else _document.name == name
+    tx.execute(tables.documents.delete().where(_of_kind(dataset_id, kind), named))

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 _BATCH = 10_000
 _ROWS_A_STATEMENT = 100
-_row = tables.rows.c
+_row, _source = tables.rows.c, tables.sources.c
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
@@ -105,12 +105,11 @@ def search_text(tx: Transaction, dataset_id: int) -> bytes:
 
 def _fetch(tx: Transaction, dataset_id: int, positions: Ints, *columns: sa.Column[Any]) -> Iterator[tuple[Any, ...]]:
     query = sa.select(_row.position, *columns).where(_row.dataset_id == dataset_id)
-    for start in range(0, len(positions), _BATCH):
-        wanted = positions[start : start + _BATCH].tolist()
-        low, high = min(wanted), max(wanted)
-        where = _row.position.between(low, high) if high - low < 3 * len(wanted) else _row.position.in_(wanted)
-        found = {row[0]: row for row in tx.execute(query.where(where)).all()}
-        yield from (found[position][1:] for position in wanted)
+    for batch in batched(positions.tolist()):
+        low, high = min(batch), max(batch)
+        where = _row.position.between(low, high) if high - low < 3 * len(batch) else _row.position.in_(batch)
+        by_position = {row[0]: row for row in tx.execute(query.where(where)).all()}
+        yield from (by_position[position][1:] for position in batch)
 
 
 def texts(tx: Transaction, dataset_id: int, positions: Ints) -> list[str]:
@@ -121,30 +120,25 @@ def ids(tx: Transaction, dataset_id: int, positions: Ints) -> list[str]:
     return [uid for (uid,) in _fetch(tx, dataset_id, positions, _row.uid)]
 
 
-def with_ids(tx: Transaction, dataset_id: int, wanted: Iterable[str]) -> dict[str, list[int]]:
+def with_ids(tx: Transaction, dataset_id: int, row_ids: Iterable[str]) -> dict[str, list[int]]:
     """The positions of each id. Splits may share one."""
-    found: dict[str, list[int]] = {}
-    for batch in batched(list(set(wanted))):
+    by_id: dict[str, list[int]] = {}
+    for batch in batched(list(set(row_ids))):
         query = sa.select(_row.uid, _row.position).where(_row.dataset_id == dataset_id, _row.uid.in_(batch))
         for uid, position in tx.execute(query):
-            found.setdefault(uid, []).append(position)
-    return found
+            by_id.setdefault(uid, []).append(position)
+    return by_id
 
 
 def sources(tx: Transaction, dataset_id: int) -> dict[int, Source]:
     """By the position of their first row."""
-    table = tables.sources
-    found = tx.execute(table.select().where(table.c.dataset_id == dataset_id).order_by(table.c.start))
-    return {row.start: Source.from_json(row.definition) for row in found}
+    query = tables.sources.select().where(_source.dataset_id == dataset_id).order_by(_source.start)
+    return {row.start: Source.from_json(row.definition) for row in tx.execute(query)}
 
 
 def save_source(tx: Transaction, dataset_id: int, start: int, source: Source) -> None:
-    table = tables.sources
-    tx.execute(
-        table.update()
-        .where(table.c.dataset_id == dataset_id, table.c.start == start)
-        .values(definition=source.to_json())
-    )
+    where = _source.dataset_id == dataset_id, _source.start == start
+    tx.execute(tables.sources.update().where(*where).values(definition=source.to_json()))
 
 
 def source_of(files: dict[int, Source], positions: Ints) -> Ints:
@@ -170,12 +164,12 @@ def erase(tx: Transaction, dataset: Dataset, positions: Ints) -> None:
     keys = copy_keys(tx, dataset.id)
     for position, (start, row) in zip(positions.tolist(), list(cells(tx, dataset.id, positions)), strict=True):
         text = row[files[start].text]
-        kept = [
+        blanked = [
             "" if cell == text or (isinstance(text, str) and " " in text.strip() and text in str(cell)) else cell
             for cell in row
         ]
         where = _row.dataset_id == dataset.id, _row.position == position
-        tx.execute(tables.rows.update().where(*where).values(text="", cells=_as_json(kept)))
+        tx.execute(tables.rows.update().where(*where).values(text="", cells=_as_json(blanked)))
         lines[position], keys[position] = b"", key_of_searchable("")
     datasets.put_array(tx, dataset.id, SEARCH, np.frombuffer(b"\n".join(lines), np.uint8))
     datasets.put_array(tx, dataset.id, COPY_KEY, keys)

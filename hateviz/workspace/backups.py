@@ -12,8 +12,10 @@ from pathlib import Path
 
 from hateviz.errors import HatevizError, first_line, quoted
 from hateviz.formats.files import atomic_write, existing_file
+from hateviz.naming import operation, option
 from hateviz.places import workspace_folder
 from hateviz.progress import SILENT, Progress
+from hateviz.results.workspace import Restored
 from hateviz.store import copying, runs
 from hateviz.store.database import Database
 from hateviz.workspace.storage import CHECKPOINTS, DATABASE_FILE, RESOURCES, Storage
@@ -28,17 +30,14 @@ def backup(storage: Storage, target: Path, progress: Progress = SILENT) -> None:
         copy = Path(scratch) / DATABASE_FILE
         copying.snapshot(storage.db, copy, progress.between(0, 0.2))
         with closing(Database(copy)) as database, database.read() as tx:
-            kept = [run for run in runs.every(tx) if run.provenance.checkpoint]
-        if lost := [run.name for run in kept if not storage.checkpoint(run).is_dir()]:
+            with_model = [run for run in runs.every(tx) if run.provenance.checkpoint]
+        if lost := [run.name for run in with_model if not storage.checkpoint(run).is_dir()]:
             raise HatevizError(
                 f"The checkpoint of {quoted(lost[0])} is gone. "
                 f"Delete that run if it is still listed, and back up again."
             )
-        files = [
-            file
-            for folder in (*map(storage.checkpoint, kept), storage.resources)
-            for file in sorted(folder.glob("[!.]*"))
-        ]
+        folders = (*map(storage.checkpoint, with_model), storage.resources)
+        files = [file for folder in folders for file in sorted(folder.glob("[!.]*"))]
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             with copy.open("rb") as plain, archive.open(DATABASE_FILE, "w", force_zip64=True) as packed:
                 while packed.write(plain.read(_BLOCK)):
@@ -48,23 +47,21 @@ def backup(storage: Storage, target: Path, progress: Progress = SILENT) -> None:
                 archive.write(file, file.relative_to(storage.folder).as_posix(), zipfile.ZIP_STORED)
 
 
-def restore(
-    source: Path, place: str | os.PathLike[str] | None, replace: bool, progress: Progress
-) -> dict[str, str | None]:
+def restore(source: Path, place: str | os.PathLike[str] | None, replace: bool, progress: Progress) -> Restored:
     """With `replace`, a workspace that is there is moved aside, never deleted."""
     folder = workspace_folder(place)
     in_use = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
     if in_use and not (replace and (folder / DATABASE_FILE).is_file()):
         raise HatevizError(
-            f"{folder} is not empty. Restore into a new folder with -w; "
-            f"or, if it is a workspace, stop the app and give --replace."
+            f"{folder} is not empty. Restore into a new folder; "
+            f"or, if it is a workspace, stop the app and give {option('replace', True)}."
         )
     aside = folder.with_name(f"{folder.name}-before-{time.strftime('%Y%m%d-%H%M%S')}") if in_use else None
     with atomic_write(folder) as draft:
         _unpack(existing_file(source), draft, progress)
         with closing(Database(draft / DATABASE_FILE)) as database:
             if not database.format_version():
-                raise HatevizError(f"{source.name} holds no workspace. Give a file that hateviz backup wrote.")
+                raise HatevizError(f"{source.name} holds no workspace. Give a file that {operation('backup')} wrote.")
             database.use_write_ahead_log()
         if aside:
             folder.rename(aside)

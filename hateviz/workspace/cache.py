@@ -1,4 +1,4 @@
-"""Results that are stored until what they were made from changes, and what users have noted down."""
+"""The cache in the database: slow results, stored until the stamp of what they were made from changes."""
 
 from collections.abc import Callable
 from functools import cache
@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from hateviz.store import documents
 from hateviz.store.datasets import Dataset
+from hateviz.workspace import preferences
 from hateviz.workspace.storage import Storage
 
 T = TypeVar("T")
@@ -39,16 +40,9 @@ def put(storage: Storage, data: Dataset, name: str, stamp: str, kind: type[T], v
 
 
 def put_bytes(storage: Storage, data: Dataset, name: str, stamp: str, content: bytes) -> None:
-    with storage.editing(data.name) as (tx, now):
-        if (now.id, now.revision) == (data.id, data.revision):  # otherwise it might bring back a purged text
+    with storage.editing(data) as (tx, now):
+        if now.revision == data.revision:  # otherwise it might bring back a purged text
             documents.put(tx, data.id, documents.RESULT, name, content, stamp)
 
 
-def preference(storage: Storage, data: Dataset, name: str) -> str:
-    with storage.db.read() as tx:
-        return (documents.get(tx, data.id, documents.PREFERENCE, name) or b"").decode()
-
-
-def set_preference(storage: Storage, data: Dataset, name: str, value: str) -> None:
-    with storage.editing(data.name) as (tx, now):
-        documents.put(tx, now.id, documents.PREFERENCE, name, value.encode(errors="replace"))
+preference, set_preference = preferences.get, preferences.put

@@ -1,17 +1,16 @@
-"""An open workspace: its folder, its database, and what is worth keeping in memory."""
+"""An open workspace: its folder, its database and its cache in memory."""
 
 import os
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from hateviz.errors import HatevizError, quoted
 from hateviz.formats.files import atomic_write
+from hateviz.naming import operation
 from hateviz.places import workspace_folder
 from hateviz.schema import Ints
 from hateviz.store import copying, datasets, rows, runs
@@ -19,8 +18,7 @@ from hateviz.store.database import Database, Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.store.tables import FORMAT_VERSION
-
-T = TypeVar("T")
+from hateviz.workspace.memory_cache import MemoryCache
 
 DATABASE_FILE, CHECKPOINTS, RESOURCES = "hateviz.db", "checkpoints", "resources"
 _LONGEST_NAME = 100
@@ -40,9 +38,8 @@ class Storage:
     def __init__(self, folder: str | os.PathLike[str] | None = None, database_url: str | None = None) -> None:
         self.folder = workspace_folder(folder)
         self.database_url = database_url or os.environ.get("HATEVIZ_DATABASE_URL") or None
-        self.checkpoints, self.resources, self.cache = (
-            self.folder / name for name in (CHECKPOINTS, RESOURCES, "cache")
-        )
+        self.checkpoints, self.resources = self.folder / CHECKPOINTS, self.folder / RESOURCES
+        self.cache = self.folder / "cache"
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -51,9 +48,14 @@ class Storage:
             ) from error
         self.db = Database(self.database_url or self.folder / DATABASE_FILE)
         self._datasets: dict[str, Dataset] = {}
-        self._recent: dict[str, OrderedDict[Hashable, Any]] = {}
-        self._lock = threading.Lock()
+        self.cached = MemoryCache().get_or_compute
+        self.models_in_memory: dict[Hashable, Any] = {}
+        """Models that cannot be saved, by run."""
         self._upgrade()
+
+    def close(self) -> None:
+        self.models_in_memory.clear()
+        self.db.close()
 
     def _upgrade(self) -> None:
         version = self.db.format_version()
@@ -62,20 +64,6 @@ class Storage:
                 copying.snapshot(self.db, draft)
         if version < FORMAT_VERSION:
             self.db.migrate()
-
-    def cached(self, kind: str, key: Hashable, make: Callable[[], T], most: int = 4) -> T:
-        """Kept in memory while it is among the last few of its kind. The key must name its version."""
-        with self._lock:
-            recent = self._recent.setdefault(kind, OrderedDict())
-            if key in recent:
-                recent.move_to_end(key)
-                return recent[key]  # type: ignore[no-any-return]
-        value = make()
-        with self._lock:
-            recent[key] = value
-            while len(recent) > most:
-                recent.popitem(last=False)
-        return value
 
     def dataset_names(self) -> list[str]:
         with self.db.read() as tx:
@@ -90,11 +78,18 @@ class Storage:
         return data
 
     @contextmanager
-    def editing(self, name: str) -> Iterator[tuple[Transaction, Dataset]]:
-        """A transaction, and the dataset as it stands once no other writer has it."""
+    def editing(self, dataset: Dataset | str) -> Iterator[tuple[Transaction, Dataset]]:
+        """A transaction, and the dataset as it stands once no other writer has it.
+
+        Whoever holds a `Dataset` passes that, so that a new one under the same name is not taken for it.
+        """
+        name = dataset if isinstance(dataset, str) else dataset.name
         with self.db.write() as tx:
             datasets.lock(tx, name)
-            yield tx, self._load(tx, name)
+            data = self._load(tx, name)
+            if isinstance(dataset, Dataset) and data.id != dataset.id:
+                raise HatevizError(f"{quoted(name)} was deleted and imported again meanwhile. Start again.")
+            yield tx, data
 
     def runs(self, dataset: str | None = None) -> list[Run]:
         with self.db.read() as tx:
@@ -108,7 +103,7 @@ class Storage:
         if run.provenance.checkpoint is None:
             raise HatevizError(
                 f"The run {quoted(run.name)} is imported predictions, and this needs its model. "
-                f"Add that with add-checkpoint."
+                f"Add that with {operation('add_checkpoint')}."
             )
         return self.checkpoints / Path(run.provenance.checkpoint).name
 

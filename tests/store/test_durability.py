@@ -94,11 +94,12 @@ def test_a_full_disk_is_a_refusal_that_changes_nothing(trained, tmp_path, argume
 
 WRITER = """
 from hateviz.store.labels import Answer
-from hateviz.workspace import home, labelling
-opened, me = home.Home(sys.argv[1], sys.argv[2] or None), int(sys.argv[3])
+from hateviz.workspace.labels import labelling
+from hateviz.workspace.storage import Storage
+opened, me = Storage(sys.argv[1], sys.argv[2] or None), int(sys.argv[3])
 print(flush=True); input()
 for n in range(25):
-    labelling.give(opened, "posts", [Answer(25 * me + n, {"label": me % 2})], f"writer {me}")
+    labelling.record_answers(opened, "posts", [Answer(25 * me + n, {"label": me % 2})], f"writer {me}")
 """
 
 

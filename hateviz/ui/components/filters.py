@@ -5,7 +5,7 @@ import streamlit as st
 from hateviz.errors import quoted
 from hateviz.ui.components import screen
 from hateviz.ui.state import address
-from hateviz.workspace.datasets import browsing
+from hateviz.workspace.datasets import browsing, row_lists, search
 from hateviz.workspace.datasets.browsing import Filter
 from hateviz.workspace.scope import Scope
 
@@ -36,58 +36,42 @@ def in_address(scope: Scope, usual: str = browsing.EVERY) -> Filter:
     )
     confidence = address.number("sure", 0) / 100 if scope.has_predictions else 0, 1
     column = address.get("column") if address.get("value") else ""
-    return Filter(
-        show,
-        label,
-        predicted,
-        address.get("search"),
-        address.get("term"),
-        column,
-        address.get("value"),
-        confidence,
-        address.get("rows"),
-    )
+    query, term, value, listed = map(address.get, ("search", "term", "value", "rows"))
+    return Filter(show, label, predicted, query, term, column, value, confidence, listed)
 
 
 def _shows(scope: Scope) -> list[str]:
     return [show for show in SHOWS if scope.has_predictions or show not in (browsing.WRONG, browsing.RIGHT)]
 
 
-def describe(scope: Scope, wanted: Filter) -> str:
-    base = (
-        browsing.row_list(scope.storage, scope.data, wanted.listed).title
-        if wanted.listed
-        else f"{SHOWS[wanted.show]} in {scope.split}"
-    )
+def describe(scope: Scope, chosen: Filter) -> str:
+    base = f"{SHOWS[chosen.show]} in {scope.split}"
+    if chosen.listed:
+        base = row_lists.load(scope.storage, scope.data, chosen.listed).title
     conditions = [
-        wanted.listed and wanted.show != browsing.EVERY and SHOWS[wanted.show].lower(),
-        wanted.label is not None and f"labelled {scope.task.title(wanted.label)}",
-        wanted.predicted is not None and f"predicted {scope.task.title(wanted.predicted)}",
-        wanted.term and f"with {quoted(wanted.term)}",
-        wanted.search and f"containing {quoted(wanted.search)}",
-        wanted.column and f"where {wanted.column} is {quoted(wanted.value)}",
-        wanted.confidence[0] and f"at least {wanted.confidence[0]:.0%} sure",
+        chosen.listed and chosen.show != browsing.EVERY and SHOWS[chosen.show].lower(),
+        chosen.label is not None and f"labelled {scope.task.title(chosen.label)}",
+        chosen.predicted is not None and f"predicted {scope.task.title(chosen.predicted)}",
+        chosen.term and f"with {quoted(chosen.term)}",
+        chosen.search and f"containing {quoted(chosen.search)}",
+        chosen.column and f"where {chosen.column} is {quoted(chosen.value)}",
+        chosen.confidence[0] and f"at least {chosen.confidence[0]:.0%} sure",
     ]
     return ", ".join([base, *map(str, filter(None, conditions))])
 
 
-def draw(scope: Scope, wanted: Filter) -> None:
-    address.text(
-        "Search",
-        "search",
-        placeholder="Search texts, or give an id",
-        label_visibility="collapsed",
-        icon=":material/search:",
-    )
+def draw(scope: Scope, chosen: Filter) -> None:
+    hint = "Search texts, or give an id"
+    address.text("Search", "search", placeholder=hint, label_visibility="collapsed", icon=":material/search:")
     address.select(
-        "Show", "show", _shows(scope), wanted.show, format_func=SHOWS.get, label_visibility="collapsed", width=160
+        "Show", "show", _shows(scope), chosen.show, format_func=SHOWS.get, label_visibility="collapsed", width=160
     )
     with (more := screen.menu("Filters")):
         if more.open:
-            _more_filters(scope, wanted)
+            _more_filters(scope, chosen)
 
 
-def _more_filters(scope: Scope, wanted: Filter) -> None:
+def _more_filters(scope: Scope, chosen: Filter) -> None:
     def any_or(value: str) -> str:
         return value or "Any"
 
@@ -95,18 +79,14 @@ def _more_filters(scope: Scope, wanted: Filter) -> None:
     if scope.has_predictions:
         address.select("Predicted", "predicted", ["", *scope.task.classes], format_func=any_or)
         address.percent("The model is at least this sure", "sure", 0)
-    if (columns := browsing.other_columns(scope.storage, scope.data)) and (
+    if (columns := search.other_columns(scope.storage, scope.data)) and (
         column := address.select("Column", "column", ["", *columns], clears=["value"], format_func=any_or)
     ):
-        address.select(
-            "Value",
-            "value",
-            ["", *sorted(filter(None, browsing.column_codes(scope.storage, scope.data, column)[0][:_MOST_VALUES]))],
-            format_func=any_or,
-        )
+        values, _ = search.column_codes(scope.storage, scope.data, column)
+        address.select("Value", "value", ["", *sorted(filter(None, values[:_MOST_VALUES]))], format_func=any_or)
     name = st.text_input("Save this search or column as a slice", placeholder="A name for it")
     if st.button("Save the slice", disabled=not name):
         screen.attempt(
-            lambda: browsing.save_slice(scope.storage, scope.data, name, wanted),
+            lambda: browsing.save_slice(scope.storage, scope.data, name, chosen),
             f"Saved. {quoted(name)} is now under Weak slices on Errors.",
         )

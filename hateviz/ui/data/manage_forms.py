@@ -9,8 +9,7 @@ from hateviz.schema import DEV, TEST, TRAIN
 from hateviz.ui.components import markup, screen
 from hateviz.ui.components.markup import h
 from hateviz.ui.state import address, session
-from hateviz.workspace.datasets import splitting
-from hateviz.workspace.labels import labelling
+from hateviz.workspace.datasets import deleting, excluding, search, splitting
 from hateviz.workspace.records import Dataset
 from hateviz.workspace.runs import registry
 
@@ -39,23 +38,21 @@ def manage_form(data: Dataset, split: str) -> None:
         if TRAIN in data.splits and (lacking := [name for name in (DEV, TEST) if name not in data.splits]):
             shares = {name: st.slider(f"Share for {name}", 0.0, 0.45, 0.1, 0.05) for name in lacking}
             if st.button("Split train"):
-                screen.attempt(
-                    lambda: splits(splitting.split_train(storage, data.name, shares.get(DEV), shares.get(TEST)))
-                )
+                screen.attempt(lambda: splits(splitting.split_train(storage, data, shares.get(DEV), shares.get(TEST))))
         if st.button(
             markup.plain(f"Set half of {split} aside"), help="To score on, after learning from the other half."
         ):
-            screen.attempt(lambda: splits(splitting.set_aside(storage, data.name, split)))
+            screen.attempt(lambda: splits(splitting.set_aside(storage, data, split)))
     with right:
         st.subheader("Erase and delete", anchor=False)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             row_id = st.text_input("Erase the text of the row with this id").strip()
             if st.button("Purge", disabled=not row_id):
-                rows = labelling.positions_of(storage, data, [row_id], split)
+                rows = search.positions_of(storage, data, [row_id], split)
                 _confirm(
                     f"Erase the text of row {quoted(row_id)} for good?",
                     "Erase it",
-                    lambda: f"Erased {counted(splitting.purge(storage, data.name, rows), 'text')}.",
+                    lambda: f"Erased {counted(excluding.purge(storage, data, rows), 'text')}.",
                 )
         if runs := [run.name for run in storage.runs(data.name)]:
             with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -70,5 +67,5 @@ def manage_form(data: Dataset, split: str) -> None:
             _confirm(
                 f"Delete {quoted(data.name)}, with all its labels and {counted(len(runs), 'run')}?",
                 "Delete it",
-                lambda: forget(data.name, registry.delete_dataset, "dataset"),
+                lambda: forget(data.name, deleting.delete_dataset, "dataset"),
             )

@@ -27,11 +27,11 @@ def vectors_of(
     def batch_vectors(positions: Ints) -> Floats:
         texts = storage.texts(data, positions)
         key = digest([encoder, *texts])
-        if (kept := disk_cache.get(key)) is None:
-            kept = State({"vectors": open_encoder(encoder).encode(texts).astype(np.float16)})
+        if (state := disk_cache.get(key)) is None:
+            state = State({"vectors": open_encoder(encoder).encode(texts).astype(np.float16)})
             if len(positions) > 100:
-                disk_cache.put(key, kept)
-        return kept.arrays["vectors"].astype(np.float32)
+                disk_cache.put(key, state)
+        return state.arrays["vectors"].astype(np.float32)
 
     def vectors(positions: Ints) -> Floats:
         parts = []
@@ -55,11 +55,9 @@ def most_similar(
 
     searched, vectors = storage.cached("index", (data.id, data.revision, split), index, most=3)
     cosines = open_encoder(DEFAULT_VECTORS).encode(texts) @ vectors.T
-    nearest = (
-        np.argpartition(-cosines, min(count, len(searched)) - 1, axis=1)[:, :count]
-        if len(searched)
-        else cosines.astype(int)
-    )
+    if not len(searched):
+        return [[] for _ in texts]
+    nearest = np.argpartition(-cosines, min(count, len(searched)) - 1, axis=1)[:, :count]
     return [
         sorted(((int(searched[i]), float(row[i])) for i in near), key=lambda hit: -hit[1])
         for row, near in zip(cosines, nearest, strict=True)
@@ -69,15 +67,13 @@ def most_similar(
 def companions(scope: Scope, positions: list[int], progress: Progress) -> dict[int, list[tuple[int, bool]]]:
     """For each row: its copies in any split, then the most similar rows of this one. True marks a copy."""
     storage, data = scope.storage, scope.data
-    keys, found = storage.copy_keys(data), {}
+    keys, by_row = storage.copy_keys(data), {}
     sharing = np.flatnonzero(np.isin(keys, keys[positions]) & ~data.excluded)
-    nearest = most_similar(
-        storage, data, storage.texts(data, np.array(positions)), scope.split, _MOST_ALIKE + 2, progress
-    )
+    texts = storage.texts(data, np.array(positions))
+    nearest = most_similar(storage, data, texts, scope.split, _MOST_ALIKE + 2, progress)
     for position, hits in zip(positions, nearest, strict=True):
-        copies = [
-            (int(row), True) for row in sharing[keys[sharing] == keys[position]][: _MOST_COPIES + 1] if row != position
-        ]
+        same_text = sharing[keys[sharing] == keys[position]][: _MOST_COPIES + 1]
+        copies = [(int(row), True) for row in same_text if row != position]
         alike = [(row, False) for row, cosine in hits if keys[row] != keys[position] and cosine >= _ALIKE]
-        found[position] = copies + alike[:_MOST_ALIKE]
-    return found
+        by_row[position] = copies + alike[:_MOST_ALIKE]
+    return by_row
