@@ -11,11 +11,11 @@ from torch import nn
 from torch.nn.functional import dropout
 
 from benchmarks.common import median_seconds, publish, workspace_with
-from hateviz.models.base import Examples
 from hateviz.models.nn import kernels, training
-from hateviz.models.nn.base import VectorModel
 from hateviz.models.nn.network import Dropout
 from hateviz.models.nn.recurrent import BiGru, Lstm
+from hateviz.models.nn.token_models import VectorModel
+from hateviz.models.protocol import Examples
 from hateviz.models.recipes.registry import RECIPES
 from hateviz.schema import Task
 from hateviz.text import steps

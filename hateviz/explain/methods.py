@@ -19,23 +19,23 @@ from hateviz.explain.results import (
     TextExplanation,
     Token,
 )
+from hateviz.models.nn.capabilities import HasCoupling, HasGradients, HasStack
 from hateviz.models.predictor import Predictor
-from hateviz.models.recipes.linear import TfidfModel
+from hateviz.models.protocol import HasAttention, HasContributions, HasFeatureGroups
 from hateviz.schema import find_task
 
 
 def available(predictor: Predictor, task: str) -> list[str]:
     """The one that is usually most faithful comes first."""
-    question = Question(predictor, task, 0, "a")
-    if isinstance(question.part, TfidfModel):
-        return [CONTRIBUTION, OCCLUSION]
-    if not hasattr(question.part, "network"):
-        return [OCCLUSION]
-    from hateviz.explain import networks  # needs torch
-
-    output = networks.look(question)[1]
-    inside = {ATTENTION: output.attention, COUPLING: output.couplings}
-    return [GRADIENTS, OCCLUSION, *(method for method, values in inside.items() if values is not None)]
+    model = Question(predictor, task, 0, "").model
+    capabilities = {
+        CONTRIBUTION: isinstance(model, HasContributions),
+        GRADIENTS: isinstance(model, HasGradients),
+        OCCLUSION: True,
+        ATTENTION: isinstance(model, HasAttention) and model.attention("a") is not None,
+        COUPLING: isinstance(model, HasCoupling),
+    }
+    return [method for method, is_offered in capabilities.items() if is_offered]
 
 
 def choose(method: str, offered: Sequence[str]) -> str:
@@ -51,36 +51,41 @@ def choose(method: str, offered: Sequence[str]) -> str:
 
 
 def _contribution(question: Question) -> Salience:
-    model, name = question.predictor.model, question.model_task
-    assert isinstance(model, TfidfModel)
-    shares = model.contributions(question.text, name)
-    if model.correction:
+    model, task = question.model, question.model_task
+    assert isinstance(model, HasContributions)
+    shares = model.contributions(question.text, task)
+    if correction := question.correction:
         centred = shares - shares.mean(axis=1, keepdims=True)
-        shares = model.correction.slopes[name] * centred + model.correction.contributions(question.text, name)
+        shares = correction.slopes[task] * centred + correction.contributions(question.text, task)
     return Salience(CONTRIBUTION, question.margin(shares).tolist())
 
 
-def salience(question: Question, method: str) -> Salience:
-    if method in (CONTRIBUTION, OCCLUSION):
-        return _contribution(question) if method == CONTRIBUTION else occlusion(question)
-    from hateviz.explain import networks
+def _attention(question: Question) -> Salience:
+    assert isinstance(question.model, HasAttention)
+    attention = question.model.attention(question.text)
+    assert attention is not None
+    weights = question.fold(*attention)
+    return Salience(ATTENTION, (weights / max(weights.sum(), 1e-30)).tolist())
 
-    return {GRADIENTS: networks.integrated_gradients, ATTENTION: networks.attention, COUPLING: networks.coupling}[
-        method
-    ](question)
+
+def salience(question: Question, method: str) -> Salience:
+    if without_torch := {CONTRIBUTION: _contribution, OCCLUSION: occlusion, ATTENTION: _attention}.get(method):
+        return without_torch(question)
+    from hateviz.explain import networks  # needs torch
+
+    return {GRADIENTS: networks.integrated_gradients, COUPLING: networks.coupling}[method](question)
 
 
 def _parts(question: Question) -> list[Part]:
-    if groups := getattr(question.part, "group_contributions", None):
-        return [
-            Part(name, float(question.margin(values)))
-            for name, values in groups(question.text, question.model_task).items()
-        ]
-    if not hasattr(question.part, "network"):
-        return []
-    from hateviz.explain import networks
+    model = question.model
+    if isinstance(model, HasFeatureGroups):
+        groups = model.group_contributions(question.text, question.model_task)
+        return [Part(name, float(question.margin(values))) for name, values in groups.items()]
+    if isinstance(model, HasStack):
+        from hateviz.explain import networks  # needs torch
 
-    return networks.stacked_parts(question)
+        return networks.stacked_parts(question, model)
+    return []
 
 
 def ask(predictor: Predictor, task: str, text: str, label: int | None = None) -> Question:

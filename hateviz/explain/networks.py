@@ -8,11 +8,10 @@ from captum.attr import IntegratedGradients
 from torch import Tensor
 
 from hateviz.explain.question import Question
-from hateviz.explain.results import ATTENTION, COUPLING, GRADIENTS, Part, Routing, Salience
-from hateviz.models.nn.base import Differentiable
-from hateviz.models.nn.network import Output
+from hateviz.explain.results import COUPLING, GRADIENTS, Part, Routing, Salience
+from hateviz.models.nn.capabilities import HasCoupling, HasGradients, HasStack
 from hateviz.models.nn.routing import squash
-from hateviz.models.recipes.ensemble import Stack
+from hateviz.models.wrappers import unwrap
 from hateviz.schema import Floats
 
 _TOLERANCE = 0.05
@@ -28,32 +27,25 @@ class Inside:
     """One text's way through a network, and from there to the log-odds of the class asked about."""
 
     def __init__(self, question: Question) -> None:
-        part = question.part
-        model = question.predictor.model
-        name = question.model_task
-        assert isinstance(part, Differentiable)
-        self.question = question
-        self.network = part.network
-        self.trace = part.trace(question.text)
-        self._head = [task.name for task in part.tasks].index(name)
+        model, task = question.model, question.model_task
+        assert isinstance(model, HasGradients)
+        self.run = model.run
+        self.trace = model.trace(question.text)
+        self._head = [task.name for task in model.tasks].index(task)
         slopes: Floats = np.ones(len(question.members))
-        constant = model.offsets[name]
+        constant = unwrap(question.predictor.model).offsets.get(task, 0 * slopes)
         self.added: Floats = np.zeros((len(question.words), len(slopes)))
         """What an adaptation adds for each word."""
-        if model.correction:
-            self.added = model.correction.contributions(question.text, name)
-            slopes = model.correction.slopes[name]
-            constant = constant + model.correction.added([question.text])[name][0]
+        if correction := question.correction:
+            self.added = correction.contributions(question.text, task)
+            slopes = correction.slopes[task]
+            constant = constant + correction.added([question.text])[task][0]
         self._slopes = self.tensor(slopes)
         self._constant = self.tensor(constant)
         self._outside = self.tensor(np.where([question.members, ~question.members], 0, -1e4))
 
     def tensor(self, values: Floats) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.trace.vectors.device)
-
-    def run(self, vectors: Tensor) -> Output:
-        output: Output = self.network(vectors, torch.ones(vectors.shape[:2], dtype=torch.bool, device=vectors.device))
-        return output
 
     def log_odds(self, logits: list[Tensor], less: Tensor | float = 0.0) -> Tensor:
         own = logits[self._head]
@@ -62,34 +54,21 @@ class Inside:
 
 
 @torch.no_grad()
-def look(question: Question) -> tuple[Inside, Output]:
-    inside = Inside(question)
-    return inside, inside.run(inside.trace.vectors)
-
-
-def attention(question: Question) -> Salience:
-    inside, output = look(question)
-    assert output.attention is not None
-    weights = question.fold(_array(output.attention[0]), inside.trace.owners)
-    return Salience(ATTENTION, (weights / max(weights.sum(), 1e-30)).tolist())
-
-
-@torch.no_grad()
 def coupling(question: Question) -> Salience:
-    inside, output = look(question)
-    if output.couplings is None or output.votes is None or output.capsules is None or output.from_capsules is None:
-        raise TypeError("This network has no capsules.")
-    owners, whole = inside.trace.owners, inside.log_odds(output.logits)
+    assert isinstance(question.model, HasCoupling)
+    inside = Inside(question)
+    routing = question.model.routing(inside.trace.vectors)
+    owners, whole = inside.trace.owners, inside.log_odds(routing.classify(routing.capsules))
     read = sorted(set(owners) - {-1})
-    given = output.couplings[-1, 0, :, :, None] * output.votes[0]
+    given = routing.couplings[-1, 0, :, :, None] * routing.votes[0]
     scores = np.zeros(len(question.words))
     if read:
         by_word = inside.tensor(question.fold(_array(given), owners)[read])
-        scores[read] = _array(whole - inside.log_odds(output.from_capsules(squash(given.sum(0) - by_word))))
-    capsules = output.capsules[0]
+        scores[read] = _array(whole - inside.log_odds(routing.classify(squash(given.sum(0) - by_word))))
+    capsules = routing.capsules[0]
     each_gone = capsules * (1 - torch.eye(len(capsules), device=capsules.device))[..., None]
-    effects = whole.sigmoid() - inside.log_odds(output.from_capsules(each_gone)).sigmoid()
-    steps = [question.fold(step, owners, mean=True) for step in _array(output.couplings[:, 0])]
+    effects = whole.sigmoid() - inside.log_odds(routing.classify(each_gone)).sigmoid()
+    steps = [question.fold(step, owners, mean=True) for step in _array(routing.couplings[:, 0])]
     couplings: list[list[list[float]]] = [[row.tolist() if row.any() else [] for row in step] for step in steps]
     return Salience(
         COUPLING, scores.tolist(), routing=Routing(couplings, capsules.norm(dim=-1).tolist(), effects.tolist())
@@ -125,17 +104,14 @@ def integrated_gradients(question: Question) -> Salience:
 
 
 @torch.no_grad()
-def stacked_parts(question: Question) -> list[Part]:
+def stacked_parts(question: Question, model: HasStack) -> list[Part]:
     """Each network's own answer, and what the stacker's answer loses when that one is made undecided."""
     inside = Inside(question)
-    if not isinstance(stack := inside.network, Stack):
-        return []
-    mask = torch.ones(inside.trace.vectors.shape[:2], dtype=torch.bool, device=inside.trace.vectors.device)
-    logits = {name: part(inside.trace.vectors, mask).logits for name, part in stack.parts.items()}
+    logits = model.logits_by_network(inside.trace.vectors)
 
     def weighed(silenced: str | None) -> float:
         return float(
-            inside.log_odds(stack.weigh([[z * (name != silenced) for z in own] for name, own in logits.items()]))
+            inside.log_odds(model.stack([[z * (name != silenced) for z in own] for name, own in logits.items()]))
         )
 
     return [

@@ -3,14 +3,18 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hateviz.models.base import Model
 from hateviz.models.predictor import Predictor
+from hateviz.models.protocol import HasSubmodels, Model, SkipsWords
+from hateviz.models.wrappers import unwrap
 from hateviz.schema import Bools, Floats
 from hateviz.text.words import Word, split_words, without_words
+
+if TYPE_CHECKING:
+    from hateviz.models.adapt.correction import Correction
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,16 @@ class Question:
         return self.predictor.class_maps[self.task].source
 
     @property
-    def part(self) -> Model[Any]:
-        return self.predictor.model.part_for(self.model_task)
+    def model(self) -> Model:
+        """The model that answers the task, without any threshold or adaptation. Ask this one for a capability."""
+        base = unwrap(self.predictor.model).base
+        return base.submodel(self.model_task) if isinstance(base, HasSubmodels) else base
+
+    @property
+    def correction(self) -> "Correction | None":
+        """What adapting has added to the model for this task."""
+        correction = unwrap(self.predictor.model).correction
+        return correction if correction and self.model_task in correction.weights else None
 
     @property
     def members(self) -> Bools:
@@ -41,7 +53,8 @@ class Question:
     @cached_property
     def read(self) -> list[int]:
         """The words that can move the prediction."""
-        owners = None if self.predictor.model.correction else self.part.words_read(self.text)
+        model = self.model
+        owners = model.words_read(self.text) if isinstance(model, SkipsWords) and not self.correction else None
         return list(range(len(self.words))) if owners is None else sorted(set(owners))
 
     def without(self, removals: Sequence[Collection[int]]) -> Floats:

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from hateviz.features.defaults import DEFAULT_VECTORS
-from hateviz.features.word_vectors import default_vectors
+from hateviz.features.word_vectors import default_vectors, unit_rows
 from hateviz.schema import Floats
 from hateviz.text.steps import token_texts, tokenize
 
@@ -17,11 +17,6 @@ _MOST_TOKENS = 256
 class SentenceEncoder(Protocol):
     def encode(self, texts: Sequence[str]) -> Floats:
         """Rows of length 1, or 0 for a text with nothing in it."""
-
-
-def unit_rows(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-    return scaled.astype(np.float32)
 
 
 class MeanOfWords:
@@ -42,6 +37,6 @@ class MeanOfWords:
 def open_encoder(name: str) -> SentenceEncoder:
     if name == DEFAULT_VECTORS:
         return MeanOfWords()
-    from hateviz.models.nn.sentence_transformer import open_transformer  # needs torch
+    from hateviz.features.sentence_transformer import open_transformer  # needs torch
 
     return open_transformer(name)

@@ -32,6 +32,11 @@ class Vectors(Protocol):
     def state(self) -> State: ...
 
 
+def unit_rows(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return scaled.astype(np.float32)
+
+
 def _unit_scale(table: Floats) -> Floats:
     """One factor for the whole table, so that the same settings suit any file."""
     values = table.astype(np.float32)

@@ -1,1 +1,1 @@
-"""Model recipes, one training loop, and checkpoints. `recipes.py` is the index."""
+"""Anything that turns texts into scores. Start at `protocol.py`; `recipes/registry.py` lists what can be trained."""

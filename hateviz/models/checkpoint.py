@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
@@ -15,8 +15,10 @@ from safetensors.numpy import load_file, save
 
 from hateviz.errors import HatevizError, first_line
 from hateviz.features.state import State
-from hateviz.models.base import Model
-from hateviz.models.recipes.registry import loadable_class
+from hateviz.models.base import BuiltInModel
+from hateviz.models.protocol import Model, Savable
+from hateviz.models.recipes.registry import find_recipe
+from hateviz.models.wrappers import Adapted, unwrap, with_offsets
 from hateviz.schema import Ints, Scores, Task, Tasks
 
 FORMAT_VERSION = 1
@@ -25,7 +27,8 @@ WEIGHTS = "weights.safetensors"
 EXTRAS = "extras.json"
 SEEN = "seen.safetensors"
 CARD = "README.md"
-
+FINE_TUNED = "hugging-face"
+"""Stands in the place of a recipe for a classifier that came ready-made."""
 
 Seen = dict[str, Ints]
 """Hashes of the texts that a model saw, by use, so that a score on them is marked in any workspace."""
@@ -42,10 +45,22 @@ class Manifest:
     sha256: dict[str, str]
 
 
-def save_checkpoint(model: Model[Any], recipe: str, seed: int, folder: Path) -> None:
-    state = State().add("model", model.state())
-    if model.correction:
-        state.add("correction", model.correction.state(model.tasks))
+class Checkpoint(NamedTuple):
+    model: Model
+    manifest: Manifest
+
+
+def can_save(model: Model) -> bool:
+    return isinstance(unwrap(model).base, Savable)
+
+
+def save_checkpoint(model: Model, recipe: str, seed: int, folder: Path) -> None:
+    base, correction, offsets = unwrap(model)
+    if not isinstance(base, Savable):
+        raise HatevizError("This model can only predict, so it has no weights to save.")
+    state = State().add("model", base.state())
+    if correction:
+        state.add("correction", correction.state(base.tasks))
     files = {
         WEIGHTS: save({name: np.array(array, order="C") for name, array in state.arrays.items()}),
         EXTRAS: json.dumps(state.extras).encode(),
@@ -53,11 +68,11 @@ def save_checkpoint(model: Model[Any], recipe: str, seed: int, folder: Path) -> 
     manifest = {
         "format_version": FORMAT_VERSION,
         "recipe": recipe,
-        "settings": model.settings.model_dump(mode="json"),
+        "settings": base.settings.model_dump(mode="json"),
         "seed": seed,
-        "tasks": [task.to_json() for task in model.tasks],
-        "offsets": {name: offsets.tolist() for name, offsets in model.offsets.items()},
-        "notes": model.notes,
+        "tasks": [task.to_json() for task in base.tasks],
+        "offsets": {task.name: offsets.get(task.name, np.zeros(len(task.classes))).tolist() for task in base.tasks},
+        "notes": base.notes,
         "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     }
     folder.mkdir(parents=True, exist_ok=True)
@@ -92,26 +107,42 @@ def read_manifest(folder: Path) -> Manifest:
         )
 
 
-def load_checkpoint(folder: Path) -> Model[Any]:
+def _model_class(recipe: str) -> type[BuiltInModel[Any]]:
+    if recipe != FINE_TUNED:
+        return find_recipe(recipe).model_class  # type: ignore[no-any-return]  # OLD
+    from hateviz.models.external.hugging_face import HuggingFaceClassifier  # needs torch
+
+    return HuggingFaceClassifier
+
+
+def read_checkpoint(folder: Path) -> Checkpoint:
     manifest = read_manifest(folder)
-    model_class = loadable_class(manifest.recipe)
+    model_class, tasks = _model_class(manifest.recipe), manifest.tasks
     with _reporting_damage(folder):
         for name in (WEIGHTS, EXTRAS):
             with (folder / name).open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() != manifest.sha256[name]:
                     raise ValueError(f"{name} does not match its checksum")
-        model = model_class(manifest.tasks, model_class.settings_class.parse(manifest.settings))
         state = State(load_file(folder / WEIGHTS), json.loads((folder / EXTRAS).read_bytes()))
-        model.restore(state.part("model"))
+        base = model_class(tasks, model_class.settings_class.parse(manifest.settings))
+        base.restore(state.part("model"))
+        base.notes = manifest.notes
+        offsets = {task.name: np.reshape(manifest.offsets[task.name], len(task.classes)) for task in tasks}
+        if any(z.shape != (1, len(offsets[task])) for task, z in base.logits([""]).items()):
+            raise ValueError("its weights do not fit its classes")
+        model: Model = base
         if "correction" in state.extras:
             from hateviz.models.adapt.correction import Correction  # brings SciPy, which the first page does without
 
-            model.correction = Correction.restore(state.part("correction"), model.tasks)
-        model.offsets = {task.name: np.reshape(manifest.offsets[task.name], len(task.classes)) for task in model.tasks}
-        model.notes = manifest.notes
-        if any(z.shape != (1, len(model.offsets[name])) for name, z in model.logits([""]).items()):
-            raise ValueError("its weights do not fit its classes")
-    return model
+            model = Adapted(base, Correction.restore(state.part("correction"), tasks))
+    return Checkpoint(with_offsets(model, offsets), manifest)
+
+
+def load_checkpoint(folder: Path) -> BuiltInModel[Any]:  # OLD
+    base, correction, offsets = unwrap(read_checkpoint(folder).model)
+    assert isinstance(base, BuiltInModel)
+    base.correction, base.offsets = correction, base.offsets | offsets
+    return base
 
 
 def fingerprints(texts: Iterable[str]) -> Ints:

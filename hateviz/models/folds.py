@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hateviz.errors import HatevizError, counted, quoted
-from hateviz.models.base import Examples, Model
+from hateviz.models.protocol import Examples
 from hateviz.progress import Progress
 from hateviz.schema import Bools, Ints, Scores, Tasks
 from hateviz.text.copies import copy_key
@@ -52,13 +52,13 @@ def check_folds(tasks: Tasks, examples: Examples, folds: int, option: str) -> No
                 )
 
 
-def fit_folds(
-    make_model: Callable[[], Model[Any]],
+def fit_folds(  # OLD
+    make_model: Callable[[], Any],
     train: Examples,
     fold_of_row: Ints,
     seed: int,
     progress: Progress,
-) -> Iterator[tuple[Bools, Model[Any]]]:
+) -> Iterator[tuple[Bools, Any]]:
     """Each fold's rows, with a new model that has seen none of them.
 
     A model that needs a dev split gets a tenth of its own training rows.
@@ -74,9 +74,9 @@ def fit_folds(
         yield left_out, model
 
 
-def out_of_fold(train: Examples, fitted_folds: Iterator[tuple[Bools, Model[Any]]]) -> Scores:
+def out_of_fold(train: Examples, fitted_folds: Iterator[tuple[Bools, Any]]) -> Scores:
     probabilities: Scores = {}
     for left_out, model in fitted_folds:
-        for name, values in model.probabilities(train.take(left_out).texts).items():
+        for name, values in model.predict(train.take(left_out).texts).items():
             probabilities.setdefault(name, np.zeros((len(train), values.shape[1])))[left_out] = values
     return probabilities

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from hateviz.errors import HatevizError, listed, quoted, unknown
-from hateviz.models.base import Model
-from hateviz.schema import Scores, Task, Tasks, find_task
+from hateviz.naming import option
+from hateviz.schema import Scores, Task, Tasks, decide, find_task
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,18 @@ ClassMaps = dict[str, ClassMap]
 
 @dataclass(frozen=True)
 class Predictor:
-    model: Model[Any]
+    """Any model, with the description of its output that the model itself need not have."""
+
+    model: Any  # OLD
     tasks: Tasks
     class_maps: ClassMaps
 
     def probabilities(self, texts: Sequence[str]) -> Scores:
-        own = self.model.probabilities(texts)
+        if not len(texts):
+            return {name: np.zeros((0, len(find_task(self.tasks, name).classes))) for name in self.class_maps}
+        scores = self.model.predict(texts)
         return {
-            name: own[class_map.source] @ np.eye(len(find_task(self.tasks, name).classes))[list(class_map.targets)]
+            name: scores[class_map.source] @ np.eye(len(find_task(self.tasks, name).classes))[list(class_map.targets)]
             for name, class_map in self.class_maps.items()
         }
 
@@ -45,19 +49,24 @@ def _plain(name: str) -> str:
     return "".join(sign for sign in name.casefold() if sign.isalnum())
 
 
+def classes_by_name(source: Task, target: Task) -> dict[str, str]:
+    """Those of the source's classes that the target has too, whatever the case and punctuation."""
+    by_name = {_plain(name): name for name in target.classes}
+    return {name: by_name[_plain(name)] for name in source.classes if _plain(name) in by_name}
+
+
 def _class_map(source: Task, target: Task, mapping: Mapping[str, str], whose: str) -> ClassMap:
-    by_name = {_plain(name): label for label, name in enumerate(target.classes)}
     for name in mapping.keys() - set(source.classes):
         refusal = unknown(f"class of the {whose} called", name, source.classes)
-        raise HatevizError(f"{refusal}\nIn --map, the {whose}'s class comes first, then '=' and what it means.")
-    targets = [target.index(mapping[name]) if name in mapping else by_name.get(_plain(name)) for name in source.classes]
-    unmatched = [name for name, label in zip(source.classes, targets, strict=True) if label is None]
-    if unmatched:
+        raise HatevizError(f"{refusal}\nIn {option('mapping')}, the {whose}'s class comes first, then its meaning.")
+    meanings = classes_by_name(source, target) | dict(mapping)
+    targets = tuple(target.index(meanings[name]) for name in source.classes if name in meanings)
+    if unmatched := [name for name in source.classes if name not in meanings]:
         raise HatevizError(
             f"No class of {quoted(target.name)} ({listed(target.classes)}) matches the {whose}'s {listed(unmatched)}.\n"
-            f"Say what each means, with --map {unmatched[0]}=CLASS."
+            f"Say what each means, with {option('mapping', {unmatched[0]: 'CLASS'})}."
         )
-    return ClassMap(source.name, tuple(label for label in targets if label is not None))
+    return ClassMap(source.name, targets)
 
 
 def match_classes(
@@ -76,3 +85,17 @@ def match_classes(
     target = find_task(targets, task)
     source = find_task(sources, model_task) if model_task else by_name.get(target.name.casefold(), sources[0])
     return {target.name: _class_map(source, target, mapping, whose)}
+
+
+def prediction_columns(tasks: Tasks, probabilities: Scores) -> dict[str, list[Any]]:
+    """One task gives `label` and `p_CLASS`; several give `TASK` and `p_TASK_CLASS`."""
+    answered = [task for task in tasks if task.name in probabilities]
+    decided = decide(tasks, probabilities)
+    labels: dict[str, list[Any]] = {}
+    shares: dict[str, list[Any]] = {}
+    for task in answered:
+        column, prefix = (task.name, f"p_{task.name}_") if len(answered) > 1 else ("label", "p_")
+        labels[column] = [task.class_name(label) for label in decided[task.name]]
+        for position, name in enumerate(task.classes):
+            shares[prefix + name] = probabilities[task.name][:, position].astype(float).round(6).tolist()
+    return labels | shares

@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from hateviz import HatevizError, Workspace, load_model
+from hateviz.features.device import seeded
 from hateviz.formats.vectors import read_vectors
-from hateviz.models.nn.device import seeded
 from hateviz.models.nn.recurrent import BiGru, Lstm
 from hateviz.models.recipes import linear
 from hateviz.models.recipes.registry import RECIPES

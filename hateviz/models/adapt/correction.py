@@ -31,10 +31,10 @@ class Correction:
 
     def apply(self, texts: Sequence[str], logits: Scores, vectors: Floats | None = None) -> Scores:
         """`vectors` are the texts' sentence vectors, if the caller has them."""
-        added = self.added(texts, vectors)
-        return {
-            name: self.slopes[name] * (z - z.mean(axis=1, keepdims=True)) + added[name] for name, z in logits.items()
-        }
+        corrected = dict(logits)
+        for task, added in self.added(texts, vectors).items():
+            corrected[task] = self.slopes[task] * (logits[task] - logits[task].mean(axis=1, keepdims=True)) + added
+        return corrected
 
     def contributions(self, text: str, task: str) -> Floats:
         """Words by classes. A transformer's sentence vector cannot be divided among words, and is left out."""
@@ -49,13 +49,16 @@ class Correction:
     def state(self, tasks: Tasks) -> State:
         state = State(extras={"encoder": self.encoder}).add("features", self.features.state())
         for index, task in enumerate(tasks):
-            state.arrays |= {f"slopes.{index}": self.slopes[task.name], f"weights.{index}": self.weights[task.name]}
+            if task.name in self.weights:
+                state.arrays |= {f"slopes.{index}": self.slopes[task.name], f"weights.{index}": self.weights[task.name]}
         return state
 
     @classmethod
     def restore(cls, state: State, tasks: Tasks) -> "Correction":
         correction = cls(state.extras["encoder"])
         correction.features.restore(state.part("features"))
-        correction.slopes = {task.name: state.arrays[f"slopes.{index}"] for index, task in enumerate(tasks)}
-        correction.weights = {task.name: state.arrays[f"weights.{index}"] for index, task in enumerate(tasks)}
+        for index, task in enumerate(tasks):
+            if f"weights.{index}" in state.arrays:
+                correction.slopes[task.name] = state.arrays[f"slopes.{index}"]
+                correction.weights[task.name] = state.arrays[f"weights.{index}"]
         return correction

@@ -10,21 +10,30 @@ from torch import Tensor, nn
 from hateviz.schema import Tasks
 
 
-@dataclass
+@dataclass(frozen=True)
+class Routing:
+    couplings: Tensor
+    """(iteration, text, token, capsule)"""
+    votes: Tensor
+    """(text, token, capsule, unit)"""
+    capsules: Tensor
+    """(text, capsule, unit)"""
+    classify: Callable[[Tensor], list[Tensor]]
+    """The rest of the network: the logits that other capsules would have given."""
+
+
+@dataclass(frozen=True)
 class Output:
     logits: list[Tensor]
     """One a task."""
     features: Tensor | None = None
     attention: Tensor | None = None
     """(text, token)"""
-    couplings: Tensor | None = None
-    """(iteration, text, token, capsule)"""
-    votes: Tensor | None = None
-    """(text, token, capsule, unit)"""
-    capsules: Tensor | None = None
-    """(text, capsule, unit)"""
-    from_capsules: Callable[[Tensor], list[Tensor]] | None = None
-    """The rest of the network: the logits that other capsules would have given."""
+    routing: Routing | None = None
+
+
+def full_mask(vectors: Tensor) -> Tensor:
+    return torch.ones(vectors.shape[:2], dtype=torch.bool, device=vectors.device)
 
 
 class Heads(nn.Module):
@@ -60,18 +69,17 @@ def combined(outputs: list[Output], combine: Callable[[list[list[Tensor]]], list
     """Several networks as one. Attention is averaged; capsules do not line up, so the first's stand."""
     logits = [output.logits for output in outputs]
     attentions = [output.attention for output in outputs if output.attention is not None]
-    whole = Output(combine(logits), attention=torch.stack(attentions).mean(0) if attentions else None)
-    for index, output in enumerate(outputs):
-        if rest := output.from_capsules:
+    attention = torch.stack(attentions).mean(0) if attentions else None
+    routings = [(index, output.routing) for index, output in enumerate(outputs) if output.routing]
+    if not routings:
+        return Output(combine(logits), attention=attention)
+    first, routing = routings[0]
 
-            def from_capsules(
-                capsules: Tensor, index: int = index, rest: Callable[[Tensor], list[Tensor]] = rest
-            ) -> list[Tensor]:
-                others = [[z.expand(len(capsules), -1) for z in member] for member in logits]
-                return combine([*others[:index], rest(capsules), *others[index + 1 :]])
+    def classify(capsules: Tensor) -> list[Tensor]:
+        others = [[z.expand(len(capsules), -1) for z in member] for member in logits]
+        return combine([*others[:first], routing.classify(capsules), *others[first + 1 :]])
 
-            return replace(output, logits=whole.logits, attention=whole.attention, from_capsules=from_capsules)
-    return whole
+    return Output(combine(logits), attention=attention, routing=replace(routing, classify=classify))
 
 
 class Committee(nn.Module):

@@ -8,7 +8,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from hateviz.models.nn.kernels import Linear
-from hateviz.models.nn.network import Output
+from hateviz.models.nn.network import Output, Routing
 from hateviz.models.settings import Settings, count
 
 CapsuleSize = Annotated[int, count("Units in each capsule.", 256)]
@@ -57,9 +57,9 @@ class CapsuleLayer(nn.Module):
     def forward(self, states: Tensor, mask: Tensor, classify: Callable[[Tensor], list[Tensor]]) -> Output:
         votes = self.vote(states).float()
         with torch.autocast("cpu", enabled=False):  # agreements are small differences, which bfloat16 would lose
-            return self._class_map(votes, mask, classify)
+            return self._route(votes, mask, classify)
 
-    def _class_map(self, votes: Tensor, mask: Tensor, classify: Callable[[Tensor], list[Tensor]]) -> Output:
+    def _route(self, votes: Tensor, mask: Tensor, classify: Callable[[Tensor], list[Tensor]]) -> Output:
         # Laid out as (text, capsule, token, unit), so that both halves of an iteration are products.
         weights = mask / mask.sum(1, keepdim=True).sqrt() if self.scaled else mask
         votes = (votes * weights[..., None]).unflatten(-1, self.shape).transpose(1, 2).contiguous()
@@ -74,10 +74,5 @@ class CapsuleLayer(nn.Module):
             spread = self.sharpness * done / (self.routings - 1)
             couplings.append((spread * _preference(agreement, mask) if self.scaled else agreement).softmax(1))
         capsules = squash(couplings[-1].unsqueeze(2) @ votes).squeeze(2)
-        return Output(
-            classify(capsules),
-            couplings=torch.stack(couplings).mT,
-            votes=votes.transpose(1, 2),
-            capsules=capsules,
-            from_capsules=classify,
-        )
+        routing = Routing(torch.stack(couplings).mT, votes.transpose(1, 2), capsules, classify)
+        return Output(classify(capsules), routing=routing)

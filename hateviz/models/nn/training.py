@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from hateviz.errors import HatevizError
-from hateviz.models.nn.device import device_of, without_denormals
+from hateviz.features.batches import batches_for_prediction
+from hateviz.features.device import device_of, without_denormals
 from hateviz.models.nn.kernels import mixed_precision
 from hateviz.models.settings import ClassWeights, Settings, class_weights, count
 from hateviz.progress import CurvePoint, Progress
@@ -41,7 +42,6 @@ Adversarial = Annotated[
 ]
 Checks = Annotated[int, count("How often in an epoch dev is scored.", 20)]
 
-_TOKENS_PER_BATCH = 4096
 _PLATEAU_EPOCHS = 3
 """A shorter lull is usually noise in the dev score."""
 
@@ -71,15 +71,6 @@ class Feed:
     lengths: Ints
     inputs: Callable[[nn.Module, Ints], tuple[Tensor, Tensor]]
     """The vectors and the mask of those rows."""
-
-
-def batches_for_prediction(lengths: Ints) -> Iterator[Ints]:
-    order = np.argsort(-lengths, kind="stable")
-    start = 0
-    while start < len(order):
-        end = start + max(1, _TOKENS_PER_BATCH // int(lengths[order[start]]))
-        yield order[start:end]
-        start = end
 
 
 def batches_for_training(lengths: Ints, size: int, random: np.random.Generator) -> list[Ints]:

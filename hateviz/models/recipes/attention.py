@@ -6,10 +6,11 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from hateviz.models.nn.base import DropoutRate, Flatten, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.nn.kernels import Linear, Tanh
 from hateviz.models.nn.network import Dropout, Heads, Output
+from hateviz.models.nn.network_model import WithAttention
 from hateviz.models.nn.recurrent import Encoder
+from hateviz.models.nn.token_models import DropoutRate, Flatten, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.nn.training import Adversarial, Averaging, Checks, LearningRate
 from hateviz.models.settings import ClassWeights, Steps
 from hateviz.schema import Tasks
@@ -64,7 +65,7 @@ class AttentionNetwork(nn.Module):
         return Output(self.heads(sentence), attention=attention)
 
 
-class AttentionLstm(VectorModel[AttentionSettings]):
+class AttentionLstm(VectorModel[AttentionSettings], WithAttention[AttentionSettings]):
     settings_class = AttentionSettings
 
     def build(self) -> nn.Module:

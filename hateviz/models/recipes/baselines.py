@@ -5,9 +5,9 @@ from typing import Annotated
 import torch
 from torch import Tensor, nn
 
-from hateviz.models.nn.base import DropoutRate, Size, VectorModel, VectorSettings
 from hateviz.models.nn.network import Dropout, Heads, Output
 from hateviz.models.nn.recurrent import Encoder
+from hateviz.models.nn.token_models import DropoutRate, Size, VectorModel, VectorSettings
 from hateviz.models.settings import count
 from hateviz.schema import Tasks
 

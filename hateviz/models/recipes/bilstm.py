@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 from torch import Tensor, nn
 
 from hateviz.features.state import State
-from hateviz.models.base import Examples, Model
+from hateviz.models.base import BuiltInModel
 from hateviz.models.folds import held_out
-from hateviz.models.nn.base import DropoutRate, Size, TokenModel, TokenSettings, WordDropout
 from hateviz.models.nn.network import Dropout, Heads, Output
 from hateviz.models.nn.recurrent import Encoder
+from hateviz.models.nn.token_models import DropoutRate, Size, TokenModel, TokenSettings, WordDropout
 from hateviz.models.nn.training import BatchSize, Checks, LearningRate, Patience, StopOn
+from hateviz.models.protocol import Examples, Model
 from hateviz.models.settings import ClassWeights, Steps, count
 from hateviz.progress import Progress
 from hateviz.schema import Scores, Tasks
@@ -84,14 +85,14 @@ class _OneTask(TokenModel[BiLstmSettings]):
         super().restore(state)
 
 
-class BiLstm(Model[BiLstmSettings]):
+class BiLstm(BuiltInModel[BiLstmSettings]):
     settings_class = BiLstmSettings
 
     def __init__(self, tasks: Tasks, settings: BiLstmSettings) -> None:
         super().__init__(tasks, settings)
         self._parts = {task.name: _OneTask((task,), settings) for task in tasks}
 
-    def part_for(self, task: str) -> Model[Any]:
+    def submodel(self, task: str) -> Model:
         return self._parts[task]
 
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:

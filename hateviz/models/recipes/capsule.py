@@ -4,10 +4,11 @@ from typing import Annotated
 
 from torch import Tensor, nn
 
-from hateviz.models.nn.base import Size, VectorModel
 from hateviz.models.nn.network import Dropout, Heads, Output
+from hateviz.models.nn.network_model import WithCoupling
 from hateviz.models.nn.recurrent import Encoder
 from hateviz.models.nn.routing import CapsuleLayer, RoutingSettings
+from hateviz.models.nn.token_models import Size, VectorModel
 from hateviz.models.nn.training import Averaging, LearningRate, Patience
 from hateviz.models.recipes.attention import PaperSettings
 from hateviz.models.settings import count
@@ -41,7 +42,7 @@ class CapsuleNetwork(nn.Module):
         return output
 
 
-class Capsule(VectorModel[CapsuleSettings]):
+class Capsule(VectorModel[CapsuleSettings], WithCoupling[CapsuleSettings]):
     settings_class = CapsuleSettings
 
     def build(self) -> nn.Module:

@@ -9,13 +9,14 @@ from hateviz.features.emoji_vectors import WithEmoji, projected
 from hateviz.features.state import State
 from hateviz.features.word_vectors import Vectors, read_table
 from hateviz.formats.vectors import check_vectors
-from hateviz.models.base import Examples
 from hateviz.models.folds import assign_parts
-from hateviz.models.nn.base import DropoutRate, InputDropout, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.nn.network import Committee, Dropout, Heads, Output
+from hateviz.models.nn.network_model import WithCoupling
 from hateviz.models.nn.recurrent import Encoder
 from hateviz.models.nn.routing import CapsuleLayer, CapsuleSize, Routings, RoutingSettings
+from hateviz.models.nn.token_models import DropoutRate, InputDropout, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.nn.training import Averaging, LearningRate, Patience, Schedule
+from hateviz.models.protocol import Examples
 from hateviz.models.settings import Steps, count
 from hateviz.places import given_path
 from hateviz.progress import Progress
@@ -87,7 +88,7 @@ class EmojiCapsuleNetwork(nn.Module):
         return output
 
 
-class EmojiCapsule(VectorModel[EmojiCapsuleSettings]):
+class EmojiCapsule(VectorModel[EmojiCapsuleSettings], WithCoupling[EmojiCapsuleSettings]):
     settings_class = EmojiCapsuleSettings
     network: Committee
 

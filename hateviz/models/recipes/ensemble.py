@@ -7,13 +7,14 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from hateviz.models.base import Examples
+from hateviz.features.device import device_of
 from hateviz.models.folds import assign_parts
-from hateviz.models.nn.base import Size, VectorModel
-from hateviz.models.nn.device import device_of
-from hateviz.models.nn.network import Committee, Heads, Output, combined
+from hateviz.models.nn.network import Committee, Heads, Output, combined, full_mask
+from hateviz.models.nn.network_model import WithAttention, WithCoupling
 from hateviz.models.nn.routing import RoutingKind
+from hateviz.models.nn.token_models import Size, VectorModel
 from hateviz.models.nn.training import Feed, TrainingSettings, infer, train_network
+from hateviz.models.protocol import Examples
 from hateviz.models.recipes.attention import (
     AttentionLstm,
     AttentionNetwork,
@@ -46,10 +47,10 @@ class EnsembleSettings(PaperSettings):
     def inner_folds(self) -> int:
         return self.folds
 
-    def _for_part(self, kind: type[P], **own: Any) -> P:
+    def _for_part(self, kind: type[P], **overrides: Any) -> P:
         """Each part keeps its recipe's own defaults, and takes whatever has been changed here. Both read one input."""
         changed = self.model_dump(include=set(PaperSettings.model_fields), exclude_defaults=True)
-        return kind(**changed | {"flatten": self.flatten}, **own)
+        return kind(**changed | {"flatten": self.flatten}, **overrides)
 
     @property
     def for_attention(self) -> AttentionSettings:
@@ -102,12 +103,18 @@ class Stack(nn.Module):
         return combined([part(vectors, mask) for part in self.parts.values()], self.weigh)
 
 
-class Ensemble(VectorModel[EnsembleSettings]):
+class Ensemble(VectorModel[EnsembleSettings], WithAttention[EnsembleSettings], WithCoupling[EnsembleSettings]):
     settings_class = EnsembleSettings
     network: Stack
 
     def build(self) -> nn.Module:
         return Stack(self.vectors.size, self.tasks, self.settings)
+
+    def logits_by_network(self, vectors: Tensor) -> dict[str, list[Tensor]]:
+        return {name: part(vectors, full_mask(vectors)).logits for name, part in self.network.parts.items()}
+
+    def stack(self, logits: list[list[Tensor]]) -> list[Tensor]:
+        return self.network.weigh(logits)
 
     def train(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
         folds, parts = self.settings.folds, self.network.parts

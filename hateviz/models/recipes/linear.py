@@ -11,7 +11,8 @@ from scipy import sparse
 
 from hateviz.features.state import State, digest
 from hateviz.features.tfidf import Features
-from hateviz.models.base import Examples, Model, softmax
+from hateviz.models.base import BuiltInModel
+from hateviz.models.protocol import Examples
 from hateviz.models.settings import ClassWeights, Settings, Steps, class_weights, count
 from hateviz.progress import Progress
 from hateviz.schema import Floats, Ints, Scores, Tasks
@@ -57,7 +58,7 @@ class SvmSettings(LinearSettings):
     characters: bool = Field(False, description=_CHARACTERS)
 
 
-class TfidfModel(Model[LinearSettings]):
+class TfidfModel(BuiltInModel[LinearSettings]):
     def __init__(self, tasks: Tasks, settings: LinearSettings) -> None:
         super().__init__(tasks, settings)
         self._features = Features(
@@ -75,16 +76,9 @@ class TfidfModel(Model[LinearSettings]):
         """A fitted scikit-learn classifier. `start` holds only the classes that are present."""
 
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
-        self._learn(train, None, seed, progress)
+        self.learn_with_folds(train, None, seed, progress)
 
-    def fit_with_quick_folds(
-        self, train: Examples, dev: Examples, fold_of_row: Ints, seed: int, progress: Progress
-    ) -> Scores:
-        logits = self._learn(train, fold_of_row, seed, progress)
-        self.tune_threshold(dev)
-        return {name: softmax(z + self.offsets[name]) for name, z in logits.items()}
-
-    def _learn(self, train: Examples, fold_of_row: Ints | None, seed: int, progress: Progress) -> Scores:
+    def learn_with_folds(self, train: Examples, fold_of_row: Ints | None, seed: int, progress: Progress) -> Scores:
         if (characters := sum(map(len, train.texts))) > _WHOLE_CHARACTERS:
             return self._learn_in_pieces(train, fold_of_row, characters, seed, progress)
         progress(0.0, "Counting words")
@@ -198,7 +192,6 @@ class TfidfModel(Model[LinearSettings]):
         return tokenize(text, self.settings.steps).owners
 
     def contributions(self, text: str, task: str) -> Floats:
-        """Words by classes. With the intercept, each column adds up to that class's logit exactly."""
         return self._features.contributions(text, self._weights[task])
 
     def state(self) -> State:

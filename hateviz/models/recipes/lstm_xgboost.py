@@ -11,12 +11,13 @@ from hateviz.errors import HatevizError
 from hateviz.features.state import State
 from hateviz.features.word_counts import Lexicon, sentiment
 from hateviz.formats.lexicon import read_lexicon
-from hateviz.models.base import Examples, Model
+from hateviz.models.base import BuiltInModel
 from hateviz.models.folds import assign_parts
-from hateviz.models.nn.base import DropoutRate, InputDropout, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.nn.network import Dropout, Heads, Output
 from hateviz.models.nn.recurrent import Encoder
+from hateviz.models.nn.token_models import DropoutRate, InputDropout, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.nn.training import BatchSize, Epochs, LearningRate, StopOn, infer
+from hateviz.models.protocol import Examples, Model
 from hateviz.models.recipes import boosting
 from hateviz.models.settings import CommaSeparated, Steps
 from hateviz.places import given_path
@@ -97,7 +98,7 @@ class _Lstm(VectorModel[LstmXgboostSettings]):
         return infer(self.network, self.feed(texts), lambda output: [output.features])[0].numpy()
 
 
-class LstmXgboost(Model[LstmXgboostSettings]):
+class LstmXgboost(BuiltInModel[LstmXgboostSettings]):
     settings_class = LstmXgboostSettings
 
     def __init__(self, tasks: Tasks, settings: LstmXgboostSettings) -> None:
@@ -107,7 +108,7 @@ class LstmXgboost(Model[LstmXgboostSettings]):
         self._boosted = tasks if settings.classifier == "xgboost" else ()
         self._boosters: dict[str, Any] = {}
 
-    def part_for(self, task: str) -> Model[Any]:
+    def submodel(self, task: str) -> Model:
         return self if self._boosted else self._lstm
 
     def words_read(self, text: str) -> Iterable[int] | None:
@@ -153,7 +154,6 @@ class LstmXgboost(Model[LstmXgboostSettings]):
         return {name: boosting.booster_logits(booster, features) for name, booster in self._boosters.items()}
 
     def group_contributions(self, text: str, task: str) -> dict[str, Floats]:
-        """What each group of features adds to each class's logit."""
         groups = self._groups([text])
         values = boosting.feature_contributions(self._boosters[task], np.hstack(groups))[0]
         blocks = np.split(values, np.cumsum([group.shape[1] for group in groups])[:-1], axis=1)

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from hateviz.features.state import State
-from hateviz.models.base import Examples, Model
+from hateviz.models.base import BuiltInModel
+from hateviz.models.protocol import Examples
 from hateviz.models.settings import Settings
 from hateviz.progress import Progress
 from hateviz.schema import Scores
 
 
-class Majority(Model[Settings]):
+class Majority(BuiltInModel[Settings]):
     settings_class = Settings
 
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:

@@ -5,7 +5,6 @@ from importlib import import_module
 from typing import Any
 
 from hateviz.errors import unknown
-from hateviz.models.base import Model
 
 
 @dataclass(frozen=True)
@@ -16,10 +15,9 @@ class Recipe:
     """Set where cross-validation is cheap enough to do unasked."""
 
     @property
-    def model_class(self) -> type[Model[Any]]:
+    def model_class(self) -> Any:  # OLD
         module, name = self.location.split(":")
-        found: type[Model[Any]] = getattr(import_module(f"hateviz.models.recipes.{module}"), name)
-        return found
+        return getattr(import_module(f"hateviz.models.recipes.{module}"), name)
 
 
 RECIPES = {
@@ -37,16 +35,10 @@ RECIPES = {
     "cnn": Recipe("baselines:Cnn", "Baseline: Kim's convolutional network."),
 }
 
-FINE_TUNED = "hugging-face"
-"""A kind of checkpoint that is loaded, never trained."""
-_LOADABLE = {**RECIPES, FINE_TUNED: Recipe("transformer:FineTuned", "A fine-tuned Hugging Face classifier.")}
+FINE_TUNED = "hugging-face"  # OLD
 
 
 def find_recipe(name: str) -> Recipe:
     if name not in RECIPES:
         raise unknown("recipe", name, RECIPES)
     return RECIPES[name]
-
-
-def loadable_class(name: str) -> type[Model[Any]]:
-    return (_LOADABLE.get(name) or find_recipe(name)).model_class

@@ -93,6 +93,13 @@ def build_empty(values: dict[str, Any], kind: Any) -> Any:
     )
 
 
+def truncating(tokenizer: Tokenizer, config: Any, max_tokens: int) -> Tokenizer:
+    """The tokenizer, set to cut a text where the architecture must. Some keep two positions for themselves."""
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(min(max_tokens, getattr(config, "max_position_embeddings", 512) - 2))
+    return tokenizer
+
+
 def is_encoder(config: Any) -> bool:
     """Other classifiers find the end of a text by its token ids, and hateviz feeds vectors."""
     return type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_encoder_decoder", False)

@@ -7,11 +7,10 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
-from hateviz.features.sentence_vectors import unit_rows
-from hateviz.models.nn import hub
-from hateviz.models.nn.base import padded
-from hateviz.models.nn.device import best_device, device_of, seeded
-from hateviz.models.nn.training import batches_for_prediction
+from hateviz.features import hub
+from hateviz.features.batches import batches_for_prediction, padded
+from hateviz.features.device import best_device, device_of, seeded
+from hateviz.features.word_vectors import unit_rows
 from hateviz.schema import Floats
 from hateviz.text.repair import repair
 
@@ -21,11 +20,10 @@ _MOST_TOKENS, _MOST_REMEMBERED = 128, 50_000
 class MeanOfStates:
     def __init__(self, source: str) -> None:
         with seeded(0):
-            body, self._tokenizer, _ = hub.load_pretrained(source, AutoModel)
+            body, tokenizer, _ = hub.load_pretrained(source, AutoModel)
         self._body = body.to(best_device()).eval()
         self._known: dict[str, Floats] = {}
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(min(_MOST_TOKENS, getattr(body.config, "max_position_embeddings", 512) - 2))
+        self._tokenizer = hub.truncating(tokenizer, body.config, _MOST_TOKENS)
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Recent texts are remembered: picking rows, adapting and explaining all ask for the same ones."""

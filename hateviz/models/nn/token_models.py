@@ -2,25 +2,27 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from hateviz.features.batches import padded
 from hateviz.features.defaults import DEFAULT_VECTORS
+from hateviz.features.device import best_device, device_of, seeded
 from hateviz.features.state import State
 from hateviz.features.word_vectors import Vectors, open_vectors, restore_vectors
 from hateviz.formats.vectors import check_vectors
-from hateviz.models.base import Examples, Model, S
-from hateviz.models.nn.device import best_device, device_of, load_weights, seeded, weights_of
-from hateviz.models.nn.training import Feed, TrainingSettings, infer, train_network
+from hateviz.models.nn.capabilities import Trace
+from hateviz.models.nn.network_model import MaxTokens, NetworkModel
+from hateviz.models.nn.training import Feed, TrainingSettings, train_network
+from hateviz.models.protocol import Examples
 from hateviz.models.settings import Steps, count, rate
 from hateviz.places import given_path
 from hateviz.progress import Progress
-from hateviz.schema import Ints, Scores
+from hateviz.schema import Ints
 from hateviz.text.steps import ENGLISH_ONLY, Tokens, token_texts, tokenize
 
 Size = Annotated[int, count("Units in each direction of the recurrent layer.")]
@@ -28,7 +30,6 @@ DropoutRate = Annotated[float, rate("The share of hidden units dropped in traini
 InputDropout = Annotated[float, rate("The share of the word vectors' units dropped in training.")]
 WordDropout = Annotated[float, rate("The share of tokens blanked in training.")]
 Flatten = Annotated[float, Field(ge=0, le=1, description="Even out the word vectors' lengths: 0 not at all, 1 fully.")]
-MaxTokens = Annotated[int, count("Tokens past this many are not read.")]
 VectorSource = Annotated[
     str,
     Field(
@@ -64,54 +65,11 @@ class VectorSettings(TokenSettings):
         return [*super().english_only(), *([f"vectors={DEFAULT_VECTORS}"] if self.vectors == DEFAULT_VECTORS else [])]
 
 
-@dataclass(frozen=True)
-class Trace:
-    """One text as a network takes it. A text with no tokens is one blank that no word owns."""
-
-    vectors: Tensor
-    baseline: Tensor
-    """The same text with its words blanked."""
-    owners: list[int]
-    """For each position, the word that it came from, or -1."""
-
-
-class Differentiable(Model[S]):
-    """A model that is one network from token vectors to logits, so gradients can explain it."""
-
-    network: nn.Module
-
-    @abstractmethod
-    def feed(self, texts: Sequence[str]) -> Feed: ...
-
-    @abstractmethod
-    def trace(self, text: str) -> Trace: ...
-
-    def logits(self, texts: Sequence[str]) -> Scores:
-        logits = infer(self.network, self.feed(texts))
-        return {task.name: z.numpy().astype(np.float64) for task, z in zip(self.tasks, logits, strict=True)}
-
-    def words_read(self, text: str) -> Iterable[int]:
-        return [owner for owner in self.trace(text).owners if owner >= 0]
-
-
-def padded(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
-    """Ids filled up with 0, and their mask. An empty row counts as one blank."""
-    lengths = np.array([max(1, len(row)) for row in rows])
-    ids = np.zeros((len(rows), lengths.max()), dtype=np.int64)
-    for target, row in zip(ids, rows, strict=True):
-        target[: len(row)] = row
-    mask = np.arange(ids.shape[1]) < lengths[:, None]
-    return torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device)
-
-
 T = TypeVar("T", bound=TokenSettings)
 V = TypeVar("V", bound=VectorSettings)
 
 
-class TokenModel(Differentiable[T], Generic[T]):
-    @abstractmethod
-    def build(self) -> nn.Module: ...
-
+class TokenModel(NetworkModel[T]):
     @abstractmethod
     def prepare(self, train: list[list[str]], dev: list[list[str]], progress: Progress) -> None:
         """Settle the vocabulary or the vectors."""
@@ -165,16 +123,8 @@ class TokenModel(Differentiable[T], Generic[T]):
         data = (self.feed(train.texts), train.labels), (self.feed(dev.texts), dev.labels)
         train_network(network, self.tasks, *data, self.settings, seed, progress)
 
-    def state(self) -> State:
-        return State().add("network", weights_of(self.network))
 
-    def restore(self, state: State) -> None:
-        with seeded(0):
-            self.network = self.build()
-        load_weights(self.network, state.part("network"))
-
-
-class VectorModel(TokenModel[V], Generic[V]):
+class VectorModel(TokenModel[V]):
     vectors: Vectors
 
     def prepare(self, train: list[list[str]], dev: list[list[str]], progress: Progress) -> None:

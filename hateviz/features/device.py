@@ -8,7 +8,6 @@ import torch
 from torch import nn
 
 from hateviz.errors import HatevizError, first_line, quoted
-from hateviz.features.state import State
 
 
 def best_device() -> torch.device:
@@ -42,12 +41,3 @@ def without_denormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
-
-
-def weights_of(network: nn.Module) -> State:
-    return State({name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()})
-
-
-def load_weights(network: nn.Module, state: State) -> None:
-    network.load_state_dict({name: torch.tensor(array) for name, array in state.arrays.items()})
-    network.to(best_device()).eval().requires_grad_(False)

@@ -1,0 +1,78 @@
+"""What the transformers share: a Hugging Face tokenizer, and a body that is fed vectors."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from hateviz.features import hub
+from hateviz.features.batches import padded
+from hateviz.features.device import device_of
+from hateviz.features.state import State
+from hateviz.models.nn.capabilities import Trace
+from hateviz.models.nn.network_model import MaxTokens, WithAttention
+from hateviz.models.nn.training import Feed
+from hateviz.models.settings import Settings
+from hateviz.schema import Ints
+from hateviz.text.repair import repair, repair_with_spans
+from hateviz.text.words import split_words
+
+
+class SubwordSettings(Settings):
+    max_tokens: MaxTokens = 128
+
+
+R = TypeVar("R", bound=SubwordSettings)
+
+
+def read_with_attention(body: Any, vectors: Tensor, mask: Tensor, readers: Tensor) -> tuple[Any, Tensor | None]:
+    """The body's output. For one text, also the last layer's attention from the `readers` to each token."""
+    output = body(inputs_embeds=vectors, attention_mask=mask.long(), output_attentions=len(mask) == 1)
+    attentions = getattr(output, "attentions", None)
+    return output, (readers[:, None] @ attentions[-1].mean(1)).squeeze(1) if attentions else None
+
+
+class SubwordModel(WithAttention[R]):
+    """Its network keeps the Hugging Face model as `body`."""
+
+    config: dict[str, Any]
+
+    def use_pretrained(self, config: Any, tokenizer: Tokenizer) -> None:
+        self.config = json.loads(config.to_json_string(use_diff=False))
+        self.config.pop("_name_or_path", None)
+        self._tokenizer = hub.truncating(tokenizer, config, self.settings.max_tokens + 2)
+
+    def feed(self, texts: Sequence[str]) -> Feed:
+        encoded = [encoding.ids for encoding in self._tokenizer.encode_batch([repair(text) for text in texts])]
+
+        def inputs(network: Any, rows: Ints) -> tuple[Tensor, Tensor]:
+            ids, mask = padded([encoded[row] for row in rows], device_of(network))
+            return network.body.get_input_embeddings()(ids), mask
+
+        return Feed(np.array([max(1, len(ids)) for ids in encoded]), inputs)
+
+    def trace(self, text: str) -> Trace:
+        repaired, spans = repair_with_spans(text)
+        words = split_words(text)
+        starts = [word.start for word in words]
+        owners = []
+        for start, end in self._tokenizer.encode(repaired).offsets:
+            last = spans[end - 1][0] if spans and end > start else end - 1
+            owner = bisect_right(starts, last) - 1
+            owners.append(owner if end > start and owner >= 0 and last < words[owner].end else -1)
+        vectors = self.feed([text]).inputs(self.network, np.arange(1))[0]
+        is_marker = torch.tensor([owner < 0 for owner in owners or [-1]], device=vectors.device)
+        return Trace(vectors, vectors * is_marker[:, None], owners or [-1])
+
+    def state(self) -> State:
+        state = super().state()
+        return State(state.arrays, {"config": self.config, "tokenizer": self._tokenizer.to_str(), **state.extras})
+
+    def restore(self, state: State) -> None:
+        self.use_pretrained(hub.safe_config(state.extras["config"]), Tokenizer.from_str(state.extras["tokenizer"]))
+        super().restore(state)

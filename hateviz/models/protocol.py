@@ -1,0 +1,117 @@
+"""A model is one method, `predict`. Everything else is a capability that a model may have.
+
+Scores, errors, slices, checks, occlusion, what-if, thresholds and adapting work for any `Model`. Code that needs
+more asks for it, with `isinstance(model, Capability)`. Gradients and coupling need torch: see `nn/capabilities.py`.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from hateviz.features.state import DiskCache, State
+from hateviz.progress import Progress
+from hateviz.schema import Bools, Floats, Ints, Labels, Scores, Tasks
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Texts to learn from. A negative label means that the row teaches that task nothing."""
+
+    texts: list[str]
+    labels: Labels
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, rows: Ints | Bools) -> "Examples":
+        positions = np.arange(len(self))[rows]
+        return Examples([self.texts[i] for i in positions], {k: v[positions] for k, v in self.labels.items()})
+
+    def __add__(self, other: "Examples") -> "Examples":
+        labels = {task: np.concatenate([values, other.labels[task]]) for task, values in self.labels.items()}
+        return Examples(self.texts + other.texts, labels)
+
+
+class Model(Protocol):
+    def predict(self, texts: Sequence[str]) -> Scores:
+        """For each task, probabilities as texts by classes. A `Predictor` says what the tasks and classes are."""
+
+
+@runtime_checkable
+class HasLogits(Protocol):
+    def logits(self, texts: Sequence[str]) -> Scores:
+        """The scores before the softmax, which keep their precision where a probability rounds to 0 or 1."""
+
+
+@runtime_checkable
+class Trainable(Model, Protocol):
+    settings: Any
+    notes: dict[str, Any]
+    disk_cache: DiskCache
+
+    def __init__(self, tasks: Tasks, settings: Any) -> None: ...
+
+    def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
+        """Start from nothing."""
+
+
+@runtime_checkable
+class HasQuickFolds(Protocol):
+    def learn_with_folds(self, train: Examples, fold_of_row: Ints, seed: int, progress: Progress) -> Scores:
+        """Learn, and give each row's logits from out of fold. Folds may share what no label went into."""
+
+
+@runtime_checkable
+class Savable(Protocol):
+    tasks: Tasks
+    settings: Any
+    notes: dict[str, Any]
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...
+
+
+@runtime_checkable
+class HasSubmodels(Protocol):
+    def submodel(self, task: str) -> Model:
+        """The model that answers this task. Its capabilities are the ones that explain the answer."""
+
+
+@runtime_checkable
+class SkipsWords(Protocol):
+    def words_read(self, text: str) -> Iterable[int] | None:
+        """Which of the text's words survive preprocessing and truncation; None for all."""
+
+
+@runtime_checkable
+class HasContributions(Protocol):
+    def contributions(self, text: str, task: str) -> Floats:
+        """Words by classes. With the intercept, each column adds up to that class's logit exactly."""
+
+
+@runtime_checkable
+class HasFeatureGroups(Protocol):
+    def group_contributions(self, text: str, task: str) -> dict[str, Floats]:
+        """What each group of features adds to each class's logit."""
+
+
+@runtime_checkable
+class HasAttention(Protocol):
+    def attention(self, text: str) -> tuple[Floats, list[int]] | None:
+        """A weight for each token, and the word that each token came from; None if the architecture has none."""
+
+
+def softmax(logits: Floats) -> Floats:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    probabilities: Floats = powers / powers.sum(axis=-1, keepdims=True)
+    return probabilities
+
+
+def logits_of(model: Model, texts: Sequence[str]) -> Scores:
+    """Any model's logits: its own, or the logarithms of its probabilities."""
+    if isinstance(model, HasLogits):
+        return model.logits(texts)
+    return {task: np.log(np.asarray(p, dtype=np.float64) + 1e-30) for task, p in model.predict(texts).items()}
