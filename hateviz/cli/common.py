@@ -86,16 +86,22 @@ def flag_names(context: typer.Context) -> AbstractContextManager[None]:
 
 
 def command(
-    name: str | None = None, *, group: typer.Typer = app, show: Callable[[Any], None] = output.show, asks: str = ""
+    name: str | None = None,
+    *,
+    group: typer.Typer = app,
+    show: Callable[[Any], None] = output.show,
+    asks: str = "",
+    only_at_terminal: bool = False,
 ) -> Callable[[Callable[..., object]], object]:
     """Make a command of a function that takes the open workspace and the flags, and returns what to print.
 
     It gains --json. With `asks`, a question that may quote `{argument}`, it gains --yes too.
+    `only_at_terminal` spares the question to scripts that were written before the command asked it.
     """
 
     def register(function: Callable[..., object]) -> object:
         def run(context: typer.Context, json: bool, yes: bool = False, **flags: Any) -> None:
-            if asks and not yes:
+            if asks and not yes and (sys.stdin.isatty() or not only_at_terminal):
                 _confirm(asks.format(**flags))
             # Whatever a library prints must not mix with the JSON.
             with redirect_stdout(sys.stderr), flag_names(context), output.progress_bar() as report:
@@ -105,10 +111,10 @@ def command(
                     result = function(workspace, **flags)
             output.finish(result, json, show)
 
-        first, *own = signature(function).parameters.values()
+        first, *declared = signature(function).parameters.values()
         switches = {"yes": Yes, "json": AsJson} if asks else {"json": AsJson}
         added = [Parameter(key, first.kind, default=False, annotation=kind) for key, kind in switches.items()]
-        parameters = [Parameter("context", first.kind, annotation=typer.Context), *own, *added]
+        parameters = [Parameter("context", first.kind, annotation=typer.Context), *declared, *added]
         run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return group.command(name or function.__name__.replace("_", "-"), help=function.__doc__)(run)
@@ -116,15 +122,15 @@ def command(
     return register
 
 
-def pairs(given: Sequence[str] | None, flag: str) -> dict[str, str]:
-    for item in given or ():
+def pairs(items: Sequence[str] | None, flag: str) -> dict[str, str]:
+    for item in items or ():
         if "=" not in item:
             raise HatevizError(f"{flag} {quoted(item)} has no equals sign. Write it as {flag} NAME=VALUE.")
-    return {key.strip(): value.strip() for key, _, value in (item.partition("=") for item in given or ())}
+    return {key.strip(): value.strip() for key, _, value in (item.partition("=") for item in items or ())}
 
 
 def _confirm(question: str) -> None:
-    print(f"{output.harmless(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    print(f"{output.escaped(question)} [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise HatevizError("Nothing was changed. Answer y, or give --yes.")
 
@@ -150,5 +156,5 @@ def run_command(commands: typer.Typer, arguments: Sequence[str]) -> int:
             f"{error.filename or 'A file'}: {error.strerror or error}. "
             f"Check the path, its permissions and the free space."
         )
-    print("\n".join(map(output.harmless, message.split("\n"))), file=sys.stderr)
+    print("\n".join(map(output.escaped, message.split("\n"))), file=sys.stderr)
     return REFUSED

@@ -17,9 +17,12 @@ _QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 1.0, 5.0
 Report = Callable[[float, str], None]
 
 
-def harmless(text: str) -> str:
+def escaped(text: str) -> str:
     """A text cannot move the cursor or recolour the terminal."""
     return _CONTROL.sub(" ", text)
+
+
+harmless = escaped
 
 
 def prepare_streams() -> None:
@@ -30,7 +33,7 @@ def prepare_streams() -> None:
 
 class WarningHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"Note: {harmless(record.getMessage())}", file=sys.stderr)
+        print(f"Note: {escaped(record.getMessage())}", file=sys.stderr)
 
 
 def progress_bar() -> AbstractContextManager[Report]:
@@ -50,7 +53,7 @@ def _bar() -> Iterator[Report]:
     )
     with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Working", total=None)
-        yield lambda fraction, message: bar.update(task, total=1, completed=fraction, description=harmless(message))
+        yield lambda fraction, message: bar.update(task, total=1, completed=fraction, description=escaped(message))
 
 
 def _occasional_lines() -> Report:
@@ -59,7 +62,7 @@ def _occasional_lines() -> Report:
     def report(fraction: float, message: str) -> None:
         nonlocal due
         if time.monotonic() > due:
-            print(f"{fraction:4.0%} {harmless(message)}", file=sys.stderr, flush=True)
+            print(f"{fraction:4.0%} {escaped(message)}", file=sys.stderr, flush=True)
             due = time.monotonic() + _SECONDS_BETWEEN_LINES
 
     return report
@@ -67,7 +70,7 @@ def _occasional_lines() -> Report:
 
 def finish(result: Any, as_json: bool, for_people: Callable[[Any], None]) -> None:
     for warning in result.get("warnings", ()) if isinstance(result, dict) else ():
-        print(f"Warning: {harmless(warning)}", file=sys.stderr)
+        print(f"Warning: {escaped(warning)}", file=sys.stderr)
     if as_json:
         print(json.dumps(result, allow_nan=False))
     else:
@@ -76,12 +79,12 @@ def finish(result: Any, as_json: bool, for_people: Callable[[Any], None]) -> Non
 
 def _cell(value: Any) -> str:
     if isinstance(value, Mapping):
-        return "; ".join(f"{harmless(str(key))}: {_cell(item)}" for key, item in value.items())
+        return "; ".join(f"{escaped(str(key))}: {_cell(item)}" for key, item in value.items())
     if isinstance(value, list | tuple):
         return ", ".join(map(_cell, value))
     if isinstance(value, float):
         return f"{value:.3f}" if abs(value) >= 0.0005 or not value else f"{value:.0e}"
-    return "-" if value is None else harmless(str(value))
+    return "-" if value is None else escaped(str(value))
 
 
 def table(records: Sequence[Mapping[str, Any]], columns: Sequence[str] | None = None) -> None:
@@ -93,12 +96,12 @@ def table(records: Sequence[Mapping[str, Any]], columns: Sequence[str] | None = 
         print("None.")
         return
     names = columns or list(records[0])
-    drawn = Table(box=None, pad_edge=False)
+    grid = Table(box=None, pad_edge=False)
     for name in names:
-        drawn.add_column(Text(harmless(name)), overflow="fold")
+        grid.add_column(Text(escaped(name)), overflow="fold")
     for record in records[:_ROWS_SHOWN]:
-        drawn.add_row(*(Text(_cell(record[name])) for name in names))
-    Console(width=None if sys.stdout.isatty() else 160).print(drawn)
+        grid.add_row(*(Text(_cell(record[name])) for name in names))
+    Console(width=None if sys.stdout.isatty() else 160).print(grid)
     if len(records) > _ROWS_SHOWN:
         print(f"... and {len(records) - _ROWS_SHOWN:,} more. --json prints them all.")
 

@@ -23,11 +23,11 @@ expect.set_options(timeout=30_000)
 
 @contextmanager
 def chromium():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not found:
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
         unavailable("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=QUIET)
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 @contextmanager
@@ -189,5 +189,7 @@ class Visitor:
         expect(self.main).to_contain_text(text)
         return self
 
-    def row_on_desk(self):
-        return self.page.locator(".hv-desk [data-row]").get_attribute("data-row")
+    def row_to_label(self):
+        return self.page.locator(":is(.hv-labeller, .hv-desk) [data-row]").get_attribute("data-row")
+
+    row_on_desk = row_to_label

@@ -40,16 +40,16 @@ def test_the_whole_loop_on_the_sample(visit, workspace):
     )
     before, fixed = labels_of(workspace, "sample", "HS"), {}
     for _ in range(12):
-        row = user.row_on_desk()
+        row = user.row_to_label()
         fixed[row] = "0" if before[row] == "1" else "1"
         for key in {"0": "0", "1": "110"}[fixed[row]]:
             page.keyboard.press(key)
     page.keyboard.press("u")
-    assert user.row_on_desk() == row
+    assert user.row_to_label() == row
     del fixed[row]
     user.sees("All saved")
     page.reload()
-    assert user.settle().row_on_desk() == row
+    assert user.settle().row_to_label() == row
 
     user.go("Train").sees("11 training labels changed").click("Retrain on today's labels")
     expect(page.locator("h1")).to_have_text("Compare")
@@ -74,7 +74,7 @@ def test_the_whole_loop_by_keyboard(visit, trained):
     user.tab_to("Split").page.keyboard.type("train")
     user.settle().keys("ArrowDown", "Enter").tab_to("Relabel").keys("Enter")
     user.tab_to("Queue").page.keyboard.type("random")
-    row = user.settle().keys("ArrowDown", "Enter").row_on_desk()
+    row = user.settle().keys("ArrowDown", "Enter").row_to_label()
     key, label = {"rude": ("1", "not-rude"), "not-rude": ("2", "rude")}[labels_of(trained)[row]]
     user.keys(key).sees("1 done in train").tab_to("Retrain and compare").keys("Enter")
     expect(user.page.locator("h1")).to_have_text("Compare")
@@ -113,7 +113,7 @@ def test_a_spreadsheet_and_an_outside_models_predictions(visit, workspace, tmp_p
     split = workspace.rows("mine").set_index("id").split["p7"]
     assert [row["id"] for row in workspace.errors("predictions", split)] == ["p7"]
     user.go("Overview").click("Find them").sees("An estimated")
-    assert user.row_on_desk() == "p7"
+    assert user.row_to_label() == "p7"
     user.page.keyboard.press(str(["food", "sport", "travel"].index(right) + 1))
     with user.sees("All saved").go("Data").click("Export").download("Download").open("rb") as file:
         assert [cell.value for cell in openpyxl.load_workbook(file).active[9]] == ["p7", frame.text[7], right]
@@ -140,7 +140,7 @@ def test_from_no_labels_to_a_first_model(visit, workspace, tmp_path):
         "Add the task"
     ).click("Start labelling")
     for _ in range(30):
-        user.page.keyboard.press("2" if TRIGGER in frame.set_index("id").text[user.row_on_desk()] else "1")
+        user.page.keyboard.press("2" if TRIGGER in frame.set_index("id").text[user.row_to_label()] else "1")
     user.sees("All saved").click("Train a model on these labels").page.locator(".st-key-train button").click()
     user.sees("Training linear: done").click("Open it").sees("Macro-F1 is")
     assert workspace.model("linear").predict([f"{TRIGGER} threat"]).label[0] == "rude"
@@ -159,7 +159,7 @@ def test_shift_leads_to_a_repair_that_is_scored_on_other_rows(visit, workspace):
     user.sees("Picked on the map in train").settle()
     user.click("Next: label the rows that repair the run").click("Set half aside and start")
     for _ in range(40):
-        row = truth.loc[user.row_on_desk()]
+        row = truth.loc[user.row_to_label()]
         for key in row.HS + (row.TR + row.AG) * (row.HS == "1"):
             user.page.keyboard.press(key)
     user.sees("All saved").click("Retrain and compare")

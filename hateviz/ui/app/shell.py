@@ -13,6 +13,7 @@ from hateviz.ui.app import sidebar
 from hateviz.ui.components import screen
 from hateviz.ui.state import access, address, session
 from hateviz.ui.state.controls import ControlNaming
+from hateviz.ui.state.tab import this_tab
 
 # Streamlit would fetch a named icon from the network.
 _ICON = (
@@ -36,7 +37,7 @@ def _is_admitted() -> bool:
     st.title("hateviz")
     if st.user.get("is_logged_in"):
         screen.notice(
-            f"{st.user.get('email') or 'This explanation'} is not on the list of who may enter. "
+            f"{st.user.get('email') or 'This account'} is not on the list of who may enter. "
             f"Ask whoever runs this server.",
             "bad",
         )
@@ -70,15 +71,17 @@ def run() -> None:
         for name, (title, icon) in address.PAGES.items()
     }
     page = st.navigation(list(pages.values()), position="hidden")
-    if going := st.session_state.pop("going", None):
+    tab = this_tab()
+    if going := tab.going:
+        tab.going = None
         st.switch_page(pages[going[0]], query_params=going[1])
     st.set_page_config(page_title=f"{page.title} \u00b7 hateviz", page_icon=_ICON)
     st.html(f"<style>{screen.asset('*.css')}{figure.STYLE}{_BLUR * (address.get('blur') == '1')}</style>")
     try:
         if not _is_admitted():
             return
-        st.session_state["lists"] = {}
-        with session.tab().busy, st.sidebar:  # an action that is under way ends first
+        tab.row_links = {}
+        with tab.busy, st.sidebar:  # an action that is under way ends first
             sidebar.draw(pages)
         st.title(page.title, anchor=False)
         with st.container(key="messages"):

@@ -9,6 +9,7 @@ from hateviz.errors import quoted
 from hateviz.ui.components import screen
 from hateviz.ui.components.markup import h
 from hateviz.ui.state import address, guard, session
+from hateviz.ui.state.tab import this_tab
 from hateviz.workspace.labels.labelling import annotator_name
 from hateviz.workspace.records import Dataset
 from hateviz.workspace.scope import Scope, open_scope, usual_split
@@ -59,14 +60,18 @@ def draw(pages: Mapping[str, Any]) -> None:
             st.page_link(page, query_params=address.of_page(name, {}), width="stretch")
 
 
+def split() -> str:
+    return this_tab().chosen["split"]
+
+
 def dataset() -> Dataset | None:
-    name = st.session_state["chosen"].get("dataset")
+    name = this_tab().chosen.get("dataset")
     return session.storage().dataset(name) if name else None
 
 
 def scope(needs_run: bool = False) -> Scope:
     """What the sidebar has chosen. If the page cannot work on that, it says what to do next and stops."""
-    data, chosen = dataset(), st.session_state["chosen"]
+    data, chosen = dataset(), this_tab().chosen
     if data is None:
         screen.next_step("There is no dataset yet.", "Import or fetch one", "data", {"tab": "import"})
         st.stop()
@@ -74,7 +79,7 @@ def scope(needs_run: bool = False) -> Scope:
         screen.next_step(f"{quoted(data.name)} has no classes yet.", "Name them", "data", {"tab": "classes"})
         st.stop()
     with screen.working("catch-up") as progress:
-        found = open_scope(
+        opened = open_scope(
             session.storage(),
             data.name,
             run=chosen.get("run"),
@@ -82,11 +87,11 @@ def scope(needs_run: bool = False) -> Scope:
             split=chosen["split"],
             progress=progress,
         )
-    if needs_run and found.run is None:
+    if needs_run and opened.run is None:
         screen.next_step(
             f"{quoted(data.name)} has no run yet. Train one, or bring your own model on the Data page.",
             "Train a model",
             "train",
         )
         st.stop()
-    return found
+    return opened

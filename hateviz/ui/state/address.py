@@ -1,4 +1,4 @@
-"""The page's address is its state, so a reload, Back and a pasted link all show the same view."""
+"""What a page shows is in its address, so a reload, Back and a pasted link all show the same view."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -6,6 +6,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
+
+from hateviz.ui.state.tab import this_tab
 
 PAGES = {
     "overview": ("Overview", "dashboard"),
@@ -41,7 +43,7 @@ def of_page(page: str | None, changes: Changes) -> dict[str, str]:
     now = st.query_params.to_dict()
     if page is None:
         return _merged(now, changes)
-    return _merged({name: now.get(name) for name in CARRIED} | st.session_state.get("chosen", {}), changes)
+    return _merged({name: now.get(name) for name in CARRIED} | this_tab().chosen, changes)
 
 
 def of_dataset(name: str) -> dict[str, str | None]:
@@ -56,9 +58,9 @@ def href(page: str | None, changes: Changes) -> str:
 def go(page: str | None, changes: Changes | None = None) -> None:
     """From a callback. Outside one, follow it with `st.rerun()`."""
     if page is None:
-        st.query_params.from_dict(_merged(st.session_state.get("chosen", {}), of_page(None, {}) | dict(changes or {})))
+        st.query_params.from_dict(_merged(this_tab().chosen, of_page(None, {}) | dict(changes or {})))
     else:
-        st.session_state["going"] = page, of_page(page, changes or {})
+        this_tab().going = page, of_page(page, changes or {})
 
 
 def _bound(

@@ -13,13 +13,20 @@ _SIDEBAR = {
     "annotator": "'Labelling as' in the sidebar",
 }
 _PLACES = {
-    "Import on the Data page": ("import_data",),
-    "Fetch on the Data page": ("fetch",),
-    "Export on the Data page": ("export", "export_run", "predict"),
+    "'Import' on the Data page": ("import_data",),
+    "'Fetch' on the Data page": ("fetch",),
+    "'Export' on the Data page": ("export", "export_run", "predict"),
     "'Label file' on the Data page": ("relabel",),
     "'Bring a model' on the Data page": ("import_predictions", "add_checkpoint", "apply"),
-    "Classes on the Data page": ("add_task", "add_class", "rename_class", "merge_classes"),
-    "Manage on the Data page": ("split", "set_aside", "purge", "delete_run", "delete_dataset"),
+    "'Classes' on the Data page": (
+        "add_task",
+        "rename_task",
+        "merge_tasks",
+        "add_class",
+        "rename_class",
+        "merge_classes",
+    ),
+    "'Manage' on the Data page": ("split", "set_aside", "remove_split", "purge", "delete_run", "delete_dataset"),
     "the Train page": ("train", "retrain"),
     "the Relabel page": ("queue",),
 }

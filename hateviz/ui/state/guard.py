@@ -12,9 +12,7 @@ import numpy as np
 
 from hateviz.errors import HatevizError, quoted
 from hateviz.ui.state import session
-from hateviz.ui.state.session import Stamp
-
-__all__ = ["Stamp", "acting", "begin_draw", "check", "note_click", "stamp"]
+from hateviz.ui.state.tab import Stamp, Tab, this_tab
 
 
 def _digest(value: object) -> object:
@@ -24,7 +22,7 @@ def _digest(value: object) -> object:
     return [_digest(part) for part in value] if isinstance(value, tuple | list) else repr(value)
 
 
-def _now(tab: session.Tab) -> Stamp:
+def _now(tab: Tab) -> Stamp:
     """Labels are no part of it: a team changes them all the time."""
     storage, name = session.storage(), tab.chosen.get("dataset")
     if name is None or name not in storage.dataset_names():
@@ -36,22 +34,22 @@ def _now(tab: session.Tab) -> Stamp:
 
 def begin_draw(chosen: dict[str, str]) -> None:
     """The sidebar has made its choices."""
-    tab = session.tab()
+    tab = this_tab()
     tab.chosen = chosen
     tab.drawn_before, tab.drawn = tab.drawn, _now(tab)
 
 
 def stamp(on: object = None) -> Stamp:
-    return session.tab().drawn._replace(on=_digest(on))
+    return this_tab().drawn._replace(on=_digest(on))
 
 
 def note_click(drawn: Stamp) -> None:
     """A button's callback. It gets the stamp from the draw that was clicked on, before the page runs again."""
-    session.tab().clicked = drawn
+    this_tab().clicked = drawn
 
 
 def check(drawn: Stamp, on: object = None) -> None:
-    now = _now(session.tab())
+    now = _now(this_tab())
     if drawn.actions != now.actions:
         raise HatevizError("That click came while the last one was being carried out, so it did nothing.")
     if drawn.dataset and drawn.dataset_id != now.dataset_id and now.dataset in (None, drawn.dataset):
@@ -63,7 +61,7 @@ def check(drawn: Stamp, on: object = None) -> None:
 @contextmanager
 def acting(drawn: Stamp) -> Iterator[None]:
     """Around a change. It uses up every stamp drawn so far, unless the change is refused."""
-    tab = session.tab()
+    tab = this_tab()
     with tab.busy:
         check(drawn)
         tab.actions += 1

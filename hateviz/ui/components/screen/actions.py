@@ -12,6 +12,7 @@ from hateviz.ui.components.markup import h
 from hateviz.ui.components.screen.drawing import notice, show
 from hateviz.ui.state import guard, session
 from hateviz.ui.state.controls import ControlNaming
+from hateviz.ui.state.tab import Stamp, this_tab
 
 Controls = Mapping[str, str] | None
 """A form's labels, by the argument that each sets."""
@@ -33,7 +34,7 @@ def clicked(label: str, on: object = None, draw: Callable[..., bool] = st.button
     if not draw(label, on_click=guard.note_click, args=(stamp,), **button):
         return False
     with refusals():
-        guard.check(session.tab().clicked, on)
+        guard.check(this_tab().clicked, on)
         return True
     return False
 
@@ -80,11 +81,11 @@ def action(
 
 def attempt(do: Callable[[], object], done: str = "", controls: Controls = None) -> None:
     """`action` for a button that the caller drew. It cannot tell a click on a page that was half redrawn."""
-    _run(do, done, controls, session.tab().drawn_before)
+    _run(do, done, controls, this_tab().drawn_before)
 
 
-def _run(do: Callable[[], object], done: str, controls: Controls, drawn: guard.Stamp) -> None:
-    tab = session.tab()  # first: once another click has come, any call to Streamlit ends this run
+def _run(do: Callable[[], object], done: str, controls: Controls, drawn: Stamp) -> None:
+    tab = this_tab()  # first: once another click has come, any call to Streamlit ends this run
     with refusals(controls):
         with guard.acting(drawn):
             outcome = do()
@@ -97,10 +98,10 @@ def redraw(message: str = "") -> None:
     """After something has been done. Any open menu closes."""
     if message:
         session.tell(message)
-    session.tab().actions += 1
+    this_tab().actions += 1
     st.rerun()
 
 
 def menu(label: str, **more: Any) -> Any:
     """A popover that is filled only while `.open`, and that closes once something has been done."""
-    return st.popover(label, key=f"menu-{label}-{session.tab().actions}", on_change="rerun", **more)
+    return st.popover(label, key=f"menu-{label}-{this_tab().actions}", on_change="rerun", **more)

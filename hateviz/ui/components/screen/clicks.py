@@ -1,10 +1,10 @@
 """What a click on a link or a button inside markup does."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-import streamlit as st
 from markupsafe import Markup
 
 from hateviz.errors import HatevizError, counted, quoted
@@ -14,7 +14,8 @@ from hateviz.ui.components import markup
 from hateviz.ui.components.markup import h
 from hateviz.ui.state import address, guard, session
 from hateviz.ui.state.controls import ControlNaming
-from hateviz.workspace.datasets import browsing, splitting
+from hateviz.ui.state.tab import Stamp, this_tab
+from hateviz.workspace.datasets import excluding, row_lists
 from hateviz.workspace.labels import labelling
 from hateviz.workspace.records import Answer
 from hateviz.workspace.scope import Scope
@@ -29,14 +30,14 @@ def rows_link(
     css: str = "hv-link",
 ) -> Markup:
     """Leads to any list of rows. The list is stored only once somebody follows it."""
-    offered = st.session_state.setdefault("lists", {})
-    offered[token := f"{scope.data.id}/{scope.split}/{title}"] = scope.data.name, scope.split, title, rows
-    return markup.button(content, {"do": "list", "token": token, "page": page}, css)
+    link = f"{page}/{scope.split}/{title}"
+    this_tab().row_links[link] = partial(open_rows, scope.data.name, scope.split, title, rows, page)
+    return markup.button(content, {"do": "list", "link": link}, css)
 
 
 def open_rows(dataset: str, split: str, title: str, rows: Ints | list[int] | Callable[[], Ints], page: str) -> None:
     storage = session.storage()
-    key = browsing.keep_list(
+    key = row_lists.save(
         storage, storage.dataset(dataset), title, np.asarray(rows() if callable(rows) else rows, dtype=np.int64)
     )
     address.go(page, {"dataset": dataset, "split": split, "rows": key})
@@ -69,22 +70,24 @@ def _undo(action: dict[str, Any]) -> None:
 
 
 def _follow_list(action: dict[str, Any]) -> None:
-    if offered := st.session_state.get("lists", {}).get(action["token"]):
-        dataset, split, title, rows = offered
-        open_rows(dataset, split, title, rows, action["page"])
+    if follow := this_tab().row_links.get(action["link"]):
+        follow()
 
 
 _ACTIONS: dict[str, Callable[[dict[str, Any]], object]] = {
     "list": _follow_list,
     "label": _label,
     "undo": _undo,
-    "exclude": lambda action: splitting.exclude(
-        session.storage(), action["dataset"], np.array([action["position"]]), action["excluded"]
+    "exclude": lambda action: excluding.exclude(
+        session.storage(),
+        session.storage().dataset(action["dataset"]),
+        np.array([action["position"]]),
+        action["excluded"],
     ),
 }
 
 
-def answer(click: dict[str, Any] | None, drawn: guard.Stamp) -> None:
+def answer(click: dict[str, Any] | None, drawn: Stamp) -> None:
     """`drawn` is what the page showed when it drew the markup."""
     if not click:
         return
