@@ -21,10 +21,10 @@ with main:
     ready = name != "repair" or queue_controls.ready_for_repair(scope)
     with screen.refusals():
         if ready:
-            sitting = queue_controls.sitting(scope, name, overlap, encoder)
+            opened = queue_controls.open_queue(scope, name, overlap, encoder)
             with st.container():
-                screen.note(sitting.queue.note)
-            labeller.draw(scope, sitting, blind, overlap)
+                screen.note(opened.queue.note)
+            labeller.draw(scope, opened, blind, overlap)
 with side:
     if ready:
         queue_controls.next_steps(scope, name, encoder)

@@ -2,21 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
+from hateviz.results.labels import AnnotatorPair
 from hateviz.schema import Floats
-
-
-@dataclass(frozen=True)
-class Pair:
-    first: str
-    second: str
-    n: int
-    agreement: float
-    kappa: float | None
 
 
 def _beyond_chance(observed: float, expected: float) -> float | None:
@@ -35,16 +26,16 @@ def alpha(rows: Sequence[Mapping[str, int]], classes: int) -> float | None:
     return _beyond_chance(observed, (totals.sum() ** 2 - (totals**2).sum()) / (totals.sum() - 1))
 
 
-def pairwise(rows: Sequence[Mapping[str, int]], classes: int) -> list[Pair]:
+def pairwise(rows: Sequence[Mapping[str, int]], classes: int) -> list[AnnotatorPair]:
     """Cohen's kappa for every two people who share a row."""
     tables: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros((classes, classes)))
     for row in rows:
         for first, second in combinations(sorted(row), 2):
             tables[first, second][row[first], row[second]] += 1
     pairs = []
-    for names, table in sorted(tables.items()):
+    for (first, second), table in sorted(tables.items()):
         shares = table / table.sum()
         same = float(np.trace(shares))
-        by_chance = shares.sum(axis=0) @ shares.sum(axis=1)
-        pairs.append(Pair(*names, int(table.sum()), same, _beyond_chance(1 - same, 1 - by_chance)))
+        kappa = _beyond_chance(1 - same, 1 - shares.sum(axis=0) @ shares.sum(axis=1))
+        pairs.append(AnnotatorPair(first=first, second=second, n=int(table.sum()), agreement=same, kappa=kappa))
     return pairs

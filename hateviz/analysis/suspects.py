@@ -6,7 +6,7 @@ the weight of each probe are fitted together, which gives each row a probability
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse
@@ -28,11 +28,10 @@ _PRIOR_WRONG, _PRIOR_RIGHT = 1, 9
 _CHUNK = 20_000
 _STEPS = ("mask_addresses", "lower")
 
-Judge = Callable[["_Views"], Floats]
+Judge = Callable[["_Features"], Floats]
 
 
-@dataclass(frozen=True)
-class Suspicion:
+class Suspicion(NamedTuple):
     wrong: Floats
     """For each row, the probability that its label is wrong."""
     likelier: Ints
@@ -42,21 +41,21 @@ class Suspicion:
 
 
 @dataclass(frozen=True)
-class _Views:
+class _Features:
     tfidf: sparse.csr_matrix
     words: sparse.csr_matrix
     dense: Floats
     tone: Floats
 
-    def take(self, rows: Bools) -> "_Views":
-        return _Views(self.tfidf[rows], self.words[rows], self.dense[rows], self.tone[rows])
+    def take(self, rows: Bools) -> "_Features":
+        return _Features(self.tfidf[rows], self.words[rows], self.dense[rows], self.tone[rows])
 
 
-def _telling(features: sparse.csr_matrix, labels: Ints, classes: int) -> Floats:
+def _class_spread(counts: sparse.csr_matrix, labels: Ints, classes: int) -> Floats:
     """How unevenly each feature falls among the classes (Wang and Manning 2012)."""
     truth = np.eye(classes, dtype=np.float32)[labels]
     overall = (truth.sum(axis=0) + 0.5) / (len(truth) + 0.5 * classes)
-    lift = np.log((features.sign().T @ truth + 8 * overall) / overall)
+    lift = np.log((counts.sign().T @ truth + 8 * overall) / overall)
     spread: Floats = np.ptp(lift, axis=1)
     return spread
 
@@ -72,16 +71,16 @@ def _few_words(words: sparse.csr_matrix, labels: Ints, classes: int) -> Floats:
     return weights
 
 
-def _fit_judge(views: _Views, labels: Ints, classes: int) -> Judge:
-    scale = _telling(views.tfidf, labels, classes)
-    plain = Probe(views.tfidf, labels, classes, 0.7)
-    scaled = Probe(views.tfidf.multiply(scale).tocsr(), labels, classes)
+def _fit_judge(features: _Features, labels: Ints, classes: int) -> Judge:
+    scale = _class_spread(features.tfidf, labels, classes)
+    plain = Probe(features.tfidf, labels, classes, 0.7)
+    scaled = Probe(features.tfidf.multiply(scale).tocsr(), labels, classes)
     scaled.weights *= scale[:, None]
-    dense = Probe(views.dense, labels, classes, 2.0)
-    tone = Probe(views.tone, labels, classes, 10.0)
-    few = _few_words(views.words, labels, classes)
+    dense = Probe(features.dense, labels, classes, 2.0)
+    tone = Probe(features.tone, labels, classes, 10.0)
+    few = _few_words(features.words, labels, classes)
 
-    def judge(rows: _Views) -> Floats:
+    def judge(rows: _Features) -> Floats:
         """Probes by rows by classes."""
         pairs: list[tuple[Probe, Any]] = [
             (plain, rows.tfidf),
@@ -97,13 +96,13 @@ def _fit_judge(views: _Views, labels: Ints, classes: int) -> Judge:
 def _weigh(evidence: Floats, labels: Ints, seed: int) -> Suspicion:
     probes, _, classes = evidence.shape
     # A wrong label goes where the probes see that class's labels go: some pairs are confused far more than others.
-    strays = (confusion(evidence.sum(axis=0).argmax(axis=1), labels, classes) + 0.5) * (1 - np.eye(classes))
-    strays /= strays.sum(axis=1, keepdims=True)
+    transitions = (confusion(evidence.sum(axis=0).argmax(axis=1), labels, classes) + 0.5) * (1 - np.eye(classes))
+    transitions /= transitions.sum(axis=1, keepdims=True)
 
     def chances(values: Floats, rows: Ints) -> tuple[Floats, Floats, Floats]:
         truth = softmax(np.tensordot(values[1 : 1 + probes], evidence[:, rows], 1) + values[1 + probes :], axis=1)
-        own = truth[np.arange(len(rows)), labels[rows]]
-        return truth, (1 - values[0]) * own, values[0] * (truth * strays.T[labels[rows]]).sum(axis=1)
+        as_labelled = truth[np.arange(len(rows)), labels[rows]]
+        return truth, (1 - values[0]) * as_labelled, values[0] * (truth * transitions.T[labels[rows]]).sum(axis=1)
 
     sample = at_most(np.arange(len(labels)), MOST_LEARNED, seed)
     everything = np.arange(len(labels))
@@ -142,28 +141,28 @@ def find_suspects(
     tfidf = Features(_STEPS, ("pairs", "characters"))
     words = Features(_STEPS, ("words",))
 
-    def look(rows: Ints, first: bool = False) -> _Views:
+    def featurise(rows: Ints, first: bool = False) -> _Features:
         batch = texts(rows)
         counted, present = (f.fit_transform(batch, 2) if first else f.transform(batch) for f in (tfidf, words))
-        return _Views(counted, present.sign(), vectors(rows), sentiment(batch))
+        return _Features(counted, present.sign(), vectors(rows), sentiment(batch))
 
     everything = np.arange(len(labels))
     learned = at_most(everything, MOST_LEARNED, seed)
     learning = progress.between(0, min(1.0, 3 * len(learned) / len(labels)))
     learning(0.0, "Reading the texts")
-    views = look(learned, first=True)
+    features = featurise(learned, first=True)
     folds = list(folds_by_key(keys, _FOLDS, seed))
     judges = []
     for index, left_out in enumerate(folds):
         learning(0.3 + 0.7 * index / _FOLDS, f"Judging fold {index + 1} of {_FOLDS}")
-        judges.append(_fit_judge(views.take(~left_out[learned]), labels[learned][~left_out[learned]], classes))
+        judges.append(_fit_judge(features.take(~left_out[learned]), labels[learned][~left_out[learned]], classes))
 
-    evidence = np.zeros((len(judges[0](views.take(learned < 0))), len(labels), classes), dtype=np.float32)
+    evidence = np.zeros((len(judges[0](features.take(learned < 0))), len(labels), classes), dtype=np.float32)
     others = np.setdiff1d(everything, learned)
     for start in range(-_CHUNK, len(others), _CHUNK):
         progress(max(learning.width / progress.width, start / len(labels)), "Judging the rows")
         rows = learned if start < 0 else others[start : start + _CHUNK]
-        seen = views if start < 0 else look(rows)
+        seen = features if start < 0 else featurise(rows)
         for left_out, judge in zip(folds, judges, strict=True):
             evidence[:, rows[left_out[rows]]] = judge(seen.take(left_out[rows]))
     return _weigh(

@@ -1,15 +1,11 @@
-"""Classes and tasks."""
+"""Classes and tasks. Each method returns the dataset's splits and tasks as they then are."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from hateviz.api.arguments import Json, several
+from hateviz.api.arguments import several
 from hateviz.api.base import WorkspaceBase
+from hateviz.results.classes import MergedTasks, TaskList
 from hateviz.workspace.datasets import classes
-from hateviz.workspace.labels import labelling
-
-if TYPE_CHECKING:
-    pass
 
 
 class ClassMethods(WorkspaceBase):
@@ -21,28 +17,29 @@ class ClassMethods(WorkspaceBase):
         *,
         parent: str | None = None,
         under: str | Sequence[str] = (),
-    ) -> Json:
-        """With `parent`, the task applies only `under` those of the parent's classes."""
-        classes.add_task(self._storage, dataset, name, several(class_names), parent, several(under))
-        return self._described(dataset)
+    ) -> TaskList:
+        """Add a task, with the harmless class first. With `parent`, it applies only `under` those of its classes."""
+        return classes.add_task(self._storage, dataset, name, several(class_names), parent, several(under))
 
-    def rename_task(self, dataset: str, name: str, new_name: str) -> Json:
-        classes.rename_task(self._storage, dataset, name, new_name)
-        return self._described(dataset)
+    def rename_task(self, dataset: str, name: str, new_name: str) -> TaskList:
+        """Rename a task, and its column in exports."""
+        return classes.rename_task(self._storage, dataset, name, new_name)
 
-    def merge_tasks(self, dataset: str, name: str, into: str) -> Json:
-        """Where both have a label, that of `into` stands; `differed` counts the rows where the two did."""
-        differed = classes.merge_tasks(self._storage, dataset, name, into, labelling.annotator_name())
-        return self._described(dataset) | {"differed": differed}
+    def merge_tasks(self, dataset: str, name: str, into: str) -> MergedTasks:
+        """Fill the unlabelled rows of `into` from the task `name`, which then goes. Classes are matched by name.
 
-    def add_class(self, dataset: str, name: str, *, task: str | None = None) -> Json:
-        classes.add_class(self._storage, dataset, task, name)
-        return self._described(dataset)
+        Where both have a label, that of `into` stands; `differed` counts the rows where the two did.
+        """
+        return classes.merge_tasks(self._storage, dataset, name, into)
 
-    def rename_class(self, dataset: str, name: str, new_name: str, *, task: str | None = None) -> Json:
-        classes.rename_class(self._storage, dataset, task, name, new_name)
-        return self._described(dataset)
+    def add_class(self, dataset: str, name: str, *, task: str | None = None) -> TaskList:
+        """Add a class to a task, after those that it has."""
+        return classes.add_class(self._storage, dataset, task, name)
 
-    def merge_classes(self, dataset: str, name: str, into: str, *, task: str | None = None) -> Json:
-        classes.merge_classes(self._storage, dataset, task, name, into)
-        return self._described(dataset)
+    def rename_class(self, dataset: str, name: str, new_name: str, *, task: str | None = None) -> TaskList:
+        """Rename a class, in exports too."""
+        return classes.rename_class(self._storage, dataset, task, name, new_name)
+
+    def merge_classes(self, dataset: str, name: str, into: str, *, task: str | None = None) -> TaskList:
+        """Count the class `name` as the class `into`, in labels, predictions and exports."""
+        return classes.merge_classes(self._storage, dataset, task, name, into)

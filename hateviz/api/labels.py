@@ -1,18 +1,14 @@
 """Queues and labels."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from hateviz.api.arguments import Json, Records, Source, checked_limit, path_or_table, several
+from hateviz.api.arguments import Source, checked_limit, path_or_table, several
 from hateviz.api.base import WorkspaceBase, warn
-from hateviz.errors import HatevizError
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.formats.tables.read import read_table
 from hateviz.formats.tables.table import ReadOptions, Table
-from hateviz.workspace.labels import annotators, labelling, queues
-
-if TYPE_CHECKING:
-    pass
+from hateviz.results.labels import Agreement, QueuedRow, RelabelResult, UndoResult
+from hateviz.workspace.labels import annotators, labelling, queues, undoing
 
 
 class LabelMethods(WorkspaceBase):
@@ -27,26 +23,19 @@ class LabelMethods(WorkspaceBase):
         limit: int | None = None,
         vectors: str = DEFAULT_VECTORS,
         seed: int = 0,
-    ) -> Records:
-        """The rows to label first. Rows that somebody has answered are left out, except by `disputed`."""
+    ) -> list[QueuedRow]:
+        """List the rows to label first. Rows that somebody has answered are left out, except by `disputed`.
+
+        Args:
+            strategy: errors, suspect, repair, uncertain, conflicts, disputed, unlabelled, random or unsure.
+            run: For a strategy that needs one; the newest if not given.
+            vectors: The sentence vectors of `suspect` and `repair`: wordllama, or a Hugging Face encoder.
+        """
         scope = self._scope(dataset, run, task, split)
-        found = queues.build(
-            strategy,
-            queues.QueueRequest(
-                scope, queues.open_rows(scope), checked_limit(limit), vectors, abs(seed), progress=self._progress
-            ),
-        )
-        warn(found.note)
-        columns = (
-            self._storage.ids(scope.data, found.positions),
-            self._storage.texts(scope.data, found.positions),
-            found.scores.tolist(),
-            found.positions.tolist(),
-        )
-        return [
-            {"id": row_id, "text": text, "score": score, "reason": found.reason(at)}
-            for row_id, text, score, at in zip(*columns, strict=True)
-        ]
+        request = queues.QueueRequest(scope, strategy, limit=checked_limit(limit), encoder=vectors, seed=abs(seed))
+        queue = queues.build(request, self._progress)
+        warn(queue.note)
+        return queues.rows_of(scope, queue)
 
     def relabel(
         self,
@@ -61,25 +50,26 @@ class LabelMethods(WorkspaceBase):
         delimiter: str | None = None,
         quoting: bool | None = None,
         sheet: str | None = None,
-    ) -> Json:
-        """Apply a table of `id` and a column a task, whole or not at all.
+    ) -> RelabelResult:
+        """Apply a table of labels, whole or not at all, and count the rows that it changed and left unchanged.
 
-        Each of `columns` is one annotator's answers.
+        Args:
+            source: A file or a table with `id` and a column for each task. An empty cell leaves its label alone.
+            split: The split, where several have the same id.
+            columns: Columns that each hold one annotator's answers to `task`, and are named after that annotator.
         """
-        found, reading = path_or_table(source), ReadOptions(encoding, delimiter, quoting, sheet=sheet)
-        table = found if isinstance(found, Table) else read_table(found, reading, self._progress.between(0, 0.1))
+        table, reading = path_or_table(source), ReadOptions(encoding, delimiter, quoting, sheet=sheet)
+        if not isinstance(table, Table):
+            table = read_table(table, reading, self._progress.between(0, 0.1))
         return labelling.relabel(
             self._storage, dataset, table, annotator, task, split, several(columns), self._progress.between(0.1, 1)
         )
 
-    def undo(self, dataset: str, *, annotator: str | None = None, redo: bool = False) -> Json:
+    def undo(self, dataset: str, *, annotator: str | None = None, redo: bool = False) -> UndoResult:
         """Take back this annotator's last action, a whole label file included; with `redo`, bring it back."""
-        name = labelling.annotator_name(annotator)
-        if (changed := labelling.undo(self._storage, dataset, name, redo, progress=self._progress)) is None:
-            raise HatevizError(f"{name} has nothing to {'redo' if redo else 'undo'} here. Check --annotator.")
-        return {"changed": changed}
+        data = self._storage.dataset(dataset)
+        return {"changed": undoing.undo(self._storage, data, annotator, redo=redo, progress=self._progress).changed}
 
-    def agreement(self, dataset: str, *, task: str | None = None) -> Json:
-        """Krippendorff's alpha, pairwise kappa, and how many rows are disputed."""
-        scope = self._scope(dataset, None, task)
-        return annotators.measure_agreement(self._storage, scope.data, scope.task)
+    def agreement(self, dataset: str, *, task: str | None = None) -> Agreement:
+        """Measure how far annotators agree: Krippendorff's alpha, Cohen's kappa for each pair, and the disputes."""
+        return annotators.measure_agreement(self._scope(dataset, None, task))

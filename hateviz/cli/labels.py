@@ -36,12 +36,12 @@ def queue(
 def relabel(
     workspace: "Workspace",
     dataset: common.DatasetName,
-    file: Annotated[Path, Argument(help="Columns: id, and one for each task.")],
+    source: Annotated[Path, Argument(metavar="FILE", help="Columns: id, and one for each task.")],
     annotator: Annotator = None,
     task: common.TaskName = None,
     split: Annotated[str | None, Option(help="The split, where several have the same id.")] = None,
-    column: Annotated[
-        list[str] | None, Option(metavar="COL", help="A column of one annotator's answers, named after them.")
+    columns: Annotated[
+        list[str] | None, Option("--column", metavar="COL", help="One annotator's answers, named after them.")
     ] = None,
     encoding: common.Encoding = None,
     delimiter: common.Delimiter = None,
@@ -51,11 +51,11 @@ def relabel(
     """Apply a file of labels, whole or not at all."""
     return workspace.relabel(
         dataset,
-        file,
+        source,
         annotator=annotator,
         task=task,
         split=split,
-        columns=column or (),
+        columns=columns or (),
         encoding=encoding,
         delimiter=delimiter,
         quoting=quoting,

@@ -7,6 +7,7 @@ from hateviz.formats.datasets.columns import ID_NAMES, SPLIT_NAMES, split_name
 from hateviz.formats.datasets.dataset import id_text
 from hateviz.formats.datasets.labels import DOES_NOT_APPLY, class_lookup, label_key
 from hateviz.formats.tables.table import Table, cell_text, name_key
+from hateviz.naming import option
 from hateviz.progress import Progress
 from hateviz.schema import NOT_APPLICABLE, Task, Tasks, find_task
 
@@ -42,7 +43,7 @@ def label_column(table: Table, tasks: Tasks, chosen: Task) -> int | None:
     if column is not None and (rivals := [t.name for t in tasks if t != chosen and name_key(t.name) == "label"]):
         raise HatevizError(
             f"The column label of {table.name} could be for the task {quoted(chosen.name)} or {quoted(rivals[0])}.\n"
-            f"Rename it {quoted(chosen.name)}, or choose the other with --task {rivals[0]}."
+            f"Rename it {quoted(chosen.name)}, or choose the other with {option('task', rivals[0])}."
         )
     return column
 
@@ -53,7 +54,7 @@ def read_corrections(table: Table, tasks: Tasks, chosen: str | None, only: str, 
     columns = {task: column for task in tasks if (column := table.find(task.name)) is not None}
     names_no_other = all(name_key(task.name) == "label" for task in columns)
     if only:
-        columns = {main: table.require(only, "Correct --column.")}
+        columns = {main: table.require(only, f"Correct {option('columns')}.")}
     elif (not columns or (chosen and names_no_other)) and (column := label_column(table, tasks, main)) is not None:
         columns = {main: column}
     if not columns:

@@ -95,12 +95,12 @@ def undo(
 
 def last_action(tx: Transaction, dataset: Dataset, annotator: str, undone: bool = False) -> int | None:
     """What undo would take back, or with `undone` what redo would bring back."""
-    own = _action.dataset_id == dataset.id, _action.annotator == annotator, _action.how != UNDO
-    standing: int | None = tx.scalar(sa.select(sa.func.max(_action.version)).where(*own, ~_action.undone))
+    theirs = _action.dataset_id == dataset.id, _action.annotator == annotator, _action.how != UNDO
+    standing: int | None = tx.scalar(sa.select(sa.func.max(_action.version)).where(*theirs, ~_action.undone))
     if not undone:
         return standing
     first_undone: int | None = tx.scalar(
-        sa.select(sa.func.min(_action.version)).where(*own, _action.version > (standing or 0))
+        sa.select(sa.func.min(_action.version)).where(*theirs, _action.version > (standing or 0))
     )
     return first_undone
 
@@ -110,15 +110,8 @@ def _open_action(
 ) -> int:
     version = dataset.label_version + 1
     tx.execute(tables.datasets.update().where(tables.datasets.c.id == dataset.id).values(label_version=version))
-    values = {
-        "annotator": annotator,
-        "how": how,
-        "time": time.time(),
-        "undone": False,
-        "undoes": undoes,
-        "token": token,
-    }
-    tx.execute(tables.actions.insert(), {"dataset_id": dataset.id, "version": version, **values})
+    action = tables.actions.insert().values(dataset_id=dataset.id, version=version, time=time.time(), undone=False)
+    tx.execute(action.values(annotator=annotator, how=how, undoes=undoes, token=token))
     return version
 
 
@@ -182,46 +175,35 @@ def events(tx: Transaction, dataset: Dataset, positions: Sequence[int] | None = 
 
 def recent_answers(tx: Transaction, dataset: Dataset, annotator: str, most: int) -> list[Event]:
     """Those given one at a time, newest first."""
-    own = _action.annotator == annotator, _action.how == KEY, ~_action.undone
-    return _events(tx, dataset, _log(dataset).where(*own).order_by(_event.version.desc()).limit(most))
+    theirs = _action.annotator == annotator, _action.how == KEY, ~_action.undone
+    return _events(tx, dataset, _log(dataset).where(*theirs).order_by(_event.version.desc()).limit(most))
+
+
+def _select(dataset: Dataset, *columns: sa.Column[Any]) -> sa.Select[Any]:
+    return sa.select(*columns).select_from(_LOG).where(_event.dataset_id == dataset.id)
 
 
 def _log(dataset: Dataset) -> sa.Select[Any]:
-    columns = (
-        _event.version,
-        _event.position,
-        _event.task_id,
-        _event.label,
-        _event.before,
-        _action.annotator,
-        _action.how,
-        _event.note,
-        _action.time,
-        _action.undone,
-    )
-    return sa.select(*columns).select_from(_LOG).where(_event.dataset_id == dataset.id)
+    what = _event.version, _event.position, _event.task_id, _event.label, _event.before
+    return _select(dataset, *what, _action.annotator, _action.how, _event.note, _action.time, _action.undone)
 
 
 def _events(tx: Transaction, dataset: Dataset, query: sa.Select[Any]) -> list[Event]:
     stored = {stored.id: stored for stored in dataset.stored_tasks}
-    found = []
+    log = []
     for version, position, task_id, label, before, *rest in map(tuple, tx.execute(query)):
         if task_id is None:
-            found.append(Event(version, position, None, None, None, *rest))
+            log.append(Event(version, position, None, None, None, *rest))
         elif task := stored.get(task_id):
-            found.append(Event(version, position, task.task.name, task.meaning(label), task.meaning(before), *rest))
-    return found
+            log.append(Event(version, position, task.task.name, task.meaning(label), task.meaning(before), *rest))
+    return log
 
 
 def rows_marked(
     tx: Transaction, dataset: Dataset, hows: Sequence[str], annotator: str | None = None, task: str | None = None
 ) -> list[int]:
     """The rows that have a standing event of those kinds. An event without a label counts for any task."""
-    query = (
-        sa.select(_event.position)
-        .select_from(_LOG)
-        .where(_event.dataset_id == dataset.id, _action.how.in_(hows), ~_action.undone)
-    )
+    query = _select(dataset, _event.position).where(_action.how.in_(hows), ~_action.undone)
     if annotator is not None:
         query = query.where(_action.annotator == annotator)
     if task is not None:
@@ -231,11 +213,7 @@ def rows_marked(
 
 def rows_since(tx: Transaction, dataset: Dataset, version: int, annotator: str | None = None) -> list[int]:
     """The rows answered or passed over after that version."""
-    query = (
-        sa.select(_event.position)
-        .select_from(_LOG)
-        .where(_event.dataset_id == dataset.id, _event.version > version, _action.how != UNDO, ~_action.undone)
-    )
+    query = _select(dataset, _event.position).where(_event.version > version, _action.how != UNDO, ~_action.undone)
     return list(tx.scalars(query if annotator is None else query.where(_action.annotator == annotator)))
 
 
@@ -247,8 +225,5 @@ def rows_of_action(tx: Transaction, dataset: Dataset, version: int) -> list[int]
 def erase_notes(tx: Transaction, dataset: Dataset, positions: Sequence[int]) -> None:
     """The one exception to adding only: a note may quote a text that is being purged."""
     for batch in batched(positions):
-        tx.execute(
-            tables.label_events.update()
-            .where(_event.dataset_id == dataset.id, _event.position.in_(batch))
-            .values(note="")
-        )
+        where = _event.dataset_id == dataset.id, _event.position.in_(batch)
+        tx.execute(tables.label_events.update().where(*where).values(note=""))

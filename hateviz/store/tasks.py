@@ -1,9 +1,9 @@
 """Tasks as stored. A stored label never changes; merging classes changes only what it means."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import sqlalchemy as sa
 
 from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Ints, Task
 from hateviz.store import tables
@@ -33,6 +33,12 @@ class StoredTask:
     def code(self, label: int) -> int:
         return self.meanings.index(label) if label >= 0 else label
 
+    def codes_of(self, label: int) -> set[int]:
+        return {code for code, meaning in enumerate(self.meanings) if meaning == label}
+
+    def edited(self, **changes: Any) -> "StoredTask":
+        return replace(self, task=replace(self.task, **changes))
+
     def grown(self, task: Task) -> "StoredTask":
         """With classes added at the end."""
         added = range(len(self.task.classes), len(task.classes))
@@ -41,29 +47,20 @@ class StoredTask:
 
 def load(tx: Transaction, dataset_id: int) -> tuple[StoredTask, ...]:
     table = tables.tasks
-    found = tx.execute(table.select().where(table.c.dataset_id == dataset_id, ~table.c.hidden).order_by(table.c.id))
-    return tuple(StoredTask(r.id, Task.from_json(r.definition), tuple(r.meanings), tuple(r.respelled)) for r in found)
+    rows = tx.execute(table.select().where(table.c.dataset_id == dataset_id, ~table.c.hidden).order_by(table.c.id))
+    return tuple(StoredTask(r.id, Task.from_json(r.definition), tuple(r.meanings), tuple(r.respelled)) for r in rows)
+
+
+def _columns(stored: StoredTask, hidden: bool = False) -> dict[str, object]:
+    codes = {"meanings": stored.meanings, "respelled": stored.respelled}
+    return {"definition": stored.task.to_json(), "hidden": hidden, **codes}
 
 
 def add(tx: Transaction, dataset_id: int, task: Task) -> StoredTask:
-    meanings = tuple(range(len(task.classes)))
-    values = {
-        "dataset_id": dataset_id,
-        "definition": task.to_json(),
-        "meanings": meanings,
-        "respelled": (),
-        "hidden": False,
-    }
-    return StoredTask(
-        tx.execute(tables.tasks.insert().returning(tables.tasks.c.id), values).scalar_one(), task, meanings
-    )
+    new = StoredTask(0, task, tuple(range(len(task.classes))))
+    insert = tables.tasks.insert().values(dataset_id=dataset_id, **_columns(new)).returning(tables.tasks.c.id)
+    return replace(new, id=tx.execute(insert).scalar_one())
 
 
 def save(tx: Transaction, stored: StoredTask, hidden: bool = False) -> None:
-    values = {
-        "definition": stored.task.to_json(),
-        "meanings": stored.meanings,
-        "respelled": stored.respelled,
-        "hidden": hidden,
-    }
-    tx.execute(sa.update(tables.tasks).where(tables.tasks.c.id == stored.id).values(values))
+    tx.execute(tables.tasks.update().where(tables.tasks.c.id == stored.id).values(_columns(stored, hidden)))

@@ -7,9 +7,9 @@ from tests.support import answers, free_port, labels_of, posts, read_csv
 
 NOTE_WHAT_SHOWS = """() => {
     window.pressed = [];
-    // Registered before the desk's own listener, so it sees the row as the key goes down.
+    // Registered before the widget's own listener, so it sees the row as the key goes down.
     window.addEventListener("keydown", (event) => {
-        window.pressed.push([document.querySelector(".hv-desk [data-row]")?.dataset.row, event.key]);
+        window.pressed.push([document.querySelector(".hv-labeller [data-row]")?.dataset.row, event.key]);
     }, true);
 }"""
 
@@ -79,11 +79,11 @@ def test_notes_skips_undo_blindness_and_copies(visit, workspace, tmp_path):
 
     user.open("relabel", queue="conflicts", annotator="ana", blind=1)
     assert user.row_on_desk() not in (first, skipped)
-    assert user.page.locator(".hv-desk .hv-chip").count() == 0
+    assert user.page.locator(".hv-labeller .hv-chip").count() == 0
     keys.press("u")
     user.sees("All saved")
     keys.press("u")
-    expect(user.page.locator(".hv-desk [data-row]")).to_have_attribute("data-row", skipped)
+    expect(user.page.locator(".hv-labeller [data-row]")).to_have_attribute("data-row", skipped)
 
 
 def test_enter_answers_whichever_button_was_clicked_last(visit, trained):

@@ -1,4 +1,4 @@
-// The labelling desk. It holds the next rows and answers a key at once, without asking the server.
+// The labelling widget. It holds the next rows and answers a key at once, without asking the server.
 // Each answer names the row that was showing, and waits in the browser's storage until the server has it.
 
 const CLASS_KEYS = [..."1234567890qwetiopadfghjklm"];
@@ -41,7 +41,7 @@ class Outbox {
   }
 }
 
-class Desk {
+class Labeller {
   constructor(root) {
     this.root = root;
     this.sentAt = 0;
@@ -109,17 +109,17 @@ class Desk {
   }
 
   // The next task to ask about this row, with the classes that its parent's answer allows.
-  get question() {
+  get asking() {
     for (const [index, task] of this.data.tasks.entries()) {
-      const allowed = task.classes.filter((own) => !index || own.under.includes(this.draft[task.parent]));
+      const allowed = task.classes.filter((choice) => !index || choice.under.includes(this.draft[task.parent]));
       if (!(task.name in this.draft) && allowed.length) return { task, allowed };
     }
     return null;
   }
 
   choose(label) {
-    this.draft[this.question.task.name] = label;
-    if (!this.question) this.commit("label");
+    this.draft[this.asking.task.name] = label;
+    if (!this.asking) this.commit("label");
   }
 
   commit(kind) {
@@ -175,9 +175,9 @@ class Desk {
       { keys: ["y"], name: "Redo", run: () => this.redo() },
     ];
     if (!this.row) return { classes: [], others: always };
-    const { task, allowed } = this.question;
-    const classes = allowed.map((own, index) => ({ keys: [own.digit ?? CLASS_KEYS[index]], ...own, run: () => this.choose(own.label) }));
-    const standing = allowed.find((own) => own.label === (this.row.given ?? this.row.labels)?.[task.name]);
+    const { task, allowed } = this.asking;
+    const classes = allowed.map((choice, index) => ({ keys: [choice.digit ?? CLASS_KEYS[index]], ...choice, run: () => this.choose(choice.label) }));
+    const standing = allowed.find((choice) => choice.label === (this.row.given ?? this.row.labels)?.[task.name]);
     const copies = this.row.similar.filter((row) => row.copy);
     const others = [
       standing && { keys: ["Enter"], name: "Keep the label", run: () => this.choose(standing.label) },
@@ -228,8 +228,8 @@ class Desk {
   }
 
   chips(labels) {
-    const own = this.data.tasks.map((task) => task.classes.find(({ label }) => label === labels?.[task.name])).filter(Boolean);
-    return own.map((found) => element("span", "hv-chip", this.dot(found), found.name));
+    const classes = this.data.tasks.map((task) => task.classes.find(({ label }) => label === labels?.[task.name])).filter(Boolean);
+    return classes.map((choice) => element("span", "hv-chip", this.dot(choice), choice.name));
   }
 
   text(content, css) {
@@ -289,7 +289,7 @@ class Desk {
     const waiting = this.outbox.events.length;
     const saved = element("span", waiting ? "hv-unsaved" : "hv-saved", waiting ? `${waiting} not saved yet` : "All saved");
     const field = this.row && (this.writing || this.note) ? this.noteField() : null;
-    const asked = this.row && this.data.tasks.length > 1 ? element("b", "", `${this.question.task.name}?`) : null;
+    const asked = this.row && this.data.tasks.length > 1 ? element("b", "", `${this.asking.task.name}?`) : null;
     const writing = this.writing;
     this.root.replaceChildren(
       element("div", "hv-status", element("span", "hv-quiet", this.data.status), saved),
@@ -304,10 +304,10 @@ class Desk {
 }
 
 export default function ({ data, parentElement, setStateValue }) {
-  let root = parentElement.querySelector(":scope > .hv-desk");
+  let root = parentElement.querySelector(":scope > .hv-labeller");
   if (!root) {
-    root = parentElement.appendChild(element("div", "hv hv-desk"));
-    root.desk = new Desk(root);
+    root = parentElement.appendChild(element("div", "hv hv-labeller hv-desk"));
+    root.labeller = new Labeller(root);
   }
-  root.desk.receive(data, setStateValue);
+  root.labeller.receive(data, setStateValue);
 }

@@ -1,4 +1,4 @@
-"""The server's half of the labelling desk. `assets/desk.js` is the browser's."""
+"""The server's half of the labelling widget. `assets/labeller.js` is the browser's."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,28 +15,28 @@ from hateviz.text.repair import repair
 from hateviz.ui.components import markup, screen
 from hateviz.ui.state import session
 from hateviz.workspace.datasets import browsing, similar
-from hateviz.workspace.labels import labelling, queues
+from hateviz.workspace.labels import key_presses, labelling, queues
 from hateviz.workspace.records import Event, StoreError
 from hateviz.workspace.scope import Scope
 
-_MOST_IN_HAND, _FEWEST_IN_HAND = 80, 5
+_MOST_HELD, _FEWEST_HELD = 80, 5
 _LONGEST_TEXT = 5000
 
+Json = dict[str, Any]
+
 
 @dataclass
-class Sitting:
-    """One person's pass through one queue."""
+class OpenQueue:
+    """A queue that one person is working through."""
 
     key: str
+    strategy: str
     queue: queues.Queue
-    since: int
-    """The label version when it began."""
-    name: str
-    alike: dict[int, list[tuple[int, bool]]] = field(default_factory=dict)
+    similar_rows: dict[int, list[tuple[int, bool]]] = field(default_factory=dict)
 
 
 @dataclass
-class Receipt:
+class Reply:
     """The answer to what the browser last sent."""
 
     handled: list[str] = field(default_factory=list)
@@ -62,60 +62,59 @@ def _history_line(scope: Scope, event: Event) -> str:
     return f"{datetime.fromtimestamp(event.time):%Y-%m-%d %H:%M} {event.annotator}: {what}. {event.note}"
 
 
-def _rows(
-    scope: Scope, sitting: Sitting, positions: list[int], blind: bool, progress: Progress
-) -> list[dict[str, Any]]:
-    storage, data = scope.storage, scope.data
-    if new := [position for position in positions if position not in sitting.alike]:
-        sitting.alike |= similar.companions(scope, new, progress)
-    others = np.unique([other for position in positions for other, _ in sitting.alike[position]]).astype(np.int64)
-    row_summaries = {
-        card.position: card for card in browsing.row_summaries(scope, np.union1d(others, positions).astype(np.int64))
-    }
-    history = labelling.history(storage, data, positions)
+def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, progress: Progress) -> list[Json]:
+    if new := [position for position in positions if position not in opened.similar_rows]:
+        opened.similar_rows |= similar.companions(scope, new, progress)
+    others = [other for position in positions for other, _ in opened.similar_rows[position]]
+    summaries = {row.position: row for row in browsing.row_summaries(scope, np.unique(others + positions).astype(int))}
+    history = labelling.history(scope.storage, scope.data, positions)
 
-    def basics(position: int, longest: int) -> dict[str, Any]:
-        card = row_summaries[position]
-        text = repair(card.text[:longest]) + ("\u2026" if len(card.text) > longest else "")
-        return {
-            "position": position,
-            "id": card.id,
-            "split": card.split,
-            "text": text,
-            "labels": None if blind else data.labels_at(position),
-        }
+    def basics(position: int, longest: int) -> Json:
+        row, labels = summaries[position], None if blind else scope.data.labels_at(position)
+        text = repair(row.text[:longest]) + ("\u2026" if len(row.text) > longest else "")
+        return {"position": position, "id": row.id, "split": row.split, "text": text, "labels": labels}
 
-    def whole(position: int) -> dict[str, Any]:
-        row = basics(position, _LONGEST_TEXT) | {
-            "history": [],
-            "similar": [basics(other, 280) | {"copy": copy} for other, copy in sitting.alike[position]],
-        }
+    def whole(position: int) -> Json:
+        alike = [basics(other, 280) | {"copy": copy} for other, copy in opened.similar_rows[position]]
+        row = basics(position, _LONGEST_TEXT) | {"history": [], "similar": alike}
         if blind:
             return row
-        lines = [_history_line(scope, event) for event in history[position][-8:]]
         return row | {
-            "reason": sitting.queue.reason(position),
-            "guess": {scope.task.name: row_summaries[position].predicted},
-            "history": lines,
+            "reason": opened.queue.reason(position) if position in opened.queue.positions else "",
+            "guess": {scope.task.name: summaries[position].predicted},
+            "history": [_history_line(scope, event) for event in history if event.position == position][-8:],
         }
 
     return list(map(whole, positions))
 
 
+def _classes(task: Task) -> list[Json]:
+    are_digits = all(name in tuple("0123456789") for name in task.classes)
+    return [
+        {
+            "label": label,
+            "name": task.title(label),
+            "colour": markup.colour(label),
+            "digit": name if are_digits else None,
+            "under": task.under[label] if task.parent else [],
+        }
+        for label, name in enumerate(task.classes)
+    ]
+
+
 def _store(dataset: str, key: str) -> None:
     """Take in what the browser has sent. An answer counts as handled only once it is in the database, or refused."""
-    sent, receipt = st.session_state[key].get("outbox"), Receipt()
-    storage, annotator = session.storage(), session.annotator()
-    st.session_state["receipt"] = receipt
-    for event in sent["events"] if sent else []:
+    sent, storage = st.session_state[key].get("outbox"), session.storage()
+    st.session_state["labeller-reply"] = reply = Reply()
+    for press in sent["events"] if sent else []:
         try:
-            if reopened := labelling.take_event(storage, dataset, annotator, event):
-                receipt.reopened = event["token"], reopened[0]
+            if reopened := key_presses.store(storage, storage.dataset(dataset), session.annotator(), press):
+                reply.reopened = press["token"], reopened[0]
         except HatevizError as error:
-            receipt.problem = f"Not saved: {error}"
+            reply.problem = f"Not saved: {error}"
             if isinstance(error, StoreError):
                 break
-        receipt.handled.append(event["token"])
+        reply.handled.append(press["token"])
 
 
 def _status(scope: Scope, annotator: str, queue: str, left: int) -> str:
@@ -138,49 +137,31 @@ def _when_empty(queue: str, left: int) -> str:
 
 
 @st.fragment
-def draw(first: Scope, sitting: Sitting, blind: bool, overlap: bool) -> None:
+def draw(first: Scope, opened: OpenQueue, blind: bool, overlap: bool) -> None:
     storage, annotator = first.storage, session.annotator()
     scope = Scope(storage, storage.dataset(first.data.name), first.task, first.split, first.run)
     if scope.data.revision != first.data.revision:
         st.rerun()
-    waiting = queues.still_open(scope, sitting.queue.positions, annotator, overlap, sitting.since)
-    in_hand = queues.take(
-        scope, waiting, annotator, int(np.clip(len(waiting) // 2, _FEWEST_IN_HAND, _MOST_IN_HAND)), overlap
-    )
-    receipt = st.session_state.get("receipt", Receipt())
-    reopened = receipt.reopened if receipt.reopened and receipt.reopened[1] < len(scope.data) else None
-    tasks = [
-        {
-            "name": task.name,
-            "parent": task.parent,
-            "classes": [
-                {
-                    "label": label,
-                    "name": task.title(label),
-                    "colour": markup.colour(label),
-                    "digit": task.classes[label] if all(name in tuple("0123456789") for name in task.classes) else None,
-                    "under": task.under[label] if task.parent else [],
-                }
-                for label in range(len(task.classes))
-            ],
-        }
-        for task in _asked(scope)
-    ]
+    waiting = queues.still_open(scope, opened.queue, annotator, overlap)
+    count = int(np.clip(len(waiting) // 2, _FEWEST_HELD, _MOST_HELD))
+    held = waiting[:count] if overlap else queues.hold(scope, waiting, annotator, count)
+    reply = st.session_state.get("labeller-reply", Reply())
+    reopened = reply.reopened if reply.reopened and reply.reopened[1] < len(scope.data) else None
     outbox = f"hateviz/{digest([str(storage.folder), str(scope.data.id), annotator])}/"
     with screen.working("similar") as progress:
-        rows = _rows(scope, sitting, in_hand.tolist(), blind, progress)
-        again = reopened and _rows(scope, Sitting("", queues.no_queue(), 0, ""), [reopened[1]], blind, progress)[0]
+        rows = _rows(scope, opened, held.tolist(), blind, progress)
+        again = reopened and _rows(scope, opened, [reopened[1]], blind, progress)[0]
     data = {
-        "queue": f"{sitting.key} {blind}",
+        "queue": f"{opened.key} {blind}",
         "outbox": outbox,
-        "tasks": tasks,
+        "tasks": [{"name": task.name, "parent": task.parent, "classes": _classes(task)} for task in _asked(scope)],
         "rows": rows,
-        "review": sitting.name == "disputed",
-        "status": _status(scope, annotator, sitting.name, len(waiting)),
-        "whenEmpty": _when_empty(sitting.name, len(waiting)),
-        "handled": receipt.handled,
-        "problem": receipt.problem,
+        "review": opened.strategy == "disputed",
+        "status": _status(scope, annotator, opened.strategy, len(waiting)),
+        "whenEmpty": _when_empty(opened.strategy, len(waiting)),
+        "handled": reply.handled,
+        "problem": reply.problem,
         "reopened": reopened and {"token": reopened[0], "row": again},
     }
-    key = f"desk-{digest([outbox])}"
+    key = f"labeller-{digest([outbox])}"
     screen.component("labeller")(key=key, data=data, on_outbox_change=lambda: _store(scope.data.name, key))

@@ -1,4 +1,4 @@
-"""What stands around the labelling desk: the queue, the guideline and retraining."""
+"""What stands around the labelling widget: the queue, the guideline and retraining."""
 
 import streamlit as st
 
@@ -7,7 +7,7 @@ from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
 from hateviz.schema import UNLABELLED
 from hateviz.ui.components import job_status, markup, screen
 from hateviz.ui.components.markup import h
-from hateviz.ui.relabel.labeller import Sitting
+from hateviz.ui.relabel.labeller import OpenQueue
 from hateviz.ui.state import address, session
 from hateviz.ui.train import train_forms
 from hateviz.workspace import cache
@@ -27,25 +27,14 @@ def choose_queue(scope: Scope) -> str:
     }
     if key := address.get("rows"):
         titles = {queues.LIST: f"list: {browsing.row_list(scope.storage, scope.data, key).title}", **titles}
-    disk_cache = f"queue/{session.annotator()}/{scope.split}/{scope.task.name}"
-    last = cache.preference(scope.storage, scope.data, disk_cache)
-    fitting = (
-        "unlabelled"
-        if (scope.labels[scope.rows] == UNLABELLED).any()
-        else "errors"
-        if scope.has_predictions
-        else "random"
-    )
-    name = address.select(
-        "Queue",
-        "queue",
-        list(titles),
-        queues.LIST if key else last if last in titles else fitting,
-        format_func=titles.get,
-        label_visibility="collapsed",
-    )
+    preference = f"queue/{session.annotator()}/{scope.split}/{scope.task.name}"
+    last = cache.preference(scope.storage, scope.data, preference)
+    usual = "errors" if scope.has_predictions else "random"
+    usual = last if last in titles else "unlabelled" if (scope.labels[scope.rows] == UNLABELLED).any() else usual
+    default = queues.LIST if key else usual
+    name = address.select("Queue", "queue", list(titles), default, format_func=titles.get, label_visibility="collapsed")
     if name not in (last, queues.LIST):
-        cache.set_preference(scope.storage, scope.data, disk_cache, name)
+        cache.set_preference(scope.storage, scope.data, preference, name)
     return name
 
 
@@ -54,11 +43,8 @@ def options() -> tuple[bool, bool, str]:
         "Blind", "blind", help="Hide the model's guess and the old label, so that they cannot sway you."
     )
     with st.popover("Options"):
-        overlap = address.switch(
-            "Also rows that others have",
-            "overlap",
-            help="For measuring agreement. Otherwise each person gets different rows.",
-        )
+        hint = "For measuring agreement. Otherwise each person gets different rows."
+        overlap = address.switch("Also rows that others have", "overlap", help=hint)
         better = address.switch(
             "Use MiniLM vectors", "minilm", help="For suspect and repair. Often better; downloaded once, and slower."
         )
@@ -77,52 +63,28 @@ def ready_for_repair(scope: Scope) -> bool:
     return False
 
 
-def sitting(scope: Scope, name: str, overlap: bool, encoder: str) -> Sitting:
+def open_queue(scope: Scope, name: str, overlap: bool, encoder: str) -> OpenQueue:
     """The queue is ranked once, and again only when something other than a label changes."""
-    annotator, run = session.annotator(), scope.run and scope.run.id
-    key = repr(
-        (
-            scope.data.id,
-            scope.data.revision,
-            run,
-            scope.task.name,
-            scope.split,
-            name,
-            address.get("rows"),
-            overlap,
-            encoder,
-            annotator,
-            st.session_state.get("round", 0),
-        )
-    )
+    choices = name, address.get("rows"), session.annotator(), overlap
+    place = scope.data.id, scope.data.revision, scope.run and scope.run.id, scope.task.name, scope.split
+    key = repr((place, choices, encoder, st.session_state.get("round", 0)))
+    opened: OpenQueue | None = st.session_state.get("open-queue")
     with screen.working() as progress:
-        if (known := st.session_state.get("sitting")) and known.key == key:
-            return known  # type: ignore[no-any-return]
-        if name == queues.LIST:
-            queue, since = queues.from_list(scope, address.get("rows"))
-        else:
-            candidates = queues.open_rows(scope, annotator, overlap, passed_over=name == "unsure")
-            queue = queues.build(
-                name, queues.QueueRequest(scope, candidates, encoder=encoder, stale_ok=True, progress=progress)
-            )
-            since = scope.data.label_version
-    st.session_state["sitting"] = made = Sitting(key, queue, since, name)
-    return made
+        if opened is None or opened.key != key:
+            queue = queues.build(queues.QueueRequest(scope, *choices, encoder=encoder, stale_ok=True), progress)
+            st.session_state["open-queue"] = opened = OpenQueue(key, name, queue)
+    return opened
 
 
 def guideline(scope: Scope) -> None:
-    disk_cache = f"guideline/{scope.data.stored(scope.task.name).id}"
-    text = cache.preference(scope.storage, scope.data, disk_cache)
-    screen.show(
-        h(
-            '<h4>Guideline</h4><div class="hv-guideline">{}</div>',
-            text or markup.quiet("Write down what each class means, so that everybody labels alike."),
-        )
-    )
+    preference = f"guideline/{scope.data.stored(scope.task.name).id}"
+    text = cache.preference(scope.storage, scope.data, preference)
+    advice = markup.quiet("Write down what each class means, so that everybody labels alike.")
+    screen.show(h('<h4>Guideline</h4><div class="hv-guideline">{}</div>', text or advice))
     with st.popover("Edit the guideline", type="tertiary"), st.form("guideline", border=False, width=420):
         edited = st.text_area("Guideline", text, height=260, max_chars=20_000)
         if st.form_submit_button("Save"):
-            screen.attempt(lambda: cache.set_preference(scope.storage, scope.data, disk_cache, edited))
+            screen.attempt(lambda: cache.set_preference(scope.storage, scope.data, preference, edited))
 
 
 def next_steps(scope: Scope, name: str, encoder: str) -> None:
@@ -131,12 +93,8 @@ def next_steps(scope: Scope, name: str, encoder: str) -> None:
     ):
         return
     if scope.run and retraining.can_retrain(scope.run):
-        if st.button(
-            "Retrain and compare",
-            type="primary",
-            width="stretch",
-            help="The same recipe on today's labels. Labels given on a test split teach by adapting.",
-        ):
+        hint = "The same recipe on today's labels. Labels given on a test split teach by adapting."
+        if st.button("Retrain and compare", type="primary", width="stretch", help=hint):
             train_forms.retrain(
                 scope, next_run_name(scope.storage, scope.run.name), retraining.split_to_learn_from(scope), encoder
             )

@@ -1,4 +1,4 @@
-"""The evidence behind the `suspect` queue, kept until the labels change."""
+"""The evidence behind the `suspect` queue, cached until the labels change."""
 
 import numpy as np
 from safetensors.numpy import load, save
@@ -19,9 +19,9 @@ _STALE_SHARE = 0.03
 def _opinions(scope: Scope, rows: Ints) -> list[Floats]:
     """The run's probabilities, if it saw none of these rows; failing that, those of another run that did not."""
     others = [] if scope.run else scope.storage.runs(scope.data.name)[::-1]
-    for own in [scope, *map(scope.by, others[:3])]:
-        if own.has_predictions and own.predictions.not_fitted[rows].all():
-            return [own.predictions.probabilities[rows]]
+    for judge in [scope, *map(scope.by, others[:3])]:
+        if judge.has_predictions and judge.predictions.not_fitted[rows].all():
+            return [judge.predictions.probabilities[rows]]
     return []
 
 
@@ -40,14 +40,11 @@ def find_label_issues(scope: Scope, encoder: str, seed: int, stale_ok: bool, pro
     stamp = repr((data.revision, encoder, seed, [float(p[:, 0].sum()) for p in opinions]))
     with storage.db.read() as tx:
         content = documents.get(tx, data.id, documents.RESULT, name, stamp)
-    kept = load(content) if content else None
-    if (
-        kept is None
-        or not np.array_equal(kept["rows"], rows)
-        or (kept["labels"] != labels).mean() > _STALE_SHARE * stale_ok
-    ):
+    cached = load(content) if content else None
+    most_changed = _STALE_SHARE * stale_ok
+    if not cached or not np.array_equal(cached["rows"], rows) or (cached["labels"] != labels).mean() > most_changed:
         vectors = vectors_of(storage, data, encoder, progress.between(0, 0.1))
-        found = find_suspects(
+        suspicion = find_suspects(
             lambda some: storage.texts(data, rows[some]),
             lambda some: vectors(rows[some]),
             labels,
@@ -57,11 +54,10 @@ def find_label_issues(scope: Scope, encoder: str, seed: int, stale_ok: bool, pro
             seed,
             progress.between(0.1, 1),
         )
-        kept = {"rows": rows, "labels": labels, "wrong": found.wrong, "likelier": found.likelier}
-        kept["margin"] = np.array([found.margin])
-        cache.put_bytes(storage, data, name, stamp, save(kept))
+        cached = {"rows": rows, "labels": labels} | {k: np.atleast_1d(v) for k, v in suspicion._asdict().items()}
+        cache.put_bytes(storage, data, name, stamp, save(cached))
     wrong = np.full(len(data), -1.0)
     likelier = np.zeros(len(data), dtype=np.int64)
-    wrong[rows] = np.where(kept["labels"] == labels, kept["wrong"], 0)
-    likelier[rows] = kept["likelier"]
-    return Suspicion(wrong, likelier, float(kept["margin"][0]))
+    wrong[rows] = np.where(cached["labels"] == labels, cached["wrong"], 0)
+    likelier[rows] = cached["likelier"]
+    return Suspicion(wrong, likelier, float(cached["margin"][0]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from hateviz.analysis.conflicts import disagrees
 from hateviz.errors import HatevizError, counted, quoted, unknown
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.progress import SILENT, Progress
+from hateviz.results.labels import QueuedRow
 from hateviz.schema import UNLABELLED, Bools, Floats, Ints
 from hateviz.store import claims, labels
 from hateviz.workspace.datasets import browsing
@@ -22,16 +24,31 @@ LIST = "list"
 
 @dataclass(frozen=True)
 class QueueRequest:
-    """What a strategy is asked."""
-
     scope: Scope
-    candidates: Bools
+    strategy: str
+    row_list: str = ""
+    """For the strategy `list`, the key of a stored list of rows."""
+    annotator: str | None = None
+    overlap: bool = False
+    """Whether rows that others have answered are still open to this annotator."""
     limit: int | None = None
     encoder: str = DEFAULT_VECTORS
     seed: int = 0
     stale_ok: bool = False
     """Whether slow evidence may predate the last few labels."""
-    progress: Progress = SILENT
+
+    @cached_property
+    def candidates(self) -> Bools:
+        """The split's rows that still want an answer: from anybody, or with `overlap` from this person."""
+        scope, data = self.scope, self.scope.data
+        waiting: Bools = scope.inside & (scope.labels >= UNLABELLED)
+        if not self.overlap:
+            waiting &= ~data.answered[scope.task.name] | (scope.labels == UNLABELLED)
+        if self.annotator:
+            hows = [] if self.strategy == "unsure" else [labels.SKIP, labels.UNSURE]
+            hows += [labels.KEY, labels.BULK, labels.FILE] if self.overlap else []
+            waiting &= ~_marked(scope, hows, self.annotator)
+        return waiting
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +58,13 @@ class Queue:
     reason: Callable[[int], str]
     """Given a row's position in the dataset."""
     note: str = ""
+    since: int = 0
+    """The label version when it was ranked. A row that has been answered since is done."""
+
+
+def _marked(scope: Scope, hows: list[str], annotator: str | None = None) -> Bools:
+    with scope.storage.db.read() as tx:
+        return np.isin(np.arange(len(scope.data)), labels.rows_marked(tx, scope.data, hows, annotator, scope.task.name))
 
 
 def _ranked(rows: Bools, scores: Floats, reason: Callable[[int], str], note: str = "") -> Queue:
@@ -53,20 +77,18 @@ def _name(scope: Scope, label: int) -> str:
     return quoted(scope.task.title(label))
 
 
-def _errors(request: QueueRequest) -> Queue:
+def _errors(request: QueueRequest, progress: Progress) -> Queue:
     scope, predictions = request.scope, request.scope.predictions
     wrong = request.candidates & browsing.matching(scope, browsing.Filter(browsing.WRONG))
-    return _ranked(
-        wrong,
-        predictions.confidence,
-        lambda row: (
-            f"The run says {_name(scope, predictions.predicted[row])} ({predictions.confidence[row]:.0%}); "
-            f"the label is {_name(scope, scope.labels[row])}."
-        ),
-    )
+
+    def reason(row: int) -> str:
+        guess = f"{_name(scope, predictions.predicted[row])} ({predictions.confidence[row]:.0%})"
+        return f"The run says {guess}; the label is {_name(scope, scope.labels[row])}."
+
+    return _ranked(wrong, predictions.confidence, reason)
 
 
-def _uncertain(request: QueueRequest) -> Queue:
+def _uncertain(request: QueueRequest, progress: Progress) -> Queue:
     scope, predictions = request.scope, request.scope.predictions
     if not scope.require_run().provenance.has_probabilities:
         raise HatevizError(
@@ -76,51 +98,43 @@ def _uncertain(request: QueueRequest) -> Queue:
     shares = np.take_along_axis(predictions.probabilities, top, axis=1)
 
     def reason(row: int) -> str:
-        return (
-            f"The run wavers between {_name(scope, top[row, 0])} ({shares[row, 0]:.0%}) and "
-            f"{_name(scope, top[row, 1])} ({shares[row, 1]:.0%})."
-        )
+        first, second = (f"{_name(scope, top[row, rank])} ({shares[row, rank]:.0%})" for rank in (0, 1))
+        return f"The run wavers between {first} and {second}."
 
-    return _ranked(
-        request.candidates & (predictions.predicted >= 0) & scope.evaluated.any(),
-        1 - shares[:, 0] + shares[:, 1],
-        reason,
-    )
+    predicted = request.candidates & (predictions.predicted >= 0) & scope.evaluated.any()
+    return _ranked(predicted, 1 - shares[:, 0] + shares[:, 1], reason)
 
 
-def _suspect(request: QueueRequest) -> Queue:
+def _suspect(request: QueueRequest, progress: Progress) -> Queue:
     from hateviz.workspace.labels.label_issues import find_label_issues  # slow to import
 
     scope = request.scope
-    found = find_label_issues(scope, request.encoder, request.seed, request.stale_ok, request.progress)
-    wrong, likelier = found.wrong, found.likelier
-    evaluated, expected = int((wrong >= 0).sum()), wrong[wrong > 0].sum()
-    fewest, most = np.clip(expected + found.margin * evaluated * np.array([-1, 1]), 0, evaluated)
+    wrong, likelier, margin = find_label_issues(scope, request.encoder, request.seed, request.stale_ok, progress)
+    judged, expected = int((wrong >= 0).sum()), wrong[wrong > 0].sum()
+    fewest, most = np.clip(expected + margin * judged * np.array([-1, 1]), 0, judged)
     note = (
-        f"An estimated {expected:,.0f} of {counted(evaluated, 'label')} are wrong "
+        f"An estimated {expected:,.0f} of {counted(judged, 'label')} are wrong "
         f"(likely {fewest:,.0f} to {most:,.0f}), counting those that are only debatable."
     )
 
     def reason(row: int) -> str:
-        return (
-            f"A {wrong[row]:.0%} chance that {_name(scope, scope.labels[row])} is wrong; "
-            f"the next best is {_name(scope, likelier[row])}."
-        )
+        label, other = _name(scope, scope.labels[row]), _name(scope, likelier[row])
+        return f"A {wrong[row]:.0%} chance that {label} is wrong; the next best is {other}."
 
     return _ranked(request.candidates & (wrong >= 0), wrong, reason, note)
 
 
-def _repair(request: QueueRequest) -> Queue:
+def _repair(request: QueueRequest, progress: Progress) -> Queue:
     from hateviz.workspace.labels.repair import pick_for_repair  # slow to import
 
     positions, gains = pick_for_repair(
-        request.scope, request.candidates, request.limit or ROUND, request.encoder, request.seed, request.progress
+        request.scope, request.candidates, request.limit or ROUND, request.encoder, request.seed, progress
     )
     note = "Label a round, then retrain with adapting on. The next round takes those labels into account."
     return Queue(positions, gains, lambda row: "Its label tells the run most about similar rows of this split.", note)
 
 
-def _conflicts(request: QueueRequest) -> Queue:
+def _conflicts(request: QueueRequest, progress: Progress) -> Queue:
     scope, keys = request.scope, request.scope.storage.copy_keys(request.scope.data)
     known = np.where(scope.data.excluded, UNLABELLED, scope.labels)
     _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
@@ -129,22 +143,20 @@ def _conflicts(request: QueueRequest) -> Queue:
 
     def reason(row: int) -> str:
         twin = int(np.flatnonzero((keys == keys[row]) & (known >= 0) & (known != known[row]))[0])
-        return (
-            f"Labelled {_name(scope, known[row])} here, and a copy in {scope.data.split_at(twin)} is labelled "
-            f"{_name(scope, known[twin])}."
-        )
+        here, there = _name(scope, known[row]), _name(scope, known[twin])
+        return f"Labelled {here} here, and a copy in {scope.data.split_at(twin)} is labelled {there}."
 
     return Queue(positions, sizes[group[positions]].astype(float), reason)
 
 
-def _disputed(request: QueueRequest) -> Queue:
-    scope, split = request.scope, np.zeros(len(request.scope.data))
-    disputes = annotators.disputes(scope.storage, scope.data, scope.task)
+def _disputed(request: QueueRequest, progress: Progress) -> Queue:
+    scope, dissent = request.scope, np.zeros(len(request.scope.data))
+    disputes = annotators.disputes(scope)
     for row, answers in disputes.items():
-        split[row] = 1 - np.bincount(list(answers.values())).max() / len(answers)
+        dissent[row] = 1 - np.bincount(list(answers.values())).max() / len(answers)
     return _ranked(
-        scope.inside & (split > 0),
-        split,
+        scope.inside & (dissent > 0),
+        dissent,
         lambda row: "; ".join(f"{who} says {_name(scope, label)}" for who, label in disputes[row].items()) + ".",
     )
 
@@ -153,23 +165,21 @@ def _shuffled(request: QueueRequest, rows: Bools, reason: str) -> Queue:
     return _ranked(rows, np.random.default_rng(request.seed).random(len(rows)), lambda row: reason)
 
 
-def _unlabelled(request: QueueRequest) -> Queue:
+def _unlabelled(request: QueueRequest, progress: Progress) -> Queue:
     return _shuffled(request, request.candidates & (request.scope.labels == UNLABELLED), "It has no label yet.")
 
 
-def _random(request: QueueRequest) -> Queue:
+def _random(request: QueueRequest, progress: Progress) -> Queue:
     return _shuffled(request, request.candidates, "Picked at random, which keeps scores unbiased.")
 
 
-def _unsure(request: QueueRequest) -> Queue:
-    scope, marked = request.scope, np.zeros(len(request.scope.data), dtype=bool)
-    with scope.storage.db.read() as tx:
-        marked[labels.rows_marked(tx, scope.data, [labels.UNSURE, labels.SKIP])] = True
+def _unsure(request: QueueRequest, progress: Progress) -> Queue:
+    marked = _marked(request.scope, [labels.UNSURE, labels.SKIP])
     return _shuffled(request, request.candidates & marked, "Somebody skipped it, or was unsure.")
 
 
 class Strategy(NamedTuple):
-    build: Callable[[QueueRequest], Queue]
+    build: Callable[[QueueRequest, Progress], Queue]
     summary: str
     needs_run: bool = False
 
@@ -187,62 +197,46 @@ STRATEGIES = {
 }
 
 
-def open_rows(scope: Scope, annotator: str | None = None, overlap: bool = False, passed_over: bool = False) -> Bools:
-    """The rows, of any split, that still want an answer: from anybody, or with `overlap` from this person."""
-    data = scope.data
-    waiting: Bools = (
-        (scope.labels >= UNLABELLED)
-        & ~data.excluded
-        & (overlap | ~data.answered[scope.task.name] | (scope.labels == UNLABELLED))
+def _stored_list(scope: Scope, key: str) -> Queue:
+    title, positions, label_version = browsing.row_list(scope.storage, scope.data, key)
+    positions = positions[scope.labels[positions] >= UNLABELLED]
+    return Queue(positions, np.zeros(len(positions)), lambda row: f"In the list: {title}.", since=label_version)
+
+
+def build(request: QueueRequest, progress: Progress = SILENT) -> Queue:
+    scope, limit = request.scope, request.limit
+    if request.strategy == LIST and request.row_list:
+        return _stored_list(scope, request.row_list)
+    if (strategy := STRATEGIES.get(request.strategy)) is None:
+        raise unknown("strategy", request.strategy, STRATEGIES)
+    if strategy.needs_run and scope.run is None and (runs := scope.storage.runs(scope.data.name)):
+        request = replace(request, scope=scope.by(runs[-1]))
+    queue = strategy.build(request, progress)
+    return replace(
+        queue, positions=queue.positions[:limit], scores=queue.scores[:limit], since=scope.data.label_version
     )
-    if annotator:
-        hows = [] if passed_over else [labels.SKIP, labels.UNSURE]
-        if overlap:
-            hows += [labels.KEY, labels.BULK, labels.FILE]
-        with scope.storage.db.read() as tx:
-            dealt_with = labels.rows_marked(tx, data, hows, annotator, scope.task.name)
-        waiting[[row for row in dealt_with if row < len(data)]] = False
-    return waiting
 
 
-def build(strategy: str, request: QueueRequest) -> Queue:
-    if strategy not in STRATEGIES:
-        raise unknown("strategy", strategy, STRATEGIES)
-    scope = request.scope
-    if STRATEGIES[strategy].needs_run and scope.run is None and (runs := scope.storage.runs(scope.data.name)):
-        scope = scope.by(runs[-1])
-    queue = STRATEGIES[strategy].build(replace(request, scope=scope, candidates=request.candidates & scope.inside))
-    return replace(queue, positions=queue.positions[: request.limit], scores=queue.scores[: request.limit])
+def rows_of(scope: Scope, queue: Queue) -> list[QueuedRow]:
+    ids, texts = scope.storage.ids(scope.data, queue.positions), scope.storage.texts(scope.data, queue.positions)
+    return [
+        {"id": row_id, "text": text, "score": score, "reason": queue.reason(row)}
+        for row_id, text, score, row in zip(ids, texts, queue.scores.tolist(), queue.positions.tolist(), strict=True)
+    ]
 
 
-def no_queue() -> Queue:
-    return Queue(np.arange(0), np.zeros(0), lambda row: "")
-
-
-def from_list(scope: Scope, key: str) -> tuple[Queue, int]:
-    """Also the label version when the list was made: a row answered since then is done."""
-    kept = browsing.row_list(scope.storage, scope.data, key)
-    positions = kept.positions[scope.labels[kept.positions] >= UNLABELLED]
-    return Queue(positions, np.zeros(len(positions)), lambda row: f"In the list: {kept.title}."), kept.label_version
-
-
-def still_open(scope: Scope, positions: Ints, annotator: str, overlap: bool, since: int) -> Ints:
-    """A ranked queue without the rows that have been dealt with since it was ranked."""
-    done = np.zeros(len(scope.data), dtype=bool)
+def still_open(scope: Scope, queue: Queue, annotator: str, overlap: bool) -> Ints:
+    """The queue without the rows that have been dealt with since it was ranked."""
     with scope.storage.db.read() as tx:
-        dealt_with = labels.rows_since(tx, scope.data, since, annotator if overlap else None)
-    done[[row for row in dealt_with if row < len(done)]] = True
-    waiting: Ints = positions[~done[positions]]
-    return waiting
+        done = labels.rows_since(tx, scope.data, queue.since, annotator if overlap else None)
+    return queue.positions[~np.isin(queue.positions, done)]
 
 
-def take(scope: Scope, wanted: Ints, annotator: str, count: int, overlap: bool) -> Ints:
-    """The first of these rows that nobody else has in hand. They are then held for this person for a while."""
-    if overlap:
-        return wanted[:count]
+def hold(scope: Scope, waiting: Ints, annotator: str, count: int) -> Ints:
+    """The first of these rows that nobody else holds. They are then held for this person for a while."""
     with scope.storage.editing(scope.data.name) as (tx, data):
-        held = claims.held_by_others(tx, data.id, annotator)
-        first = wanted[: count + len(held)]
-        taken: Ints = first[~np.isin(first, held)][:count]
-        claims.hold(tx, data.id, annotator, taken.tolist())
-    return taken
+        others = claims.held_by_others(tx, data.id, annotator)
+        first = waiting[: count + len(others)]
+        held: Ints = first[~np.isin(first, others)][:count]
+        claims.hold(tx, data.id, annotator, held.tolist())
+    return held

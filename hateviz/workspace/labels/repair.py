@@ -19,10 +19,7 @@ _MOST_PICKED = 300
 def pick_for_repair(
     scope: Scope, candidates: Bools, count: int, encoder: str, seed: int, progress: Progress
 ) -> tuple[Ints, Floats]:
-    storage = scope.storage
-    data = scope.data
-    task = scope.task.name
-    run = scope.require_run()
+    storage, data, task, run = scope.storage, scope.data, scope.task.name, scope.require_run()
     candidates = candidates & scope.evaluated.any() & (scope.predictions.predicted >= 0)
     with storage.db.read() as tx:
         unadapted = runs.get_predictions(tx, data, run, runs.UNADAPTED)
@@ -35,18 +32,12 @@ def pick_for_repair(
 
     progress(0.0, "Comparing the splits")
     logits = {task: as_logits(predictions.probabilities[task][both] + 1e-4)}
-    ground = adaptation.Adaptation(storage.texts(data, both), logits, len(source), encoder)
+    adapter = adaptation.Adaptation(storage.texts(data, both), logits, len(source), encoder)
     progress(0.6, "Picking rows")
     fresh = candidates[target] & one_of_each(keys[target]) & ~np.isin(keys[target], keys[labels >= 0])
     pool = at_most(np.flatnonzero(fresh), adaptation.MOST_CANDIDATES, seed)
-    picked, gains = ground.pick(
-        task,
-        labels[target],
-        expected_shares(data, task, predictions, (source, target), ground),
-        pool,
-        min(count, _MOST_PICKED),
-    )
-    rest = np.random.default_rng(seed).permutation(np.setdiff1d(np.flatnonzero(candidates), target[picked]))[
-        : count - len(picked)
-    ]
+    shares = expected_shares(data, task, predictions, (source, target), adapter)
+    picked, gains = adapter.pick(task, labels[target], shares, pool, min(count, _MOST_PICKED))
+    unpicked = np.setdiff1d(np.flatnonzero(candidates), target[picked])
+    rest = np.random.default_rng(seed).permutation(unpicked)[: count - len(picked)]
     return np.r_[target[picked], rest], np.r_[gains, np.zeros(len(rest))]
