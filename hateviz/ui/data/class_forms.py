@@ -20,11 +20,8 @@ def _form(title: str, action: str, fields: Callable[[], Sequence[object]], chang
     """`fields` draws the form's fields, and returns their values, which `change` takes."""
     with st.form(title, clear_on_submit=True):
         screen.show(h("<h4>{}</h4>", title))
-        values = fields()
-        if st.form_submit_button(action):
-            with screen.refusals():
-                change(session.storage(), st.session_state["chosen"]["dataset"], *values)
-                screen.redraw(done)
+        values = session.storage(), session.tab().chosen["dataset"], *fields()
+        screen.action(action, partial(change, *values), done, draw=st.form_submit_button)
 
 
 def _add_task(data: Dataset) -> None:

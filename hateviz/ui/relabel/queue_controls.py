@@ -10,8 +10,8 @@ from hateviz.ui.components.markup import h
 from hateviz.ui.relabel.labeller import OpenQueue
 from hateviz.ui.state import address, session
 from hateviz.ui.train import train_forms
-from hateviz.workspace import cache
-from hateviz.workspace.datasets import browsing, splitting
+from hateviz.workspace import preferences
+from hateviz.workspace.datasets import row_lists, splitting
 from hateviz.workspace.labels import queues
 from hateviz.workspace.runs import retraining
 from hateviz.workspace.runs.registry import next_run_name
@@ -26,15 +26,15 @@ def choose_queue(scope: Scope) -> str:
         if scope.has_predictions or not strategy.needs_run
     }
     if key := address.get("rows"):
-        titles = {queues.LIST: f"list: {browsing.row_list(scope.storage, scope.data, key).title}", **titles}
+        titles = {queues.LIST: f"list: {row_lists.load(scope.storage, scope.data, key).title}", **titles}
     preference = f"queue/{session.annotator()}/{scope.split}/{scope.task.name}"
-    last = cache.preference(scope.storage, scope.data, preference)
+    last = preferences.get(scope.storage, scope.data, preference)
     usual = "errors" if scope.has_predictions else "random"
     usual = last if last in titles else "unlabelled" if (scope.labels[scope.rows] == UNLABELLED).any() else usual
     default = queues.LIST if key else usual
     name = address.select("Queue", "queue", list(titles), default, format_func=titles.get, label_visibility="collapsed")
     if name not in (last, queues.LIST):
-        cache.set_preference(scope.storage, scope.data, preference, name)
+        preferences.put(scope.storage, scope.data, preference, name)
     return name
 
 
@@ -58,8 +58,9 @@ def ready_for_repair(scope: Scope) -> bool:
         f"A model that learns from {scope.split} cannot be scored on the same rows, so half of it is set aside first, "
         f"copies included."
     )
-    if st.button("Set half aside and start", type="primary"):
-        screen.attempt(lambda: f"Set aside as {quoted(splitting.ensure_held_out(scope))}.")
+    screen.action(
+        "Set half aside and start", lambda: f"Set aside as {quoted(splitting.ensure_held_out(scope))}.", type="primary"
+    )
     return False
 
 
@@ -78,13 +79,14 @@ def open_queue(scope: Scope, name: str, overlap: bool, encoder: str) -> OpenQueu
 
 def guideline(scope: Scope) -> None:
     preference = f"guideline/{scope.data.stored(scope.task.name).id}"
-    text = cache.preference(scope.storage, scope.data, preference)
+    text = preferences.get(scope.storage, scope.data, preference)
     advice = markup.quiet("Write down what each class means, so that everybody labels alike.")
     screen.show(h('<h4>Guideline</h4><div class="hv-guideline">{}</div>', text or advice))
     with st.popover("Edit the guideline", type="tertiary"), st.form("guideline", border=False, width=420):
         edited = st.text_area("Guideline", text, height=260, max_chars=20_000)
-        if st.form_submit_button("Save"):
-            screen.attempt(lambda: cache.set_preference(scope.storage, scope.data, preference, edited))
+        screen.action(
+            "Save", lambda: preferences.put(scope.storage, scope.data, preference, edited), draw=st.form_submit_button
+        )
 
 
 def next_steps(scope: Scope, name: str, encoder: str) -> None:

@@ -60,7 +60,7 @@ def _finish(tx: Transaction, data: Dataset) -> TaskList:
 
 def add_task(
     storage: Storage,
-    dataset: str,
+    dataset: Dataset | str,
     name: str,
     classes: Sequence[str],
     parent: str | None = None,
@@ -81,7 +81,7 @@ def add_task(
         return _finish(tx, data)
 
 
-def add_class(storage: Storage, dataset: str, task: str | None, name: str) -> TaskList:
+def add_class(storage: Storage, dataset: Dataset | str, task: str | None, name: str) -> TaskList:
     with storage.editing(dataset) as (tx, data):
         old = find_task(data.tasks, task)
         classes = _checked_classes([*old.classes, name]) if old.classes else (checked_name("class", name),)
@@ -90,7 +90,7 @@ def add_class(storage: Storage, dataset: str, task: str | None, name: str) -> Ta
         return _finish(tx, data)
 
 
-def rename_class(storage: Storage, dataset: str, task: str | None, name: str, new_name: str) -> TaskList:
+def rename_class(storage: Storage, dataset: Dataset | str, task: str | None, name: str, new_name: str) -> TaskList:
     with storage.editing(dataset) as (tx, data):
         old = find_task(data.tasks, task)
         stored, label = data.stored(old.name), old.index(name)
@@ -103,7 +103,7 @@ def rename_class(storage: Storage, dataset: str, task: str | None, name: str, ne
         return _finish(tx, data)
 
 
-def merge_classes(storage: Storage, dataset: str, task: str | None, name: str, into: str) -> TaskList:
+def merge_classes(storage: Storage, dataset: Dataset | str, task: str | None, name: str, into: str) -> TaskList:
     with storage.editing(dataset) as (tx, data):
         old = find_task(data.tasks, task)
         stored, gone, target = data.stored(old.name), old.index(name), old.index(into)
@@ -134,7 +134,7 @@ def merge_classes(storage: Storage, dataset: str, task: str | None, name: str, i
         return _finish(tx, data)
 
 
-def rename_task(storage: Storage, dataset: str, task: str, new_name: str) -> TaskList:
+def rename_task(storage: Storage, dataset: Dataset | str, task: str, new_name: str) -> TaskList:
     with storage.editing(dataset) as (tx, data):
         old = find_task(data.tasks, task).name
         new = _free_name(data, new_name, old)
@@ -152,7 +152,9 @@ def rename_task(storage: Storage, dataset: str, task: str, new_name: str) -> Tas
         return _finish(tx, data)
 
 
-def merge_tasks(storage: Storage, dataset: str, task: str, into: str, annotator: str | None = None) -> MergedTasks:
+def merge_tasks(
+    storage: Storage, dataset: Dataset | str, task: str, into: str, annotator: str | None = None
+) -> MergedTasks:
     """Classes are matched by name. Where both tasks have a label, that of `into` stands."""
     with storage.editing(dataset) as (tx, data):
         gone, target = find_task(data.tasks, task), find_task(data.tasks, into)
@@ -169,5 +171,5 @@ def merge_tasks(storage: Storage, dataset: str, task: str, into: str, annotator:
             Answer(int(row), {target.name: int(translated[row])}, f"From the task {gone.name}")
             for row in np.flatnonzero((ours < 0) & (theirs >= 0))
         ]
-        labels.record(tx, datasets.load(tx, dataset), answers, annotator_name(annotator), labels.BULK)
+        labels.record(tx, datasets.load(tx, data.name), answers, annotator_name(annotator), labels.BULK)
         return {**described, "differed": int(((ours >= 0) & (theirs >= 0) & (ours != translated)).sum())}

@@ -27,5 +27,5 @@ def store(storage: Storage, data: Dataset, annotator: str, press: Mapping[str, A
     how = kind if kind in (labels.SKIP, labels.UNSURE) else labels.REVIEW if press["review"] else labels.KEY
     note = press["note"].encode(errors="replace").decode()
     answers = [labels.Answer(position, press["labels"], note) for position in positions.tolist()]
-    labelling.record_answers(storage, data.name, answers, annotator, how, token)
+    labelling.record_answers(storage, data, answers, annotator, how, token)
     return []

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hateviz.errors import HatevizError, counted, listed, quoted
+from hateviz.errors import HatevizError, counted, quoted
 from hateviz.formats.corrections import Correction, read_corrections
 from hateviz.formats.datasets.columns import split_name
 from hateviz.formats.tables.table import Table
-from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.results.labels import RelabelResult
 from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Ints, Task, find_task, settle
@@ -21,6 +20,7 @@ from hateviz.store import datasets, labels, rows
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.labels import Answer, Event
+from hateviz.workspace.datasets.search import position_of, positions_of  # noqa: F401
 from hateviz.workspace.storage import Storage, checked_name
 
 _LONGEST_NOTE = 2000
@@ -74,7 +74,7 @@ def _consistent(data: Dataset, position: int, chosen: Mapping[str, int], lift: b
 
 def record_answers(
     storage: Storage,
-    dataset: str,
+    dataset: Dataset | str,
     answers: Sequence[Answer],
     annotator: str,
     how: str = labels.KEY,
@@ -108,7 +108,7 @@ def label_rows(
     task = find_task(data.tasks, task_name)
     answers = [Answer(int(position), {task.name: task.index(class_name)}) for position in positions]
     how = labels.KEY if len(answers) == 1 else labels.BULK
-    changed = record_answers(storage, data.name, answers, annotator, how, token, progress)
+    changed = record_answers(storage, data, answers, annotator, how, token, progress)
     return Labelled(changed, f"{counted(changed, 'label')} changed to {quoted(task.title(task.index(class_name)))}.")
 
 
@@ -123,25 +123,6 @@ def undo(storage: Storage, dataset: str, annotator: str) -> int | None:
         return (target := labels.last_action(tx, data, annotator)) and labels.undo(tx, data, target, annotator, True)
 
 
-def _position(data: Dataset, known: Mapping[str, list[int]], row_id: str, split: str | None) -> int:
-    positions = known.get(row_id, [])
-    if len(positions) > 1 and split:
-        positions = [position for position in positions if data.split_at(position) == split]
-    if not positions:
-        raise HatevizError(f"{quoted(data.name)} has no row with the id {quoted(row_id)}. Check the id and the dataset")
-    if len(positions) > 1:
-        splits = listed(map(data.split_at, positions))
-        raise HatevizError(f"The id {quoted(row_id)} stands in {splits}. Give {option('split')}, or add a split column")
-    return positions[0]
-
-
-def positions_of(storage: Storage, data: Dataset, ids: Iterable[str], split: str | None = None) -> Ints:
-    row_ids = [str(row_id) for row_id in ids]
-    with storage.db.read() as tx:
-        known = rows.with_ids(tx, data.id, row_ids)
-    return np.array([_position(data, known, row_id, split and split_name(split)) for row_id in row_ids], dtype=np.int64)
-
-
 def _answers(
     tx: Transaction, data: Dataset, corrections: Sequence[Correction], split: str | None, progress: Progress
 ) -> list[Answer]:
@@ -149,7 +130,7 @@ def _answers(
     answers = dict[int, Answer]()
     for line in progress.through(corrections, len(corrections), "Checking the labels"):
         try:
-            position = _position(data, known, line.id, line.split or split)
+            position = position_of(data, known, line.id, line.split or split)
             answer = Answer(position, _consistent(data, position, line.labels, lift=False), line.note[:_LONGEST_NOTE])
             if answers.setdefault(position, answer).labels != answer.labels:
                 raise HatevizError(f"The id {quoted(line.id)} was given another label further up. Keep one of the two")
@@ -160,7 +141,7 @@ def _answers(
 
 def relabel(
     storage: Storage,
-    dataset: str,
+    dataset: Dataset | str,
     table: Table,
     annotator: str | None,
     task: str | None = None,
@@ -179,7 +160,7 @@ def relabel(
             touched.update(answer.position for answer in answers)
             answers, name = [answer for answer in answers if answer.labels], annotator_name(column or annotator)
             labels.record(tx, data, answers, name, labels.FILE, None if index else token, step.between(0.3, 1))
-            data = datasets.load(tx, dataset, data)
+            data = datasets.load(tx, data.name, data)
         changed = int(np.logical_or.reduce([data.current[name] != old for name, old in before.current.items()]).sum())
         return {"changed": changed, "unchanged": len(touched) - changed}
 

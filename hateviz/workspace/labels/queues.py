@@ -14,7 +14,7 @@ from hateviz.progress import SILENT, Progress
 from hateviz.results.labels import QueuedRow
 from hateviz.schema import UNLABELLED, Bools, Floats, Ints
 from hateviz.store import claims, labels
-from hateviz.workspace.datasets import browsing
+from hateviz.workspace.datasets import browsing, row_lists
 from hateviz.workspace.labels import annotators
 from hateviz.workspace.scope import Scope
 
@@ -198,7 +198,7 @@ STRATEGIES = {
 
 
 def _stored_list(scope: Scope, key: str) -> Queue:
-    title, positions, label_version = browsing.row_list(scope.storage, scope.data, key)
+    title, positions, label_version = row_lists.load(scope.storage, scope.data, key)
     positions = positions[scope.labels[positions] >= UNLABELLED]
     return Queue(positions, np.zeros(len(positions)), lambda row: f"In the list: {title}.", since=label_version)
 
@@ -234,7 +234,7 @@ def still_open(scope: Scope, queue: Queue, annotator: str, overlap: bool) -> Int
 
 def hold(scope: Scope, waiting: Ints, annotator: str, count: int) -> Ints:
     """The first of these rows that nobody else holds. They are then held for this person for a while."""
-    with scope.storage.editing(scope.data.name) as (tx, data):
+    with scope.storage.editing(scope.data) as (tx, data):
         others = claims.held_by_others(tx, data.id, annotator)
         first = waiting[: count + len(others)]
         held: Ints = first[~np.isin(first, others)][:count]

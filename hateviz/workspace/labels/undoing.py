@@ -34,7 +34,7 @@ def undo(
 ) -> Undone:
     """Take back the action whose token is `of`, or else this person's last."""
     name = annotator_name(annotator)
-    with storage.editing(dataset.name) as (tx, data):
+    with storage.editing(dataset) as (tx, data):
         if token and labels.version_of_token(tx, data, token):
             return Undone(0, "", [])
         target = labels.version_of_token(tx, data, of) if of else labels.last_action(tx, data, name, undone=redo)
