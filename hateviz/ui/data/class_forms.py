@@ -16,11 +16,13 @@ from hateviz.workspace.records import Dataset
 Change = Callable[..., object]
 
 
-def _form(title: str, action: str, fields: Callable[[], Sequence[object]], change: Change, done: str) -> None:
+def _form(
+    data: Dataset, title: str, action: str, fields: Callable[[], Sequence[object]], change: Change, done: str
+) -> None:
     """`fields` draws the form's fields, and returns their values, which `change` takes."""
     with st.form(title, clear_on_submit=True):
         screen.show(h("<h4>{}</h4>", title))
-        values = session.storage(), session.tab().chosen["dataset"], *fields()
+        values = session.storage(), data, *fields()
         screen.action(action, partial(change, *values), done, draw=st.form_submit_button)
 
 
@@ -32,7 +34,7 @@ def _add_task(data: Dataset) -> None:
         place = st.selectbox("Applies to", ["Every row", *places]) if data.tasks else ""
         return name, [part for part in names.split(",") if part.strip()], *places.get(place, ())
 
-    _form("Add a task", "Add the task", fields, classes.add_task, "The task is added.")
+    _form(data, "Add a task", "Add the task", fields, classes.add_task, "The task is added.")
 
 
 def classes_form(data: Dataset, task: Task | None) -> None:
@@ -50,6 +52,7 @@ def classes_form(data: Dataset, task: Task | None) -> None:
     first, second, third = st.columns(3)
     with first:
         _form(
+            data,
             f"Add a class to {task.name}",
             "Add the class",
             lambda: (task.name, st.text_input("New class")),
@@ -59,6 +62,7 @@ def classes_form(data: Dataset, task: Task | None) -> None:
         _add_task(data)
     with second:
         _form(
+            data,
             "Rename a class",
             "Rename the class",
             lambda: (task.name, st.selectbox("Class to rename", task.classes), st.text_input("Its new name")),
@@ -66,6 +70,7 @@ def classes_form(data: Dataset, task: Task | None) -> None:
             "The class is renamed, in exports too.",
         )
         _form(
+            data,
             "Rename a task",
             "Rename the task",
             lambda: (st.selectbox("Task to rename", names), st.text_input("The task's new name")),
@@ -74,6 +79,7 @@ def classes_form(data: Dataset, task: Task | None) -> None:
         )
     with third:
         _form(
+            data,
             "Merge two classes",
             "Merge the classes",
             lambda: (
@@ -86,6 +92,7 @@ def classes_form(data: Dataset, task: Task | None) -> None:
         )
         if len(names) > 1:
             _form(
+                data,
                 "Merge two tasks",
                 "Merge the tasks",
                 lambda: (st.selectbox("Move this task's labels", names[::-1]), st.selectbox("Into this one", names)),

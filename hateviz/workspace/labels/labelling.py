@@ -20,7 +20,8 @@ from hateviz.store import datasets, labels, rows
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.labels import Answer, Event
-from hateviz.workspace.datasets.search import position_of, positions_of  # noqa: F401
+from hateviz.workspace.datasets.search import position_of
+from hateviz.workspace.datasets.search import positions_of as positions_of
 from hateviz.workspace.storage import Storage, checked_name
 
 _LONGEST_NOTE = 2000
