@@ -1,12 +1,12 @@
 """What the methods accept."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hateviz.errors import HatevizError
-from hateviz.formats.tables.read import table_of_frame
+from hateviz.formats.tables.read import table_of_frame, table_of_records
 from hateviz.formats.tables.table import Table
 from hateviz.naming import option
 from hateviz.places import given_path
@@ -17,14 +17,24 @@ if TYPE_CHECKING:
 
 
 Location: TypeAlias = "str | os.PathLike[str]"
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Sequence[Mapping[str, Any]]"
 Json: TypeAlias = dict[str, Any]
 Records: TypeAlias = list[dict[str, Any]]
 Report: TypeAlias = Callable[[float, str], None]
 
 
-def path_or_table(source: Source) -> Path | Table:
-    return given_path(source) if isinstance(source, str | os.PathLike) else table_of_frame(source)
+def path_or_table(source: Source, argument: str = "source") -> Path | Table:
+    if isinstance(source, str | os.PathLike):
+        return given_path(source)
+    if isinstance(source, list | tuple):
+        return table_of_records(source)
+    import pandas as pd
+
+    if isinstance(source, pd.DataFrame):
+        return table_of_frame(source)
+    raise HatevizError(
+        f"{option(argument)} cannot be a {type(source).__name__}. Give a path, a pandas data frame or a list of dicts."
+    )
 
 
 def several(values: str | Iterable[str]) -> tuple[str, ...]:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from hateviz.api.arguments import Json, Location, Source, path_or_table, several
+from hateviz.api.arguments import Location, Source, path_or_table, several
 from hateviz.api.base import WorkspaceBase
 from hateviz.formats.datasets.columns import ColumnChoice
+from hateviz.formats.datasets.dataset import ImportOptions
 from hateviz.formats.tables.table import ReadOptions
 from hateviz.places import given_path
+from hateviz.results.datasets import ExportResult, FetchResult, ImportResult
 from hateviz.workspace import fetching
 from hateviz.workspace.datasets import browsing, exporting, importing
 
@@ -16,8 +18,12 @@ if TYPE_CHECKING:
 
 
 class DatasetMethods(WorkspaceBase):
-    def fetch(self, name: str, *, source: "Location | None" = None) -> Json:
-        """Get the sample, a public dataset or a resource: downloaded, or from the folder `source`."""
+    def fetch(self, name: str, *, source: "Location | None" = None) -> FetchResult:
+        """Get the sample, a public dataset or a resource, with any checkpoints that ship for it.
+
+        Args:
+            source: A folder that holds its files, in place of a download.
+        """
         return fetching.fetch(self._storage, name, given_path(source) if source else None, self._progress)
 
     def import_data(
@@ -36,12 +42,21 @@ class DatasetMethods(WorkspaceBase):
         quoting: bool | None = None,
         header: bool = True,
         sheet: str | None = None,
-    ) -> Json:
-        """Add a file, a folder or a data frame. A column left as None is guessed; `""` says that there is none."""
+    ) -> ImportResult:
+        """Add rows to a dataset, which is made if it is new, and return its splits and tasks.
+
+        A column left as None is guessed, and `""` says that there is none. Read `warnings` for what was guessed.
+
+        Args:
+            source: A file, a folder, a data frame or a list of dicts.
+            split: The split that the rows go into, in place of train or what a split column says.
+            label: The column of labels, or one column for each task.
+            threshold: For labels that are shares of votes: from this share up, the class is 1.
+            quoting: Whether double quotes enclose cells, or are plain text.
+            header: Without a header, the columns are named 1, 2, 3.
+        """
         columns = ColumnChoice(text, None if label is None else tuple(filter(None, several(label))), id, split_column)
-        options = importing.ImportOptions(
-            split, columns, ReadOptions(encoding, delimiter, quoting, header, sheet), threshold
-        )
+        options = ImportOptions(split, columns, ReadOptions(encoding, delimiter, quoting, header, sheet), threshold)
         return importing.import_rows(self._storage, dataset, path_or_table(source), options, self._progress)
 
     def rows(
@@ -68,7 +83,17 @@ class DatasetMethods(WorkspaceBase):
         excluded: bool = True,
         split_column: bool = False,
         spreadsheet_safe: bool = False,
-    ) -> Json:
-        """Write the rows as they came in, with today's labels. The extension picks the format."""
+    ) -> ExportResult:
+        """Write the rows as they came in, with today's labels, and return how many were written.
+
+        Args:
+            path: Its extension picks the format.
+            changed_only: Only the corrected rows, with the old label, the new label, who, when and the note.
+            log: Every label event, in place of the rows.
+            text: False leaves out the texts.
+            excluded: False leaves out the excluded rows.
+            split_column: Add a column with today's splits, even for one file.
+            spreadsheet_safe: In a CSV or TSV, put an apostrophe before what a spreadsheet would run as a formula.
+        """
         options = exporting.ExportOptions(split, changed_only, log, text, excluded, split_column, spreadsheet_safe)
         return exporting.export(self._storage, dataset, given_path(path), options, self._progress)

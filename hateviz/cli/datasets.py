@@ -26,7 +26,7 @@ def fetch(
 def import_data(
     workspace: "Workspace",
     dataset: common.DatasetName,
-    path: Path,
+    source: Annotated[Path, Argument(metavar="PATH")],
     split: Annotated[str | None, Option(help="Read into this split, not train.")] = None,
     text: common.TextColumn = None,
     label: Annotated[list[str] | None, Option(metavar="COL", help="A column of labels; once for each task.")] = None,
@@ -42,7 +42,7 @@ def import_data(
     """Add a file or a folder to a dataset."""
     return workspace.import_data(
         dataset,
-        path,
+        source,
         split=split,
         threshold=threshold,
         text=text,
@@ -61,7 +61,7 @@ def import_data(
 def export(
     workspace: "Workspace",
     dataset: common.DatasetName,
-    target: common.Target,
+    path: common.Target,
     split: Annotated[str | None, Option(help="Only this split.")] = None,
     changed_only: Annotated[
         bool, Option("--changed-only", help="Only changed rows, with old label, new label and who.")
@@ -77,7 +77,7 @@ def export(
     """Write a dataset as it came in, with today's labels."""
     return workspace.export(
         dataset,
-        target,
+        path,
         split=split,
         split_column=split_column,
         spreadsheet_safe=spreadsheet_safe,

@@ -5,12 +5,13 @@ import io
 from pathlib import Path
 
 from hateviz.errors import HatevizError
-from hateviz.formats.tables.decoding import read_text
+from hateviz.formats.tables.decoding import choose_encoding, open_text
 
 
 def read_lexicon(path: Path) -> tuple[list[str], list[str]]:
     """The terms, and the meanings of those that have one."""
-    text = io.StringIO(read_text(path)[0], newline=None).read()
+    with open_text(path, choose_encoding(path, None, [])) as file:
+        text = file.read()
     first_line = text.lstrip().partition("\n")[0]
     is_table = path.suffix.lower() in {".csv", ".tsv"}
     separator = max(",;\t", key=first_line.count)

@@ -27,20 +27,20 @@ class _Header:
 
 def read_vectors(path: Path, keep: Callable[[int, str], bool], progress: Progress = SILENT) -> tuple[list[str], Floats]:
     """The entries for which `keep(position, word)` holds. Only those are parsed or held in memory."""
-    found: dict[str, Floats] = {}
+    vectors: dict[str, Floats] = {}
     total = existing_file(path).stat().st_size
     with path.open("rb") as file:
         header = _read_header(path, file)
         entries = _binary_entries(path, file, header) if header.binary else _text_entries(path, file, header)
         seen = 0
         for seen, (word, numbers) in enumerate(entries, 1):
-            if word not in found and keep(seen - 1, word):
-                found[word] = _parse(path, seen, numbers, header)
+            if word not in vectors and keep(seen - 1, word):
+                vectors[word] = _parse(path, seen, numbers, header)
             if seen % 20_000 == 0:
                 progress(file.tell() / total, f"Reading {path.name}")
     if header.count is not None and seen < header.count:
         raise _cut_short(path, f"it announces {header.count:,} vectors and holds {seen:,}")
-    return list(found), np.array(list(found.values()), dtype=np.float32).reshape(len(found), header.size)
+    return list(vectors), np.array(list(vectors.values()), dtype=np.float32).reshape(len(vectors), header.size)
 
 
 def check_vectors(path: Path) -> None:

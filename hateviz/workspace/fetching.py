@@ -6,7 +6,6 @@ import tempfile
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -14,15 +13,16 @@ from safetensors.numpy import load_file
 from hateviz import sample
 from hateviz.errors import HatevizError, quoted
 from hateviz.formats.datasets import catalogue
+from hateviz.formats.datasets.dataset import ImportOptions
 from hateviz.formats.files import atomic_write
 from hateviz.models import checkpoint
 from hateviz.models.predictor import Predictor, identity_class_maps
 from hateviz.places import SHIPPED
 from hateviz.progress import SILENT, Progress
+from hateviz.results.datasets import FetchResult
 from hateviz.schema import DEV, TEST, TRAIN, UNLABELLED, Role
-from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Provenance
-from hateviz.workspace.datasets.importing import ImportOptions, import_rows
+from hateviz.workspace.datasets.importing import import_rows
 from hateviz.workspace.predictions import blank_predictions, fill
 from hateviz.workspace.runs.registry import next_run_name, register
 from hateviz.workspace.storage import Storage
@@ -50,13 +50,13 @@ def is_fetched(storage: Storage, name: str) -> bool:
 
 def fetch(
     storage: Storage, name: str, source: Path | None = None, progress: Progress = SILENT, with_runs: bool = True
-) -> dict[str, Any]:
+) -> FetchResult:
     entry = None if name == SAMPLE else catalogue.find_entry(name)
     if (entry is None or entry.is_dataset) and name in storage.dataset_names():
         raise HatevizError(f"The workspace already has {quoted(name)}. Delete that dataset first to fetch it anew.")
     if entry is None:
         result = import_rows(storage, name, sample.POSTS, ImportOptions(), about=sample.ABOUT)
-        return result | {"runs": _add_shipped_runs(storage, storage.dataset(name), progress) if with_runs else []}
+        return {**result, "runs": _add_shipped_runs(storage, name, progress) if with_runs else []}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         if source:
@@ -76,22 +76,15 @@ def fetch(
                 shutil.copyfile(files[0], draft)
             return {"name": name, "path": str(storage.resources / files[0].name), "warnings": altered}
         options = ImportOptions(split=TEST if entry.is_suite else None)
-        result = import_rows(
-            storage,
-            name,
-            folder if len(files) > 1 else files[0],
-            options,
-            progress.between(0.2, 0.3),
-            f"{entry.title}. {entry.credit}",
-        )
-    runs = (
-        _add_shipped_runs(storage, storage.dataset(name), progress.between(0.3, 1)) if with_runs and not altered else []
-    )
-    return result | {"runs": runs, "warnings": result["warnings"] + altered}
+        rows = folder if len(files) > 1 else files[0]
+        result = import_rows(storage, name, rows, options, progress.between(0.2, 0.3), f"{entry.title}. {entry.credit}")
+    runs = _add_shipped_runs(storage, name, progress.between(0.3, 1)) if with_runs and not altered else []
+    return {**result, "runs": runs, "warnings": result["warnings"] + altered}
 
 
-def _add_shipped_runs(storage: Storage, data: Dataset, progress: Progress) -> list[str]:
+def _add_shipped_runs(storage: Storage, name: str, progress: Progress) -> list[str]:
     """They were trained on exactly these rows, so they count as trained here."""
+    data = storage.dataset(name)
     folders = sorted((SHIPPED / "checkpoints").glob(f"{data.name}-*"), reverse=True)
     names = []
     for index, folder in enumerate(folders):
@@ -103,29 +96,14 @@ def _add_shipped_runs(storage: Storage, data: Dataset, progress: Progress) -> li
         else:
             predictions = blank_predictions(data, list(class_maps))
             predictor = Predictor(checkpoint.load_checkpoint(folder), data.tasks, class_maps)
-            fill(
-                storage,
-                data,
-                predictor,
-                predictions,
-                np.arange(len(data)),
-                progress.step(index, len(folders), folder.name),
-            )
+            step = progress.step(index, len(folders), folder.name)
+            fill(storage, data, predictor, predictions, np.arange(len(data)), step)
             predictions.roles[:] = np.select(
                 [data.in_split(TRAIN), data.in_split(DEV)], [Role.FITTED, Role.TUNED], Role.UNSEEN
             )
         train_labels = {task: np.where(data.in_split(TRAIN), data.imported[task], UNLABELLED) for task in class_maps}
         provenance = Provenance(manifest.recipe, manifest.settings, manifest.seed, trained_here=True)
-        names.append(
-            register(
-                storage,
-                data,
-                next_run_name(storage, folder.name),
-                provenance,
-                class_maps,
-                predictions,
-                partial(checkpoint.copy_checkpoint, folder),
-                train_labels,
-            ).name
-        )
+        names.append(next_run_name(storage, folder.name))
+        save = partial(checkpoint.copy_checkpoint, folder)
+        register(storage, data, names[-1], provenance, class_maps, predictions, save, train_labels)
     return names

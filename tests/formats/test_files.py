@@ -16,9 +16,8 @@ from hypothesis import strategies as st
 
 from hateviz import HatevizError, Workspace
 from hateviz.formats import limits
-from hateviz.formats.datasets.columns import ColumnChoice
-from hateviz.formats.datasets.dataset import interpret
-from hateviz.formats.datasets.folders import find_tables
+from hateviz.formats.datasets.dataset import ImportOptions, interpret
+from hateviz.formats.datasets.folders import read_inputs
 from hateviz.formats.lexicon import read_lexicon
 from hateviz.formats.tables.read import read_table
 from hateviz.formats.tables.table import ReadOptions, cell_text
@@ -77,7 +76,7 @@ def test_a_messy_file_reads_as_its_clean_twin(workspace, tmp_path, name):
     [
         ("empty.csv", "", "empty"),
         ("ragged.csv", "id,text,label\n1,a b,0\n2,a, b,1\n", "line 3"),
-        ("votes.csv", "text,label\na b,0.25\nc d,0.8\n", "--threshold"),
+        ("votes.csv", "text,label\na b,0.25\nc d,0.8\n", "`threshold`"),
         ("open.csv", 'id,text,label\n1,"a, b,0\n2,c,1\n', "line 2"),
         ("broken.jsonl", '{"text": "a"}\n{"text": \n', "line"),
         ("deep.json", '[{"text": ' + "[" * 5000 + "]" * 5000 + "}]", "nests"),
@@ -242,8 +241,8 @@ fragments = st.one_of(
     ),
 )
 READERS = {
-    "x.csv": lambda path: interpret(find_tables(path, ReadOptions()), ColumnChoice(), None, None, ()),
-    "x.json": lambda path: interpret(find_tables(path, ReadOptions()), ColumnChoice(), None, None, ()),
+    "x.csv": lambda path: interpret(read_inputs(path, ReadOptions()), ImportOptions(), ()),
+    "x.json": lambda path: interpret(read_inputs(path, ReadOptions()), ImportOptions(), ()),
     "x.vec": lambda path: read_vectors(path, lambda *_: True),
     "lexicon.csv": read_lexicon,
 }

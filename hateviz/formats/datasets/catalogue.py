@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hateviz.errors import HatevizError, unknown
+from hateviz.naming import option
 from hateviz.progress import Progress
 
 HOST = "https://raw.githubusercontent.com"
@@ -107,7 +108,7 @@ def is_published_file(entry: Entry, path: Path) -> bool:
 def copy_files(entry: Entry, source: Path, target: Path) -> None:
     for name in entry.sha256:
         if not (source / name).is_file():
-            raise HatevizError(f"{source} has no {name}. Give --from the folder that holds that file directly.")
+            raise HatevizError(f"{source} has no {name}. Give {option('source')} the folder that holds it directly.")
         shutil.copyfile(source / name, target / name)
 
 
@@ -127,5 +128,6 @@ def download_files(entry: Entry, host: str, target: Path, progress: Progress) ->
             else:
                 cause = "there is no connection" if isinstance(error, OSError) else "it does not match its checksum"
             raise HatevizError(
-                f"Could not download {address}: {cause}.\nTry again, or put the files in a folder and give --from."
+                f"Could not download {address}: {cause}.\n"
+                f"Try again, or put the files in a folder and give {option('source')}."
             ) from error

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hateviz.errors import HatevizError, listed, quoted
 from hateviz.formats.datasets.labels import label_key
 from hateviz.formats.tables.table import TEXT_NAMES, Table, cell_text, name_key
+from hateviz.naming import option
 from hateviz.schema import DEV, TEST, TRAIN, Task, Tasks
 
 ID_NAMES = ("id", "id_str", "tweet_id", "post_id", "comment_id", "rewire_id", "case_id", "row_id", "uid")
@@ -59,35 +60,36 @@ def layout_tasks(table: Table, columns: Columns) -> Tasks:
     """The tasks of a known layout, whose nesting a small file could not show."""
     named = {name_key(table.columns[column]) for column in columns.labels}
     for layout in (HATEVAL, OLID):
-        found = tuple(task for task in layout if name_key(task.name) in named)
-        has_parents = all(task.parent is None or name_key(task.parent) in named for task in found)
-        if len(found) == len(named) > 1 and has_parents:
-            return found
+        tasks = tuple(task for task in layout if name_key(task.name) in named)
+        has_parents = all(task.parent is None or name_key(task.parent) in named for task in tasks)
+        if len(tasks) == len(named) > 1 and has_parents:
+            return tasks
     return ()
 
 
 def choose_columns(table: Table, choice: ColumnChoice, known: Tasks) -> Columns:
-    def optional(name: str | None, usual: tuple[str, ...], flag: str) -> int | None:
+    def optional(name: str | None, usual: tuple[str, ...], argument: str) -> int | None:
         if name is None:
             return table.find(*usual)
-        return table.require(name, f"Correct {flag}.") if name else None
+        return table.require(name, f"Correct {option(argument)}.") if name else None
 
-    row_id = optional(choice.id, ID_NAMES, "--id")
-    split = optional(choice.split, SPLIT_NAMES, "--split-column")
-    named = tuple(dict.fromkeys(table.require(name, "Correct --label.") for name in choice.labels or ()))
-    text = optional(choice.text or None, TEXT_NAMES, "--text")
+    row_id = optional(choice.id, ID_NAMES, "id")
+    split = optional(choice.split, SPLIT_NAMES, "split_column")
+    named = tuple(dict.fromkeys(table.require(name, f"Correct {option('label')}.") for name in choice.labels or ()))
+    text = optional(choice.text or None, TEXT_NAMES, "text")
     if text is None:
         text = _guess_text(table, {row_id, split, *named})
     labels = named if choice.labels is not None else _guess_labels(table, {text, row_id, split}, known)
     if text in labels:
         raise HatevizError(
-            f"{quoted(table.columns[text])} cannot be both the text and a label. Correct --text or --label."
+            f"{quoted(table.columns[text])} cannot be both the text and a label. "
+            f"Correct {option('text')} or {option('label')}."
         )
     for column in labels:
         if label_key(table.columns[column]) in {label_key(row[column]) for row in table.rows[:1000]} - {""}:
             raise HatevizError(
                 f"{table.name}: the heading {quoted(table.columns[column])} is also a label further down.\n"
-                "Give --no-header if the first line is a row, or remove the repeated header."
+                f"Give {option('header', False)} if the first line is a row, or remove the repeated header."
             )
     return Columns(text, labels, row_id, split)
 
@@ -103,21 +105,24 @@ def _guess_text(table: Table, taken: set[int | None]) -> int:
     if len(wordy) != 1:
         raise HatevizError(
             f"{table.name} has no column that is clearly the text, among {listed(table.columns, 12)}. "
-            f"Name it with --text."
+            f"Name it with {option('text')}."
         )
     if table.columns[wordy[0]].count(" ") >= 4:
-        raise HatevizError(f"{table.name}: the first line looks like a row, not a header. Give --no-header, or --text.")
+        raise HatevizError(
+            f"{table.name}: the first line looks like a row, not a header. "
+            f"Give {option('header', False)}, or {option('text')}."
+        )
     table.warnings.append(
-        f"{table.name}: {quoted(table.columns[wordy[0]])} was taken as the text. --text names another column."
+        f"{table.name}: {quoted(table.columns[wordy[0]])} was taken as the text. {option('text')} names another column."
     )
     return wordy[0]
 
 
 def _guess_labels(table: Table, taken: set[int | None], known: Tasks) -> tuple[int, ...]:
     for tasks in (known, HATEVAL, OLID):
-        found = [column for task in tasks if (column := table.find(task.name)) is not None]
-        if found and (tasks is known or table.find(tasks[0].name) is not None):
-            return tuple(found)
+        named = [column for task in tasks if (column := table.find(task.name)) is not None]
+        if named and (tasks is known or table.find(tasks[0].name) is not None):
+            return tuple(named)
     if (usual := table.find(*LABEL_NAMES)) is not None:
         return (usual,)
     free = [column for column in range(len(table.columns)) if column not in taken]
@@ -128,12 +133,13 @@ def _guess_labels(table: Table, taken: set[int | None], known: Tasks) -> tuple[i
     few = [column for column in free if 2 <= len({label_key(cell) for cell in table.cells(column)} - {""}) <= most]
     if len(few) > 1:
         raise HatevizError(
-            f"{table.name}: the labels could be in {listed(table.columns[c] for c in few)}. Choose with --label."
+            f"{table.name}: the labels could be in {listed(table.columns[c] for c in few)}. "
+            f"Choose with {option('label')}."
         )
     taken_as = (
         f"{quoted(table.columns[few[0]])} was taken as the label"
         if few
         else "no label column was found, so the rows are unlabelled"
     )
-    table.warnings.append(f"{table.name}: {taken_as}. --label names a column.")
+    table.warnings.append(f"{table.name}: {taken_as}. {option('label')} names a column.")
     return tuple(few)

@@ -12,14 +12,23 @@ import numpy as np
 from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats import limits
 from hateviz.formats.datasets.columns import ColumnChoice, Columns, choose_columns, layout_tasks, split_name
-from hateviz.formats.datasets.folders import Found
+from hateviz.formats.datasets.folders import InputTable
 from hateviz.formats.datasets.labels import encode, infer_task, label_keys, lookalike_warnings, usual_spellings, widened
-from hateviz.formats.tables.table import Cell, Dialect, Table, cell_text, name_key
+from hateviz.formats.tables.table import Cell, Dialect, ReadOptions, Table, cell_text, name_key
+from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import TRAIN, UNLABELLED, Labels, Task, Tasks
 
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 _FLOAT_ID = re.compile(r"(\d+)\.0")
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    split: str | None = None
+    columns: ColumnChoice = field(default_factory=ColumnChoice)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    threshold: float | None = None
 
 
 @dataclass(frozen=True)
@@ -73,29 +82,25 @@ def id_text(cell: Cell) -> str:
 
 
 def interpret(
-    found: Sequence[Found],
-    choice: ColumnChoice,
-    split: str | None,
-    threshold: float | None,
-    known: Tasks,
-    progress: Progress = SILENT,
+    inputs: Sequence[InputTable], options: ImportOptions, known: Tasks, progress: Progress = SILENT
 ) -> Imported:
     """`known` are the tasks of the dataset that these rows will join."""
-    if split and len(found) > 1:
-        raise HatevizError(f"That folder holds {len(found)} splits, so --split cannot name them. Leave it out.")
+    if options.split and len(inputs) > 1:
+        raise HatevizError(
+            f"That folder holds {len(inputs)} splits, so {option('split')} cannot name them. Leave it out."
+        )
     imported = Imported(known)
-    for index, given in enumerate(found):
-        own = progress.step(index, len(found))
-        own(0.0, "Reading the labels")
-        table = replace(given.table, warnings=list(given.table.warnings))  # so that it can be read again
-        item = replace(given, table=table)
-        columns = choose_columns(table, choice, imported.tasks or item.tasks)
-        label_columns, labels, spellings = _read_labels(imported, item, columns, threshold)
-        splits = _read_splits(table, columns, split or item.split, choice.split is not None)
+    for index, item in enumerate(inputs):
+        step = progress.step(index, len(inputs))
+        step(0.0, "Reading the labels")
+        table = replace(item.table, warnings=list(item.table.warnings))  # so that it can be read again
+        columns = choose_columns(table, options.columns, imported.tasks or item.tasks)
+        label_columns, labels, spellings = _read_labels(imported, table, item.tasks, columns, options.threshold)
+        splits = _read_splits(table, columns, options.split or item.split, options.columns.split is not None)
         source = Source(
             table.name, table.dialect, table.columns, columns.text, columns.id, columns.split, label_columns, spellings
         )
-        ids = _read_ids(table, columns.id, splits, own.between(0.4, 1))
+        ids = _read_ids(table, columns.id, splits, step.between(0.4, 1))
         texts = _read_texts(table, columns.text)
         imported.parts.append(Part(source, ids, splits, texts, table.rows, labels))
         imported.warnings += table.warnings
@@ -105,10 +110,9 @@ def interpret(
 
 
 def _read_labels(
-    imported: Imported, item: Found, columns: Columns, threshold: float | None
+    imported: Imported, table: Table, layout: Tasks, columns: Columns, threshold: float | None
 ) -> tuple[dict[str, int], Labels, dict[str, dict[str, Cell]]]:
-    table = item.table
-    preset = item.tasks or layout_tasks(table, columns)
+    preset = layout or layout_tasks(table, columns)
     tasks = list(imported.tasks or preset)
     unclaimed = {name_key(table.columns[column]): column for column in columns.labels}
     if len(tasks) == len(unclaimed) == 1:
@@ -149,12 +153,13 @@ def _read_splits(table: Table, columns: Columns, split: str | None, column_was_n
     splits = [names[cell] for cell in cells]
     if "" in names.values():
         raise HatevizError(
-            f"{table.place(splits.index(''))} has no split. Fill it in, or give --split-column "
-            f"{quoted(table.columns[columns.split])} with --split for such rows."
+            f"{table.place(splits.index(''))} has no split. Fill it in, or give "
+            f"{option('split_column', table.columns[columns.split])} with {option('split')} for such rows."
         )
     if len(set(splits)) > limits.SPLITS:
         raise HatevizError(
-            f"{table.name} has more than the limit of {limits.SPLITS} splits. Correct --split-column, or give --split."
+            f"{table.name} has more than the limit of {limits.SPLITS} splits. "
+            f"Correct {option('split_column')}, or give {option('split')}."
         )
     return splits
 
@@ -176,14 +181,14 @@ def _read_texts(table: Table, column: int) -> list[str]:
 
 def _read_ids(table: Table, column: int | None, splits: Sequence[str], progress: Progress) -> list[str]:
     """Unique within each split. A repeat is told apart by `~2`; the export gives the original back."""
-    given = [""] * len(splits) if column is None else [id_text(cell) for cell in table.cells(column)]
+    written = [""] * len(splits) if column is None else [id_text(cell) for cell in table.cells(column)]
     counts: Counter[str] = Counter()
     repeats: Counter[tuple[str, str]] = Counter()
     taken: dict[str, set[str]] = {split: set() for split in set(splits)}
     ids, repeated = [], []
-    for own, split in progress.through(zip(given, splits, strict=True), len(splits), "Reading the ids"):
+    for written_id, split in progress.through(zip(written, splits, strict=True), len(splits), "Reading the ids"):
         counts[split] += 1
-        row_id = name = own or f"{split}-{counts[split]}"
+        row_id = name = written_id or f"{split}-{counts[split]}"
         if row_id in taken[split]:
             repeated.append(name)
         while row_id in taken[split]:
@@ -196,9 +201,9 @@ def _read_ids(table: Table, column: int | None, splits: Sequence[str], progress:
             f"{table.name} repeats the ids {listed(dict.fromkeys(repeated), 3)}. Every row was kept; "
             f"the second is named ID~2, and so on."
         )
-    if column is not None and "" in given:
-        table.warnings.append(f"{table.place(given.index(''))} has no id. Such rows are named SPLIT-N.")
-    if rounded := next((row_id for row_id in given if "+" in row_id and _ROUNDED_ID.fullmatch(row_id)), None):
+    if column is not None and "" in written:
+        table.warnings.append(f"{table.place(written.index(''))} has no id. Such rows are named SPLIT-N.")
+    if rounded := next((row_id for row_id in written if "+" in row_id and _ROUNDED_ID.fullmatch(row_id)), None):
         table.warnings.append(
             f"{table.name}: a spreadsheet has rounded ids such as {quoted(rounded)}. They no longer identify the posts."
         )

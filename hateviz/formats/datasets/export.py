@@ -78,10 +78,10 @@ class Exporter:
 
     def _drop_unused(self, with_text: bool) -> None:
         used = {place for places in self._places.values() for place in places} | {*self._labels, self._split}
-        self._kept = [
+        self._written = [
             place for place in range(len(self.columns)) if place in used and (with_text or place != self._text)
         ]
-        self.header = [self.columns[place] for place in self._kept]
+        self.header = [self.columns[place] for place in self._written]
 
     def rows(self, stored: Iterable[StoredRow]) -> Iterator[list[Cell]]:
         for row in stored:
@@ -96,7 +96,7 @@ class Exporter:
                     cells[place] = _spell(task, current, source)
             if self._split is not None and split_name(cell_text(cells[self._split])) != row.split:
                 cells[self._split] = row.split
-            yield [cells[place] for place in self._kept]
+            yield [cells[place] for place in self._written]
 
 
 def write_tweeteval(folder: Path, task: Task, sources: dict[int, Source], stored: Iterable[StoredRow]) -> None:

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hateviz.errors import HatevizError, quoted
+from hateviz.formats import limits
 from hateviz.formats.datasets.columns import OLID, split_in_file_name, split_name
 from hateviz.formats.datasets.labels import class_lookup, label_key
-from hateviz.formats.tables.decoding import read_text
+from hateviz.formats.files import existing_file
+from hateviz.formats.tables.decoding import choose_encoding, read_lines
 from hateviz.formats.tables.read import SUFFIXES, read_table
 from hateviz.formats.tables.table import Dialect, ReadOptions, Table
 from hateviz.progress import SILENT, Progress
@@ -16,17 +18,19 @@ TWEETEVAL = "tweeteval"
 
 
 @dataclass(frozen=True)
-class Found:
+class InputTable:
+    """A table, with the split and the tasks that its layout gives it."""
+
     table: Table
     split: str | None = None
     tasks: Tasks = ()
 
 
-def find_tables(path: Path, options: ReadOptions, progress: Progress = SILENT) -> list[Found]:
+def read_inputs(path: Path, options: ReadOptions, progress: Progress = SILENT) -> list[InputTable]:
     if not path.is_dir():
         if path.name.startswith("testset-level") and (path.parent / "labels-levela.csv").is_file():
-            return [Found(_olid_test(path.parent, options), TEST, OLID)]
-        return [Found(read_table(path, options, progress))]
+            return [InputTable(_olid_test(path.parent, options), TEST, OLID)]
+        return [InputTable(read_table(path, options, progress))]
     if any(path.glob("*_text.txt")):
         return _tweeteval(path, options)
     files = [
@@ -41,15 +45,15 @@ def find_tables(path: Path, options: ReadOptions, progress: Progress = SILENT) -
                 f"Both {by_split[split].name} and {file.name} look like {split}. Import one file at a time."
             )
     splits = [split for split in (TRAIN, DEV, TEST) if split in by_split]
-    found = [
-        Found(read_table(by_split[split], options, progress.step(index, len(splits), split)), split)
+    inputs = [
+        InputTable(read_table(by_split[split], options, progress.step(index, len(splits), split)), split)
         for index, split in enumerate(splits)
     ]
     if (path / "testset-levela.tsv").is_file():
-        found.append(Found(_olid_test(path, options), TEST, OLID))
-    if not found:
+        inputs.append(InputTable(_olid_test(path, options), TEST, OLID))
+    if not inputs:
         raise HatevizError(f"{path} has no file with train, dev or test in its name. Import one file, by its own path.")
-    return found
+    return inputs
 
 
 def last_saved(path: Path) -> list[int]:
@@ -61,14 +65,9 @@ def last_saved(path: Path) -> list[int]:
         return []
 
 
-def lines_of(path: Path, encoding: str | None = None) -> list[str]:
-    """Split at line feeds alone: tweets hold other characters that Python takes for line ends."""
-    text = read_text(path, encoding)[0]
-    newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n" if "\n" in text else "\r"
-    lines = text.split(newline)
-    while lines and not lines[-1]:
-        lines.pop()
-    return lines
+def lines_of(path: Path, encoding: str | None = None, warnings: list[str] | None = None) -> list[str]:
+    limits.check_size(path.name, existing_file(path).stat().st_size)
+    return list(read_lines(path, choose_encoding(path, encoding, [] if warnings is None else warnings)))
 
 
 def _tweeteval_task(folder: Path, options: ReadOptions) -> Task | None:
@@ -80,13 +79,14 @@ def _tweeteval_task(folder: Path, options: ReadOptions) -> Task | None:
     return Task("label", tuple(name.strip() for _, name in entries), codes=tuple(code for code, _ in entries))
 
 
-def _tweeteval(folder: Path, options: ReadOptions) -> list[Found]:
+def _tweeteval(folder: Path, options: ReadOptions) -> list[InputTable]:
     task = _tweeteval_task(folder, options)
     names = {key: task.classes[label] for key, label in class_lookup(task).items()} if task else {}
     stems = sorted(file.name.removesuffix("_text.txt") for file in folder.glob("*_text.txt"))
-    found = []
+    inputs = []
     for stem in sorted(stems, key=lambda stem: {TRAIN: 0, DEV: 1}.get(split_name(stem), 2)):
-        texts = lines_of(folder / f"{stem}_text.txt", options.encoding)
+        table = Table(f"{stem}_text.txt", ["id", "text", "label"], [], [], Dialect(TWEETEVAL))
+        texts = lines_of(folder / table.name, options.encoding, table.warnings)
         label_file = folder / f"{stem}_labels.txt"
         labels = lines_of(label_file, options.encoding) if label_file.is_file() else [""] * len(texts)
         if len(labels) != len(texts):
@@ -94,13 +94,13 @@ def _tweeteval(folder: Path, options: ReadOptions) -> list[Found]:
                 f"{stem}_text.txt has {len(texts):,} lines and {label_file.name} has {len(labels):,}. They must match."
             )
         split = split_name(stem)
-        rows = [
+        table.rows = [
             [f"{split}-{n}", text, names.get(label_key(label), label)]
             for n, (text, label) in enumerate(zip(texts, labels, strict=True), 1)
         ]
-        table = Table(f"{stem}_text.txt", ["id", "text", "label"], rows, range(1, len(rows) + 1), Dialect(TWEETEVAL))
-        found.append(Found(table, split, (task,) if task else ()))
-    return found
+        table.lines = range(1, len(texts) + 1)
+        inputs.append(InputTable(table, split, (task,) if task else ()))
+    return inputs
 
 
 def _olid_test(folder: Path, options: ReadOptions) -> Table:
@@ -113,9 +113,9 @@ def _olid_test(folder: Path, options: ReadOptions) -> Table:
         if file.is_file():
             pairs = read_table(file, ReadOptions(options.encoding, header=False))
             labels = {row[0].strip(): row[-1] for row in pairs.rows}
-            if strangers := labels.keys() - set(ids):
+            if unknown_ids := labels.keys() - set(ids):
                 raise HatevizError(
-                    f"{file.name} has the id {quoted(min(strangers))}, which {table.name} lacks. "
+                    f"{file.name} has the id {quoted(min(unknown_ids))}, which {table.name} lacks. "
                     f"Use files of one release."
                 )
         table.columns.append(task.name)

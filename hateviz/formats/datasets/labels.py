@@ -12,6 +12,7 @@ import numpy as np
 from hateviz.errors import HatevizError, listed, quoted
 from hateviz.formats import limits
 from hateviz.formats.tables.table import Cell, Table, cell_text
+from hateviz.naming import operation, option
 from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Ints, Labels, Task, Tasks
 
 DOES_NOT_APPLY = frozenset({"", "none", "null", "n/a", "na", "nan", "-"})
@@ -66,20 +67,20 @@ def label_keys(table: Table, column: int, threshold: float | None) -> list[str]:
         return [key and str(int((numbers[key] or 0) >= threshold)) for key in keys]
     if None not in numbers.values() and any(number and number % 1 and 0 < number < 1 for number in numbers.values()):
         raise HatevizError(
-            f"{table.name}: the column {name} holds fractions, not classes. Give --threshold, such as 0.5."
+            f"{table.name}: the column {name} holds fractions, not classes. Give {option('threshold')}, such as 0.5."
         )
     if len(numbers) > limits.CLASSES:
         raise HatevizError(
             f"{table.name}: the column {name} has {len(numbers):,} different values, past the limit of "
-            f"{limits.CLASSES} classes. Name the label column with --label."
+            f"{limits.CLASSES} classes. Name the label column with {option('label')}."
         )
     return keys
 
 
-def _class_names(cells: Sequence[Cell], wanted: set[str]) -> tuple[str, ...]:
-    names = {key: key for key in wanted}
+def _class_names(cells: Sequence[Cell], keys: set[str]) -> tuple[str, ...]:
+    names = {key: key for key in keys}
     for spelling, _ in reversed(Counter(map(_spelling, map(cell_text, cells))).most_common()):
-        if spelling.casefold() in wanted:
+        if spelling.casefold() in keys:
             names[spelling.casefold()] = spelling
     return tuple(sorted(names.values(), key=_class_order))
 
@@ -127,7 +128,7 @@ def lookalike_warnings(task: Task) -> Iterator[str]:
         if (twin := first.setdefault(name.casefold().rstrip(".,;:!? "), name)) != name:
             yield (
                 f"{quoted(task.name)} has both the classes {quoted(twin)} and {quoted(name)}. "
-                "If they are one, merge them on the Data page, under Classes."
+                f"If they are one, merge them with {operation('merge_classes')}."
             )
 
 

@@ -1,82 +1,75 @@
-"""Bytes to text."""
+"""Files as text."""
 
 import codecs
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from io import TextIOWrapper
+from itertools import accumulate
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from hateviz.errors import HatevizError, quoted
-from hateviz.formats import limits
 from hateviz.formats.files import existing_file
+from hateviz.naming import option
+from hateviz.progress import SILENT, STRIDE, Progress
 
-_GUESSABLE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_CHUNK = 1 << 16
-_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
+READING = "Reading the file"
+BLOCK = 1 << 17
 
-
-def check_size(path: Path, size: int) -> None:
-    if size > limits.FILE_BYTES:
-        raise HatevizError(
-            f"{path.name} holds more than the limit of {limits.FILE_BYTES // 1024**3} GB. Import it in parts."
-        )
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
-def _is_wide(data: bytes) -> bool:
-    """UTF-16 without a BOM is valid UTF-8, with a NUL in every other byte. A stray NUL is only text."""
-    return 4 * data.count(0, 0, 1000) > min(len(data), 1000)
+def choose_encoding(path: Path, named: str | None, warnings: list[str]) -> str:
+    if named:
+        return named
+    with existing_file(path).open("rb") as file:  # ASCII is the same in most encodings, so it tells nothing
+        sample = next((b for b in iter(partial(file.read, BLOCK), b"") if not b.isascii() or b"\0" in b), b"")
+    guess = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"] or "utf-8"
+    if not guess.lower().startswith("utf"):
+        warnings.append(f"{path.name} was read as {guess}. If accents look wrong, give {option('encoding')}.")
+    return codecs.lookup(guess).name
 
 
-def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
-    """The text and its encoding."""
-    return _decode(path, _read(path), encoding)
-
-
-def read_utf8(path: Path, encoding: str | None = None) -> tuple[bytes, str]:
-    """The same as UTF-8 bytes. One emoji would make the whole file, as a string, take four bytes a character."""
-    data = _read(path)
-    if not encoding and not _is_wide(data) and _is_utf8(data):
-        # A file that was read with its mark and saved with a new one has two.
-        return data.removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8), _utf8_name(data)
-    text, name = _decode(path, data, encoding)
-    return text.encode(errors="surrogatepass"), name
-
-
-def _read(path: Path) -> bytes:
-    check_size(path, existing_file(path).stat().st_size)
-    return path.read_bytes()
-
-
-def _utf8_name(data: bytes) -> str:
-    return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
-
-
-def _is_utf8(data: bytes) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
+@contextmanager
+def open_text(path: Path, encoding: str, newline: str | None = None) -> Iterator[TextIOWrapper]:
     try:
-        for start in range(0, len(data), _CHUNK):
-            decoder.decode(data[start : start + _CHUNK], final=start + _CHUNK >= len(data))
-    except UnicodeError:
-        return False
-    return True
-
-
-def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
-    name = encoding or _utf8_name(data)
-    line = 1
-    try:
-        text = data.decode(name)
-        if encoding or not _is_wide(data):
-            return text.removeprefix("\ufeff"), name
+        file = existing_file(path).open(encoding=encoding, newline=newline)
     except LookupError:
-        raise HatevizError(f"There is no encoding {quoted(name)}. Try --encoding utf-8, or cp1252.") from None
-    except UnicodeError as error:
-        line += data.count(b"\n", 0, getattr(error, "start", 0))
-    # UTF-8 with one bad byte also decodes as Windows-1252, with every accent garbled.
-    is_damaged_utf8 = not _is_wide(data) and _UTF8_SEQUENCE.search(data)
-    guess = None if encoding or is_damaged_utf8 else from_bytes(data, cp_isolation=_GUESSABLE, threshold=0.5).best()
-    if guess is None or "\0" in str(guess):
-        raise HatevizError(
-            f"{path.name}, line {line:,}: this is not {name} text. Save it as UTF-8, or give --encoding."
-        )
-    return str(guess), guess.encoding
+        raise HatevizError(f"There is no encoding {quoted(encoding)}. Try {option('encoding', 'cp1252')}.") from None
+    with file:
+        try:
+            if file.read(1) != "\ufeff":
+                file.seek(0)
+            yield file
+        except UnicodeError as error:
+            offset = file.buffer.tell() - len(getattr(error, "object", b"")) + getattr(error, "start", 0)
+            file.buffer.seek(0)
+            line = next((n for n, end in enumerate(accumulate(map(len, file.buffer)), 1) if end > offset), 1)
+            raise HatevizError(
+                f"{path.name}, line {line:,}: this is not {encoding} text. "
+                f"Save it as UTF-8, or give {option('encoding')}."
+            ) from error
+
+
+def read_lines(path: Path, encoding: str, progress: Progress = SILENT) -> Iterator[str]:
+    """Split at line feeds alone: tweets hold other characters that Python takes for line ends."""
+    with open_text(path, encoding, "") as file:
+        start = file.read(BLOCK)
+    end = (
+        "\r\n"
+        if start.count("\r\n") == start.count("\n") > 0
+        else "\r"
+        if "\r" in start and "\n" not in start
+        else "\n"
+    )
+    with open_text(path, encoding, end[-1]) as file:
+        blank = 0  # held back, as those at the end of the file are no rows
+        for number, line in enumerate(file, 1):
+            if number % STRIDE == 0:
+                progress(file.buffer.tell() / path.stat().st_size, READING)
+            if text := line.removesuffix(end).removesuffix(end[-1]):
+                yield from [""] * blank
+                yield text
+            blank = 0 if text else blank + 1

@@ -1,17 +1,20 @@
 """A table as it stands in a file, before any column has a meaning."""
 
 import json
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from hateviz.errors import HatevizError, listed, quoted
+from hateviz.formats import limits
 
 Cell = Any
 """Text from a delimited file; any JSON value from a typed one."""
 
-HEADER_ROWS = 30
-"""The header is looked for among this many."""
+NumberedRows = Iterator[tuple[int, list[Cell]]]
+"""Each row with its line in the file."""
 
 TEXT_NAMES = (
     "text",
@@ -28,6 +31,8 @@ TEXT_NAMES = (
     "sentence",
 )
 
+_HALF_AN_EMOJI = re.compile("[\ud800-\udfff]")
+
 
 def name_key(name: Cell) -> str:
     return "_".join(cell_text(name).casefold().replace("-", " ").replace("_", " ").split())
@@ -41,6 +46,23 @@ def cell_text(cell: Cell) -> str:
 
 def is_blank(cell: Cell) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def plain_cell(value: Any, depth: int = 0) -> Cell:
+    """A value that JSON and the database can hold. Dates and the like become text."""
+    if isinstance(value, str):
+        return value if value.isascii() else _HALF_AN_EMOJI.sub("\ufffd", value)
+    if depth > limits.JSON_NESTING:
+        raise RecursionError
+    if hasattr(value, "tolist"):  # from numpy
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {plain_cell(str(key)): plain_cell(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_cell(item, depth + 1) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value if value is None or isinstance(value, int | float) else str(value)
 
 
 @dataclass(frozen=True)
@@ -97,51 +119,8 @@ class Table:
         return [cell if isinstance(cell := row[column], str) else cell_text(cell) for row in self.rows]
 
     def place(self, row: int) -> str:
+        return self.at_line(self.lines[row])
+
+    def at_line(self, line: int) -> str:
         unit = {"xlsx": "row", "parquet": "row", "json": "record"}.get(self.dialect.format, "line")
-        return f"{self.name}, {unit} {self.lines[row]:,}"
-
-
-def find_header(rows: Sequence[Sequence[Cell]]) -> int:
-    """The header's position among the non-empty rows: below any title."""
-    top = rows[:HEADER_ROWS]
-    filled = [sum(not is_blank(cell) for cell in row) for row in top]
-    wide = max(filled)
-    for position, row in enumerate(top):
-        if (filled[position] > 1 or wide == 1) and any(name_key(cell) in TEXT_NAMES for cell in row):
-            return position
-    # A data frame's index column has no name, so a header may be one short.
-    return next(i for i, row in enumerate(top) if filled[i] + is_blank(row[0]) >= wide and filled[i] >= min(2, wide))
-
-
-def from_grid(name: str, rows: list[list[Cell]], lines: list[int], dialect: Dialect, has_header: bool) -> Table:
-    """Find the header among a sheet's or a delimited file's non-empty rows, and square the rest."""
-    if not rows:
-        raise HatevizError(f"{name} is empty. Check that it is the right file.")
-    start = find_header(rows) + 1 if has_header else 0
-    columns = [cell_text(cell) for cell in rows[start - 1]] if has_header else [str(i + 1) for i in range(len(rows[0]))]
-    table = Table(name, columns, rows[start:], lines[start:], dialect)
-    if start > 1:
-        table.warnings.append(f"{name}: the header is on line {lines[start - 1]}; what is above it was skipped.")
-    while (
-        len(columns) > 1
-        and is_blank(columns[-1])
-        and all(is_blank(c) for r in table.rows for c in r[len(columns) - 1 :])
-    ):
-        columns.pop()
-    width, short = len(columns), []
-    for position, row in enumerate(table.rows):
-        if len(row) == width:
-            continue
-        if len(row) < min(width, 2) or not all(map(is_blank, row[width:])):
-            raise HatevizError(
-                f"{table.place(position)} has {len(row)} cells where the header has {width}.\nPut a cell that holds "
-                "the separator or a line break in double quotes, or give --delimiter."
-            )
-        if len(row) < width:
-            short.append(position)
-        row[:] = row[:width] + [""] * (width - len(row))
-    if short:
-        table.warnings.append(
-            f"{table.place(short[0])} lacks its last cells, which count as empty ({len(short):,} such in all)."
-        )
-    return table
+        return f"{self.name}, {unit} {line:,}"

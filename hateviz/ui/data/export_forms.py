@@ -51,11 +51,14 @@ def export_form(data: Dataset) -> None:
     with st.container(horizontal=True):
         contents = st.selectbox("Contents", list(_CONTENTS), format_func=_CONTENTS.__getitem__, width=360)
         split = st.selectbox("Splits", [None, *data.splits], format_func=lambda name: name or "All", width=180)
-        own = exporting.original_dialect(storage, data, split).format
-        can_be_folder = own not in FORMATS and contents == "all" and len(data.tasks) == 1
-        formats = list(dict.fromkeys([*([own] if own in FORMATS or can_be_folder else []), *FORMATS]))
+        original = exporting.original_dialect(storage, data, split).format
+        can_be_folder = original not in FORMATS and contents == "all" and len(data.tasks) == 1
+        formats = list(dict.fromkeys([*([original] if original in FORMATS or can_be_folder else []), *FORMATS]))
         kind = st.selectbox(
-            "Format", formats, format_func=lambda name: name + (", as it came in" if name == own else ""), width=240
+            "Format",
+            formats,
+            format_func=lambda name: name + (", as it came in" if name == original else ""),
+            width=240,
         )
     suffix = kind if kind in FORMATS else ""
     with st.container(horizontal=True, gap="medium"):
@@ -72,22 +75,19 @@ def export_form(data: Dataset) -> None:
         not no_excluded,
         with_split and bool(suffix),
     )
-    for warning in exporting.gaps(data):
+    for warning in exporting.unlabelled_children(data):
         screen.notice(warning, "warn")
-    with st.container(horizontal=True):
-        screen.download(
-            "Download",
-            file_name(data.name, suffix or "zip"),
-            _bytes_of(suffix, lambda path, progress: exporting.export(storage, data.name, path, options, progress)),
-            type="primary",
+
+    def download(label: str, stem: str, options: ExportOptions, **style: str) -> None:
+        content = _bytes_of(
+            suffix, lambda path, progress: exporting.export(storage, data.name, path, options, progress)
         )
+        screen.download(label, file_name(stem, suffix or "zip"), content, **style)
+
+    with st.container(horizontal=True):
+        download("Download", data.name, options, type="primary")
         if kind in ("csv", "tsv"):
-            safe = replace(options, spreadsheet_safe=True)
-            screen.download(
-                "Download for a spreadsheet",
-                file_name(f"{data.name}-spreadsheet", kind),
-                _bytes_of(kind, lambda path, progress: exporting.export(storage, data.name, path, safe, progress)),
-            )
+            download("Download for a spreadsheet", f"{data.name}-spreadsheet", replace(options, spreadsheet_safe=True))
     if kind in ("csv", "tsv"):
         screen.note(
             "The first is exact, for scripts. In the second, a cell that starts with =, +, - or @ gains an "

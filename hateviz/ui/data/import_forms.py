@@ -10,8 +10,8 @@ import streamlit as st
 
 from hateviz.errors import HatevizError, counted, quoted
 from hateviz.formats.datasets.columns import ColumnChoice
-from hateviz.formats.datasets.dataset import Imported
-from hateviz.formats.datasets.folders import Found, last_saved
+from hateviz.formats.datasets.dataset import Imported, ImportOptions, interpret
+from hateviz.formats.datasets.folders import InputTable, last_saved, read_inputs
 from hateviz.formats.tables.read import read_table
 from hateviz.formats.tables.table import ReadOptions
 from hateviz.places import given_path
@@ -22,7 +22,6 @@ from hateviz.ui.components.markup import chip, h, table
 from hateviz.ui.components.uploads import on_disk
 from hateviz.ui.state import address, session
 from hateviz.workspace.datasets import importing, splitting
-from hateviz.workspace.datasets.importing import ImportOptions
 from hateviz.workspace.labels import labelling
 from hateviz.workspace.scope import Scope
 
@@ -47,7 +46,7 @@ def _reading_options() -> ReadOptions:
     return ReadOptions(encoding or None, delimiter, quoting, header, sheet or None)
 
 
-def _kept(step: str, inputs: object, work: Callable[[Progress], T]) -> T:
+def _cached(step: str, inputs: object, work: Callable[[Progress], T]) -> T:
     """Each step takes seconds on a large file, so it is done again only when its inputs change."""
     steps: dict[str, tuple[object, T]] = st.session_state.setdefault("importing", {})
     with screen.working(step) as progress:
@@ -56,16 +55,16 @@ def _kept(step: str, inputs: object, work: Callable[[Progress], T]) -> T:
     return steps[step][1]
 
 
-def _read(uploads: Sequence[Any], path: str, options: ReadOptions, progress: Progress) -> list[Found]:
-    with on_disk(uploads) as saved:
-        return importing.read_source(saved if uploads else given_path(path), options, progress)
+def _read(uploads: Sequence[Any], path: str, options: ReadOptions, progress: Progress) -> list[InputTable]:
+    with on_disk(uploads) as saved, importing.without_collection():
+        return read_inputs(saved if uploads else given_path(path), options, progress)
 
 
-def _choose_columns(found: Sequence[Found], guess: Imported | None) -> ColumnChoice:
+def _choose_columns(inputs: Sequence[InputTable], guess: Imported | None) -> ColumnChoice:
     """What the user leaves as guessed stays a guess, which each of several files may settle differently."""
-    names = found[0].table.columns
+    names = inputs[0].table.columns
     source = guess.parts[0].source if guess else None
-    key = str(hash((tuple(names), found[0].table.name)))
+    key = str(hash((tuple(names), inputs[0].table.name)))
 
     def one(title: str, usual: int | None) -> str | None:
         index = st.selectbox(
@@ -144,18 +143,18 @@ def import_form() -> None:
             width=200,
         )
     source = [upload.file_id for upload in uploads] or (path, last_saved(given_path(path)))
-    known = importing.tasks_so_far(storage, name)
-    found = _kept("read", (source, reading), partial(_read, uploads, path, reading))
+    known = storage.dataset(name).tasks if name in storage.dataset_names() else ()
+    inputs = _cached("read", (source, reading), partial(_read, uploads, path, reading))
 
     def interpreted(step: str, options: ImportOptions) -> Imported:
-        return _kept(step, (source, options, known), partial(importing.interpret_as, found, options, known))
+        return _cached(step, (source, options, known), partial(interpret, inputs, options, known))
 
     options = ImportOptions(split or None, reading=reading, threshold=threshold)
     try:
         guess = interpreted("guess", options)
     except HatevizError:
         guess = None
-    options = replace(options, columns=_choose_columns(found, guess))
+    options = replace(options, columns=_choose_columns(inputs, guess))
     imported = guess if guess and options.columns == ColumnChoice() else interpreted("preview", options)
     _preview(imported)
     divide = (
@@ -169,7 +168,7 @@ def import_form() -> None:
     row = st.container(horizontal=True)
     if row.button("Import", type="primary", key="import"):
         with row, screen.working("import") as progress:
-            result = importing.import_rows(storage, name, found, options, progress)
+            result = importing.import_rows(storage, name, inputs, options, progress)
         del st.session_state["importing"]
         session.tell(f"Imported {counted(sum(imported.splits.values()), 'row')} into {quoted(result['dataset'])}.")
         there = address.of_dataset(result["dataset"])
@@ -193,11 +192,11 @@ def labels_form(scope: Scope) -> None:
         reading = _reading_options()
     if st.button("Apply the labels", type="primary", disabled=not upload):
         with on_disk([upload]) as path, screen.working("labels") as progress:
-            given = read_table(path, reading, progress.between(0, 0.1))
+            labels = read_table(path, reading, progress.between(0, 0.1))
             result = labelling.relabel(
                 scope.storage,
                 scope.data.name,
-                given,
+                labels,
                 session.annotator(),
                 scope.task.name,
                 progress=progress.between(0.1, 1),

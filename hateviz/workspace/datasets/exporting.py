@@ -1,10 +1,9 @@
 """Getting rows and labels out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from hateviz.formats.datasets.folders import TWEETEVAL
 from hateviz.formats.tables.table import Cell, Dialect
 from hateviz.formats.tables.write import write_table
 from hateviz.progress import SILENT, Progress
+from hateviz.results.datasets import ExportResult
 from hateviz.schema import UNLABELLED, Bools, Ints
 from hateviz.store import datasets, labels, rows
 from hateviz.store.database import Transaction
@@ -49,21 +49,24 @@ def changed_rows(data: Dataset) -> Bools:
     return flags
 
 
-def _chosen(data: Dataset, options: ExportOptions) -> Ints:
-    wanted = np.ones(len(data), dtype=bool) if options.split is None else data.in_split(split_name(options.split))
+def _exported_rows(data: Dataset, options: ExportOptions) -> Ints:
+    in_split = np.ones(len(data), dtype=bool) if options.split is None else data.in_split(split_name(options.split))
     return np.flatnonzero(
-        wanted & (options.excluded | ~data.excluded) & (changed_rows(data) if options.changed_only else True)
+        in_split & (options.excluded | ~data.excluded) & (changed_rows(data) if options.changed_only else True)
     )
 
 
-def _files(tx: Transaction, data: Dataset, split: str | None) -> dict[int, Source]:
-    files = rows.sources(tx, data.id)
-    return {int(start): files[start] for start in np.unique(rows.source_of(files, _chosen(data, ExportOptions(split))))}
+def _sources(tx: Transaction, data: Dataset, split: str | None) -> dict[int, Source]:
+    sources = rows.sources(tx, data.id)
+    return {
+        int(start): sources[start]
+        for start in np.unique(rows.source_of(sources, _exported_rows(data, ExportOptions(split))))
+    }
 
 
 def original_dialect(storage: Storage, data: Dataset, split: str | None = None) -> Dialect:
     with storage.db.read() as tx:
-        return next(iter(_files(tx, data, split).values())).dialect
+        return next(iter(_sources(tx, data, split).values())).dialect
 
 
 def _stored_rows(
@@ -116,9 +119,9 @@ def _changes(tx: Transaction, data: Dataset, positions: Ints) -> Sheet:
 
 
 def _log(tx: Transaction, data: Dataset, positions: Ints, progress: Progress) -> Sheet:
-    wanted = set(positions.tolist())
+    exported = set(positions.tolist())
     tasks = {task.name: task for task in data.tasks}
-    events = [event for event in labels.events(tx, data) if event.position in wanted]
+    events = [event for event in labels.events(tx, data) if event.position in exported]
 
     def cells(row_id: str, event: labels.Event) -> list[Cell]:
         both = [
@@ -147,16 +150,16 @@ def _sheet(
     tx: Transaction,
     data: Dataset,
     positions: Ints,
-    files: dict[int, Source],
+    sources: dict[int, Source],
     options: ExportOptions,
     progress: Progress,
 ) -> Sheet:
     if options.log:
         return _log(tx, data, positions, progress)
-    exporter = Exporter(data.tasks, files, options.text, options.split_column)
+    exporter = Exporter(data.tasks, sources, options.text, options.split_column)
     header = exporter.header
     body = exporter.rows(_stored_rows(tx, data, positions, options, progress))
-    if (options.changed_only or not options.text) and any(source.id is None for source in files.values()):
+    if (options.changed_only or not options.text) and any(source.id is None for source in sources.values()):
         header = ["row_id" if "id" in header else "id", *header]
         body = ([row_id, *row] for row_id, row in zip(rows.ids(tx, data.id, positions), body, strict=True))
     if options.changed_only:
@@ -169,30 +172,26 @@ def _sheet(
 @without_collection()
 def export(
     storage: Storage, name: str, target: Path, options: ExportOptions, progress: Progress = SILENT
-) -> dict[str, Any]:
+) -> ExportResult:
     with storage.db.read() as tx:
         data = datasets.load(tx, name)
-        positions = _chosen(data, options)
-        files = _files(tx, data, options.split)
-        dialects = [source.dialect for source in files.values()]
+        positions = _exported_rows(data, options)
+        sources = _sources(tx, data, options.split)
+        dialects = [source.dialect for source in sources.values()]
         written = len(positions)
         if not target.suffix and dialects[0].format == TWEETEVAL:
             if options != ExportOptions(options.split, excluded=options.excluded) or len(data.tasks) != 1:
                 raise HatevizError("The TweetEval layout holds only whole rows of one task. Export to a .csv file.")
-            write_tweeteval(target, data.tasks[0], files, _stored_rows(tx, data, positions, options, progress))
+            write_tweeteval(target, data.tasks[0], sources, _stored_rows(tx, data, positions, options, progress))
         else:
             is_as_imported = len(set(dialects)) == 1 and not options.changed_only and not options.log
-            like = (
-                dialects[0]
-                if is_as_imported
-                else Dialect(dialects[0].format, dialects[0].delimiter, True, dialects[0].encoding, dialects[0].newline)
-            )
-            header, body = _sheet(tx, data, positions, files, options, progress)
+            like = dialects[0] if is_as_imported else replace(dialects[0], quoting=True)
+            header, body = _sheet(tx, data, positions, sources, options, progress)
             written = write_table(target, header, body, like, options.spreadsheet_safe)
-    return {"rows": written, "warnings": gaps(data)}
+    return {"rows": written, "warnings": unlabelled_children(data)}
 
 
-def gaps(data: Dataset) -> list[str]:
+def unlabelled_children(data: Dataset) -> list[str]:
     """Where a corrected parent has left a nested task without a label."""
     waiting = {
         name: int(((now == UNLABELLED) & (data.imported[name] != UNLABELLED)).sum())

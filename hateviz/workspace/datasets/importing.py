@@ -1,34 +1,24 @@
 """Getting rows in."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats import limits
-from hateviz.formats.datasets.columns import ColumnChoice
-from hateviz.formats.datasets.dataset import Imported, interpret
-from hateviz.formats.datasets.folders import Found, find_tables
-from hateviz.formats.tables.table import ReadOptions, Table
+from hateviz.formats.datasets.dataset import Imported, ImportOptions, interpret
+from hateviz.formats.datasets.folders import InputTable, read_inputs
+from hateviz.formats.tables.table import Table
+from hateviz.naming import operation, option
 from hateviz.progress import SILENT, Progress
-from hateviz.schema import Tasks
+from hateviz.results.datasets import DatasetSummary, ImportResult
 from hateviz.store import datasets, rows
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.workspace.storage import Storage, checked_name
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    split: str | None = None
-    columns: ColumnChoice = field(default_factory=ColumnChoice)
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    threshold: float | None = None
 
 
 @contextmanager
@@ -43,41 +33,28 @@ def without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def describe(data: Dataset) -> dict[str, Any]:
+def describe(data: Dataset) -> DatasetSummary:
     return {"splits": data.splits, "tasks": {task.name: list(task.classes) for task in data.tasks}}
-
-
-@without_collection()
-def read_source(source: Path | Table | list[Found], reading: ReadOptions, progress: Progress) -> list[Found]:
-    if isinstance(source, list):
-        return source
-    return [Found(source)] if isinstance(source, Table) else find_tables(source, reading, progress)
-
-
-def tasks_so_far(storage: Storage, name: str) -> Tasks:
-    return storage.dataset(name).tasks if name in storage.dataset_names() else ()
-
-
-def interpret_as(found: Sequence[Found], options: ImportOptions, known: Tasks, progress: Progress) -> Imported:
-    return interpret(found, options.columns, options.split, options.threshold, known, progress)
 
 
 @without_collection()
 def import_rows(
     storage: Storage,
     name: str,
-    source: Path | Table | list[Found],
+    source: Path | Table | list[InputTable],
     options: ImportOptions,
     progress: Progress = SILENT,
     about: str = "",
-) -> dict[str, Any]:
+) -> ImportResult:
     name = checked_name("dataset", name)
-    found = read_source(source, options.reading, progress.between(0, 0.15))
+    if isinstance(source, Path):
+        source = read_inputs(source, options.reading, progress.between(0, 0.15))
+    inputs = [InputTable(source)] if isinstance(source, Table) else source
     with storage.db.write() as tx:
         datasets.create_if_new(tx, name, about)
         datasets.lock(tx, name)
         data = datasets.load(tx, name)
-        imported = interpret_as(found, options, data.tasks, progress.between(0.15, 0.3))
+        imported = interpret(inputs, options, data.tasks, progress.between(0.15, 0.3))
         _check(data, imported)
         if shared := _count_shared_ids(tx, data, imported):
             imported.warnings.append(
@@ -86,9 +63,7 @@ def import_rows(
             )
         rows.add(tx, data, imported, progress.between(0.3, 1))
     if not imported.tasks:
-        imported.warnings.append(
-            "The dataset has no task yet. Name its classes on the Data page, or with: hateviz task add"
-        )
+        imported.warnings.append(f"The dataset has no task yet. Name its classes with {operation('add_task')}.")
     return {"dataset": name, **describe(storage.dataset(name)), "warnings": imported.warnings}
 
 
@@ -98,7 +73,7 @@ def _check(data: Dataset, imported: Imported) -> None:
     if taken := [split for split in imported.splits if split in data.splits]:
         raise HatevizError(
             f"{quoted(data.name)} already has the split {listed(taken)}. "
-            f"Name another with --split, or import under another dataset name."
+            f"Name another with {option('split')}, or import under another dataset name."
         )
     if len(data) + sum(imported.splits.values()) > limits.ROWS or len({*data.splits, *imported.splits}) > limits.SPLITS:
         raise HatevizError(

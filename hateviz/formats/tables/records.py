@@ -1,0 +1,86 @@
+"""Rows that name their own cells: JSON, JSON Lines and lists of dicts."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from hateviz.errors import HatevizError
+from hateviz.formats import limits
+from hateviz.formats.tables.decoding import BLOCK, READING, choose_encoding, open_text
+from hateviz.formats.tables.table import Dialect, NumberedRows, ReadOptions, Table, plain_cell
+from hateviz.progress import Progress
+
+_CONTENT = re.compile(r"\S")
+
+
+def read_json(table: Table, path: Path, options: ReadOptions, progress: Progress) -> NumberedRows:
+    values = _values(path, choose_encoding(path, options.encoding, table.warnings), progress)
+    try:
+        first = list(islice(values, 2))
+        table.dialect = Dialect("json" if len(first) == 1 and path.suffix.lower() == ".json" else "jsonl")
+        records = enumerate(_records_in(first[0][1]), 1) if len(first) == 1 else chain(first, values)
+        yield from record_rows(table, records)
+    except (RecursionError, ValueError) as error:
+        raise HatevizError(
+            f"{path.name} nests deeper than {limits.JSON_NESTING} levels, or has an endless number. Flatten it."
+        ) from error
+
+
+def record_rows(table: Table, records: Iterable[tuple[int, Any]]) -> NumberedRows:
+    """A key that is new adds a column, so the rows before it are short."""
+    known: set[object] = set()
+    keys: list[object] = []
+    for line, record in records:
+        if not isinstance(record, Mapping):
+            raise HatevizError(
+                f'{table.at_line(line)} is not an object. Write each row like {{"text": "...", "label": "..."}}.'
+            )
+        if not known.issuperset(record):
+            keys += (new := [key for key in record if key not in known])
+            known.update(new)
+            table.columns += [plain_cell(str(key)) for key in new]
+        yield line, [plain_cell(record.get(key)) for key in keys]
+
+
+def _values(path: Path, encoding: str, progress: Progress) -> Iterator[tuple[int, Any]]:
+    """One document or many in a row, however they are spread over lines, each with its first line."""
+    decoder, text, line = json.JSONDecoder(), "", 1
+    with open_text(path, encoding) as file:
+        while True:
+            more = file.read(max(BLOCK, 8 * len(text))) + file.readline()
+            text, at = text + more, 0
+            while content := _CONTENT.search(text, at):
+                line, at = line + text.count("\n", at, content.start()), content.start()
+                try:
+                    value, end = decoder.raw_decode(text, at)
+                except json.JSONDecodeError as error:
+                    if more and not _CONTENT.search(text, error.pos):
+                        break  # the value goes on in the next block
+                    line += text.count("\n", at, error.pos)
+                    raise HatevizError(
+                        f"{path.name}, line {line:,}: this is not JSON ({error.msg.lower()}). Mend that line."
+                    ) from error
+                yield line, value
+                line, at = line + text.count("\n", at, end), end
+            if not more:
+                return
+            text = text[at:]
+            progress(file.buffer.tell() / path.stat().st_size, READING)
+
+
+def _records_in(document: Any) -> list[Any]:
+    """A list of rows, bare or under one key, or pandas' default of one object a column."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    parts = list(document.values())
+    lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
+    if len(lists) == 1:
+        return lists[0]
+    if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+    if parts and all(isinstance(part, dict) and all(key.isdigit() for key in part) for part in parts):
+        return [{column: part.get(index) for column, part in document.items()} for index in parts[0]]
+    return [document]

@@ -1,0 +1,32 @@
+"""Rows in and out."""
+
+from typing import Required, TypedDict
+
+
+class DatasetSummary(TypedDict):
+    splits: dict[str, int]
+    """The number of rows in each."""
+    tasks: dict[str, list[str]]
+    """The classes of each."""
+
+
+class ImportResult(DatasetSummary):
+    dataset: str
+    warnings: list[str]
+
+
+class FetchResult(TypedDict, total=False):
+    """A dataset has the keys of an import, and `runs`. A resource, such as a lexicon, has `name` and `path`."""
+
+    dataset: str
+    splits: dict[str, int]
+    tasks: dict[str, list[str]]
+    runs: list[str]
+    name: str
+    path: str
+    warnings: Required[list[str]]
+
+
+class ExportResult(TypedDict):
+    rows: int
+    warnings: list[str]
