@@ -3,15 +3,12 @@
 from typing import Required, TypedDict
 
 
-class DatasetSummary(TypedDict):
+class ImportResult(TypedDict):
+    dataset: str
     splits: dict[str, int]
     """The number of rows in each."""
     tasks: dict[str, list[str]]
     """The classes of each."""
-
-
-class ImportResult(DatasetSummary):
-    dataset: str
     warnings: list[str]
 
 

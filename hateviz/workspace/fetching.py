@@ -6,6 +6,7 @@ import tempfile
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -19,7 +20,6 @@ from hateviz.models import checkpoint
 from hateviz.models.predictor import Predictor, identity_class_maps
 from hateviz.places import SHIPPED
 from hateviz.progress import SILENT, Progress
-from hateviz.results.datasets import FetchResult
 from hateviz.schema import DEV, TEST, TRAIN, UNLABELLED, Role
 from hateviz.store.runs import Predictions, Provenance
 from hateviz.workspace.datasets.importing import import_rows
@@ -50,7 +50,7 @@ def is_fetched(storage: Storage, name: str) -> bool:
 
 def fetch(
     storage: Storage, name: str, source: Path | None = None, progress: Progress = SILENT, with_runs: bool = True
-) -> FetchResult:
+) -> dict[str, Any]:
     entry = None if name == SAMPLE else catalogue.find_entry(name)
     if (entry is None or entry.is_dataset) and name in storage.dataset_names():
         raise HatevizError(f"The workspace already has {quoted(name)}. Delete that dataset first to fetch it anew.")
@@ -95,7 +95,7 @@ def _add_shipped_runs(storage: Storage, name: str, progress: Progress) -> list[s
             predictions = Predictions(stored.pop("roles"), stored)
         else:
             predictions = blank_predictions(data, list(class_maps))
-            predictor = Predictor(checkpoint.load_checkpoint(folder), data.tasks, class_maps)
+            predictor = Predictor(checkpoint.read_checkpoint(folder).model, data.tasks, class_maps)
             step = progress.step(index, len(folders), folder.name)
             fill(storage, data, predictor, predictions, np.arange(len(data)), step)
             predictions.roles[:] = np.select(

@@ -4,9 +4,9 @@ import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from io import TextIOWrapper
 from itertools import accumulate
 from pathlib import Path
+from typing import TextIO
 
 import chardet
 
@@ -33,7 +33,7 @@ def choose_encoding(path: Path, named: str | None, warnings: list[str]) -> str:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str, newline: str | None = None) -> Iterator[TextIOWrapper]:
+def open_text(path: Path, encoding: str, newline: str | None = None) -> Iterator[TextIO]:
     try:
         file = existing_file(path).open(encoding=encoding, newline=newline)
     except LookupError:

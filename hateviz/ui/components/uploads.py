@@ -5,11 +5,10 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-
-def save_uploads(uploads: Sequence[UploadedFile], folder: Path) -> Path:
+def save_uploads(uploads: Sequence[Any], folder: Path) -> Path:
     """One file, or the folder of several. A browser can send any name, so only its plain end is kept."""
     folder.mkdir(parents=True, exist_ok=True)
     for upload in uploads:
@@ -19,6 +18,6 @@ def save_uploads(uploads: Sequence[UploadedFile], folder: Path) -> Path:
 
 
 @contextmanager
-def on_disk(uploads: Sequence[UploadedFile]) -> Iterator[Path]:
+def on_disk(uploads: Sequence[Any]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         yield save_uploads(uploads, Path(folder))

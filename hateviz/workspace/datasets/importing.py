@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from hateviz.formats.datasets.folders import InputTable, read_inputs
 from hateviz.formats.tables.table import Table
 from hateviz.naming import operation, option
 from hateviz.progress import SILENT, Progress
-from hateviz.results.datasets import DatasetSummary, ImportResult
+from hateviz.results.datasets import ImportResult
 from hateviz.store import datasets, rows
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
@@ -33,7 +34,7 @@ def without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def describe(data: Dataset) -> DatasetSummary:
+def describe(data: Dataset) -> dict[str, Any]:
     return {"splits": data.splits, "tasks": {task.name: list(task.classes) for task in data.tasks}}
 
 
@@ -64,7 +65,8 @@ def import_rows(
         rows.add(tx, data, imported, progress.between(0.3, 1))
     if not imported.tasks:
         imported.warnings.append(f"The dataset has no task yet. Name its classes with {operation('add_task')}.")
-    return {"dataset": name, **describe(storage.dataset(name)), "warnings": imported.warnings}
+    classes = {task.name: list(task.classes) for task in imported.tasks}
+    return {"dataset": name, "splits": storage.dataset(name).splits, "tasks": classes, "warnings": imported.warnings}
 
 
 def _check(data: Dataset, imported: Imported) -> None:
