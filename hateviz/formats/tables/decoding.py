@@ -1,6 +1,7 @@
 """Files as text."""
 
 import codecs
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -44,13 +45,17 @@ def open_text(path: Path, encoding: str, newline: str | None = None) -> Iterator
                 file.seek(0)
             yield file
         except UnicodeError as error:
-            offset = file.buffer.tell() - len(getattr(error, "object", b"")) + getattr(error, "start", 0)
-            file.buffer.seek(0)
-            line = next((n for n, end in enumerate(accumulate(map(len, file.buffer)), 1) if end > offset), 1)
+            line = _line_of(error, path, os.lseek(file.fileno(), 0, os.SEEK_CUR))
             raise HatevizError(
                 f"{path.name}, line {line:,}: this is not {encoding} text. "
                 f"Save it as UTF-8, or give {option('encoding')}."
             ) from error
+
+
+def _line_of(error: UnicodeError, path: Path, bytes_read: int) -> int:
+    offset = bytes_read - len(getattr(error, "object", b"")) + getattr(error, "start", 0)
+    with path.open("rb") as file:
+        return next((line for line, end in enumerate(accumulate(map(len, file)), 1) if end > offset), 1)
 
 
 def read_lines(path: Path, encoding: str, progress: Progress = SILENT) -> Iterator[str]:
