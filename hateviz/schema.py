@@ -65,9 +65,8 @@ class Task:
 
     def title(self, label: int) -> str:
         name = self.class_name(label)
-        return (
-            ("does not apply" if label == NOT_APPLICABLE else "no label") if name is None else spoken(self.name, name)
-        )
+        lacking = "does not apply" if label == NOT_APPLICABLE else "no label"
+        return lacking if name is None else spoken(self.name, name)
 
     @property
     def applies_under(self) -> tuple[int, ...]:
@@ -146,11 +145,11 @@ def _assuming_it_applies(tasks: Tasks, task: Task, probabilities: Scores) -> Int
 
 def unconditional(task: Task, probabilities: Scores) -> Floats:
     """Probabilities over the classes as they are scored: a fallback gains the parent's remainder."""
-    own = probabilities[task.name]
+    conditional = probabilities[task.name]
     if task.fallback is None or task.parent not in probabilities:
-        return own
+        return conditional
     applies = probabilities[task.parent][:, list(task.applies_under)].sum(axis=1)
-    joint: Floats = own * applies[:, None]
+    joint: Floats = conditional * applies[:, None]
     joint[:, task.fallback] += 1 - applies
     return joint
 

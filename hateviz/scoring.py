@@ -1,4 +1,4 @@
-"""The score that training steers by."""
+"""Macro-F1, which training steers by and every page reports."""
 
 import numpy as np
 
@@ -12,16 +12,26 @@ def confusion(labels: Ints, predicted: Ints, classes: int) -> Ints:
     return cells.reshape(classes, classes)
 
 
-def macro_f1(matrices: Ints | Floats) -> Floats:
-    """Of one confusion matrix or a stack. As in scikit-learn, a class that never occurs is skipped."""
-    occurrences = matrices.sum(axis=-1) + matrices.sum(axis=-2)
-    f1 = 2 * np.diagonal(matrices, axis1=-2, axis2=-1) / np.maximum(occurrences, 1e-12)
+def macro_f1_of_totals(right: Ints | Floats, occurrences: Ints | Floats) -> Floats:
+    """From each class's right answers, and its labels and predictions added up.
+
+    As in scikit-learn, a class that never occurs is skipped.
+    """
+    f1 = 2 * right / np.maximum(occurrences, 1e-12)
     mean: Floats = f1.sum(axis=-1) / np.maximum((occurrences > 0).sum(axis=-1), 1)
     return mean
 
 
+def macro_f1(matrix: Ints | Floats) -> Floats:
+    return macro_f1_of_totals(matrix.diagonal(), matrix.sum(axis=0) + matrix.sum(axis=1))
+
+
+def macro_f1_of(labels: Ints, predicted: Ints, classes: int) -> float:
+    return float(macro_f1(confusion(labels, predicted, classes)))
+
+
 def _score(logits: Floats, labels: Ints) -> float:
-    return float(macro_f1(confusion(labels, logits.argmax(axis=1), logits.shape[1])))
+    return macro_f1_of(labels, logits.argmax(axis=1), logits.shape[1])
 
 
 def mean_macro_f1(logits: Scores, labels: Labels) -> float:

@@ -1,56 +1,14 @@
 """Whether one model is really better than another on the same rows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from hateviz.analysis.metrics import interval
+from hateviz.analysis.metrics import interval, macro_f1_of_draws
 from hateviz.errors import quoted
+from hateviz.results.scores import Difference
 from hateviz.schema import Floats, Ints
+from hateviz.scoring import macro_f1_of
 
 _DRAWS = 4000
-
-
-@dataclass(frozen=True)
-class Difference:
-    n: int
-    first_macro_f1: float
-    second_macro_f1: float
-    delta_macro_f1: float
-    ci: tuple[float, float]
-    p: float
-    fixed: int
-    broken: int
-
-    @property
-    def is_real(self) -> bool:
-        return self.p < 0.05 and not self.ci[0] <= 0 <= self.ci[1]
-
-    def verdict(self, first: str, second: str) -> str:
-        span = (
-            f"95% interval {self.ci[0]:+z.3f} to {self.ci[1]:+z.3f}, p "
-            f"{'< 0.001' if self.p < 0.001 else f'= {self.p:.3f}'}"
-        )
-        if not self.fixed and not self.broken and not self.delta_macro_f1:
-            return f"{quoted(second)} and {quoted(first)} are right on exactly the same rows."
-        if not self.is_real:
-            return (
-                f"{quoted(second)} differs from {quoted(first)} by {self.delta_macro_f1:+z.3f} macro-F1, which could "
-                f"be chance ({span})."
-            )
-        way = "better" if self.delta_macro_f1 > 0 else "worse"
-        return (
-            f"{quoted(second)} is {way} than {quoted(first)} by {abs(self.delta_macro_f1):.3f} macro-F1, and the "
-            f"difference is real ({span})."
-        )
-
-
-def _score(counts: Ints, labels: Ints, predicted: Ints, classes: int) -> Floats:
-    """Macro-F1 of each draw, from how often it holds each kind of row."""
-    true, called = np.eye(classes)[labels], np.eye(classes)[predicted]
-    right, occurrences = counts @ (true * called), counts @ (true + called)
-    scores: Floats = (2 * right / np.maximum(occurrences, 1)).sum(-1) / np.maximum((occurrences > 0).sum(-1), 1)
-    return scores
 
 
 def compare(labels: Ints, first: Ints, second: Ints, classes: int, seed: int = 0) -> Difference:
@@ -59,15 +17,32 @@ def compare(labels: Ints, first: Ints, second: Ints, classes: int, seed: int = 0
     truth, one, other = np.unravel_index(kinds, (classes,) * 3)
     random = np.random.default_rng(seed)
 
-    def gain(rows: Ints, truth: Ints = truth, one: Ints = one, other: Ints = other) -> Floats:
-        return _score(rows, truth, other, classes) - _score(rows, truth, one, classes)
+    def gain(draws: Ints, truth: Ints = truth, one: Ints = one, other: Ints = other) -> Floats:
+        return macro_f1_of_draws(draws, truth, other, classes) - macro_f1_of_draws(draws, truth, one, classes)
 
-    before, after = (float(_score(counts, truth, side, classes)) for side in (one, other))
-    draws = random.multinomial(len(labels), counts / len(labels), _DRAWS)
+    before, after = macro_f1_of(labels, first, classes), macro_f1_of(labels, second, classes)
+    resampled = random.multinomial(len(labels), counts / len(labels), _DRAWS)
     swapped = random.binomial(counts, 0.5, (_DRAWS, len(counts)))
     by_chance = gain(np.hstack([counts - swapped, swapped]), np.r_[truth, truth], np.r_[one, other], np.r_[other, one])
-    p = (1 + int((np.abs(by_chance) >= abs(after - before) - 1e-12).sum())) / (1 + _DRAWS)
-    fixed, broken = (
-        int(((right == labels) & (wrong != labels)).sum()) for right, wrong in ((second, first), (first, second))
+    return Difference(
+        n=len(labels),
+        first_macro_f1=before,
+        second_macro_f1=after,
+        delta_macro_f1=after - before,
+        ci=list(interval(gain(resampled))),
+        p=(1 + int((np.abs(by_chance) >= abs(after - before) - 1e-12).sum())) / (1 + _DRAWS),
+        fixed=int(((second == labels) & (first != labels)).sum()),
+        broken=int(((first == labels) & (second != labels)).sum()),
     )
-    return Difference(len(labels), before, after, after - before, interval(gain(draws)), p, fixed, broken)
+
+
+def verdict(difference: Difference, first: str, second: str) -> str:
+    delta, (low, high), p = difference["delta_macro_f1"], difference["ci"], difference["p"]
+    first, second = quoted(first), quoted(second)
+    evidence = f"95% interval {low:+z.3f} to {high:+z.3f}, p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
+    if not (difference["fixed"] or difference["broken"] or delta):
+        return f"{second} and {first} are right on exactly the same rows."
+    if p >= 0.05 or low <= 0 <= high:
+        return f"{second} differs from {first} by {delta:+z.3f} macro-F1, which could be chance ({evidence})."
+    way = "better" if delta > 0 else "worse"
+    return f"{second} is {way} than {first} by {abs(delta):.3f} macro-F1, and the difference is real ({evidence})."

@@ -4,41 +4,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hateviz.results.scores import ClassScore
 from hateviz.schema import Bools, Floats, Ints
-from hateviz.scoring import confusion, macro_f1
+from hateviz.scoring import confusion, macro_f1, macro_f1_of_totals
 
 _CURVE_POINTS = 200
 
 
 @dataclass(frozen=True)
-class ClassScore:
-    name: str
-    n: int
-    predicted: int
-    precision: float
-    recall: float
-    f1: float
-
-
-@dataclass(frozen=True)
-class Evaluation:
+class Metrics:
     n: int
     macro_f1: float
     ci: tuple[float, float]
     accuracy: float
-    classes: list[str]
     confusion: list[list[int]]
     per_class: list[ClassScore]
 
 
-def resampled(counts: Ints, seed: int = 0) -> Ints:
-    """Bootstrap draws of a table of counts. Drawing cells, not rows, costs the same at any size."""
-    flat = counts.ravel()
-    filled = np.flatnonzero(flat)
-    draws = np.zeros((int(np.clip(4_000_000 // flat.size, 100, 2000)), flat.size), dtype=np.int64)
-    if len(filled):
-        draws[:, filled] = np.random.default_rng(seed).multinomial(flat.sum(), flat[filled] / flat.sum(), len(draws))
-    return draws.reshape(-1, *counts.shape)
+def macro_f1_of_draws(counts: Ints, labels: Ints, predicted: Ints, classes: int) -> Floats:
+    """One score for each row of `counts`, which says how often a draw holds each pair of label and prediction."""
+    starts = classes * np.arange(len(counts))[:, None]
+
+    def by_class(of_pair: Ints, weights: Ints) -> Floats:
+        totals = np.bincount((starts + of_pair).ravel(), weights.ravel(), len(counts) * classes)
+        return totals.reshape(-1, classes).astype(float)
+
+    right = by_class(labels, counts * (labels == predicted))
+    return macro_f1_of_totals(right, by_class(labels, counts) + by_class(predicted, counts))
 
 
 def interval(draws: Floats) -> tuple[float, float]:
@@ -46,19 +38,26 @@ def interval(draws: Floats) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def evaluate(labels: Ints, predicted: Ints, classes: tuple[str, ...]) -> Evaluation:
+def _bootstrap(matrix: Ints) -> Floats:
+    """Drawing cells, not rows, costs the same at any size."""
+    cells, n = np.nonzero(matrix), matrix.sum()
+    draws = int(np.clip(4_000_000 // len(cells[0]), 100, 2000))
+    counts = np.random.default_rng(0).multinomial(n, matrix[cells] / n, draws)
+    return macro_f1_of_draws(counts, cells[0], cells[1], len(matrix))
+
+
+def evaluate(labels: Ints, predicted: Ints, classes: tuple[str, ...]) -> Metrics:
+    """Rows without a label are left out. At least one must have one."""
     matrix = confusion(labels, predicted, len(classes))
-    totals = zip(
-        classes, matrix.diagonal().tolist(), matrix.sum(axis=1).tolist(), matrix.sum(axis=0).tolist(), strict=True
-    )
-    per_class = [
-        ClassScore(name, true, called, right / max(called, 1), right / max(true, 1), 2 * right / max(true + called, 1))
-        for name, right, true, called in totals
-    ]
-    n, spread = int(matrix.sum()), interval(macro_f1(resampled(matrix)))
-    return Evaluation(
-        n, float(macro_f1(matrix)), spread, int(matrix.trace()) / max(n, 1), list(classes), matrix.tolist(), per_class
-    )
+
+    def of_class(label: int) -> ClassScore:
+        right, true, called = int(matrix[label, label]), int(matrix[label].sum()), int(matrix[:, label].sum())
+        precision, recall, f1 = right / max(called, 1), right / max(true, 1), 2 * right / max(true + called, 1)
+        return ClassScore(name=classes[label], n=true, predicted=called, precision=precision, recall=recall, f1=f1)
+
+    n, per_class = int(matrix.sum()), list(map(of_class, range(len(classes))))
+    ci = interval(_bootstrap(matrix))
+    return Metrics(n, float(macro_f1(matrix)), ci, int(matrix.trace()) / n, matrix.tolist(), per_class)
 
 
 @dataclass(frozen=True)

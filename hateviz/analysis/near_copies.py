@@ -23,9 +23,8 @@ def _word_sets(lines: Iterable[str]) -> sparse.csr_matrix:
     for line in lines:
         words.extend(sorted({crc32(word.encode()) >> 1 for word in _WORD.findall(line) if word}))
         ends.append(len(words))
-    return sparse.csr_matrix(
-        (np.ones(len(words), np.int8), np.array(words), np.array(ends)), (len(ends) - 1, 2**31 - 1)
-    )
+    shape = len(ends) - 1, 2**31 - 1
+    return sparse.csr_matrix((np.ones(len(words), np.int8), np.array(words), np.array(ends)), shape)
 
 
 def near_copy_pairs(lines: Iterable[str], keys: Ints, sides: Ints, progress: Progress) -> Ints:
@@ -48,18 +47,14 @@ def near_copy_pairs(lines: Iterable[str], keys: Ints, sides: Ints, progress: Pro
             smallest = np.minimum.reduceat((words ^ mask) * (factor | 1), long_enough.indptr[:-1])
             band = band * np.uint64(0x9E3779B97F4A7C15) + smallest
         for side in np.unique(sides[rows]):
-            own = sides[rows] == side
-            buckets, first = np.unique(band[own], return_index=True)
+            on_side = sides[rows] == side
+            buckets, first = np.unique(band[on_side], return_index=True)
             at = np.minimum(np.searchsorted(buckets, band), len(buckets) - 1)
-            leader = rows[own][first[at]]
+            leader = rows[on_side][first[at]]
             met = (buckets[at] == band) & (keys[leader] != keys[rows])
             candidates.append(rows[met] * len(keys) + leader[met])
     one, other = np.divmod(np.unique(np.concatenate(candidates)), len(keys))
-    common = np.concatenate(
-        [
-            np.diff(sets[one[i : i + 100_000]].multiply(sets[other[i : i + 100_000]]).indptr)
-            for i in range(0, len(one) + 1, 100_000)
-        ]
-    )
+    batches = np.array_split(np.arange(len(one)), len(one) // 100_000 + 1)
+    common = np.concatenate([np.diff(sets[one[batch]].multiply(sets[other[batch]]).indptr) for batch in batches])
     pairs: Ints = np.stack([one, other], axis=1)[common >= SIMILAR * (sizes[one] + sizes[other] - common)]
     return pairs

@@ -38,7 +38,7 @@ class _Candidate:
 
 
 def _lengths(terms: Terms) -> Iterator[_Candidate]:
-    lengths = sum(terms.kinds.values(), np.zeros(terms.matrix.shape[0], dtype=np.int64))
+    lengths = terms.lengths
     for share in (0.1, 0.25):
         short, long = np.quantile(lengths, [share, 1 - share]).astype(int)
         yield _Candidate(f"has at most {short} words", lengths <= short)
@@ -59,10 +59,10 @@ def _clusters(terms: Terms, vectors: Floats, seed: int) -> Iterator[_Candidate]:
     if count < 2:
         return
     clusters = KMeans(count, n_init=1, random_state=seed).fit_predict(vectors)
-    overall = terms.rows_with(np.arange(len(vectors)))
+    overall = terms.rows_with()
     for rows in (clusters == cluster for cluster in range(count)):
-        inside = terms.rows_with(rows)
-        typical = np.argsort(-(inside**2 / (overall + 3) - inside * rows.mean()) * ~terms.is_pair)[:3]
+        in_cluster = terms.rows_with(rows)
+        typical = np.argsort(-(in_cluster**2 / (overall + 3) - in_cluster * rows.mean()) * ~terms.is_pair)[:3]
         yield _Candidate(f"is on the topic of {listed(terms.names[term] for term in typical)}", rows)
 
 
@@ -89,50 +89,38 @@ def find_slices(
         return []
     progress(0.0, "Counting the terms")
     terms = Terms.of(texts)
-    sizes = terms.rows_with(np.arange(len(texts)))
+    sizes = terms.rows_with()
     errors = terms.rows_with(wrong)
     common = np.flatnonzero(sizes >= fewest)
     worst = common[np.argsort(-_excess(errors[common], sizes[common], wrong))[: 10 * _MOST_SLICES]]
     progress(0.4, "Grouping the rows by topic")
-    others = [
-        c for c in (*_values(columns), *_lengths(terms), *_clusters(terms, vectors, seed)) if c.rows.sum() >= fewest
-    ]
+    groups = (*_values(columns), *_lengths(terms), *_clusters(terms, vectors, seed))
+    others = [group for group in groups if group.rows.sum() >= fewest]
     single = [_Candidate(f"contains {quoted(terms.names[t])}", terms.holding([t])) for t in worst] + others
     tests = len(others) + len(common)
 
     def count(candidates: list[_Candidate]) -> tuple[Floats, Floats]:
-        return np.array([wrong[c.rows].sum() for c in candidates], float), np.array(
-            [c.rows.sum() for c in candidates], float
-        )
+        errors, sizes = np.array([(wrong[c.rows].sum(), c.rows.sum()) for c in candidates], float).reshape(-1, 2).T
+        return errors, sizes
 
     progress(0.8, "Testing the slices")
     leading = [single[i] for i in np.argsort(-_excess(*count(single), wrong))[:_PAIRED]]
-    pairs = list(_pairs(leading, wrong, fewest))
-    candidates = single + pairs
+    candidates = single + list(_pairs(leading, wrong, fewest))
     errors, sizes = count(candidates)
     p = _p(errors, sizes, wrong)
     # Pairs were chosen by looking at the errors, so each answers for every pair that could have been.
     p[len(single) :] = np.minimum(p[len(single) :] * tests / 2, 1)
     q = stats.false_discovery_control(np.r_[p, np.ones(tests - len(single))])
-    kept: list[int] = []
+    weak: list[_Candidate] = []
+    slices: list[Slice] = []
     for i in np.argsort(p, kind="stable"):
-        is_weak = q[i] <= _FALSE_DISCOVERIES and errors[i] / sizes[i] >= wrong.mean() + _SMALLEST_EXCESS
-        if (
-            is_weak
-            and len(kept) < _MOST_SLICES
-            and not any(_repeats(candidates[i].rows, candidates[k].rows, wrong) for k in kept)
-        ):
-            kept.append(i)
-    return [
-        Slice(
-            candidates[i].condition,
-            int(sizes[i]),
-            float(errors[i] / sizes[i]),
-            float(q[i]),
-            np.flatnonzero(candidates[i].rows).tolist(),
-        )
-        for i in kept
-    ]
+        candidate, rate = candidates[i], float(errors[i] / sizes[i])
+        is_weak = q[i] <= _FALSE_DISCOVERIES and rate >= wrong.mean() + _SMALLEST_EXCESS
+        if is_weak and len(weak) < _MOST_SLICES and not any(_repeats(candidate.rows, w.rows, wrong) for w in weak):
+            weak.append(candidate)
+            rows = np.flatnonzero(candidate.rows).tolist()
+            slices.append(Slice(candidate.condition, len(rows), rate, float(q[i]), rows))
+    return slices
 
 
 def _pairs(leading: list[_Candidate], wrong: Bools, fewest: int) -> Iterator[_Candidate]:
@@ -148,5 +136,5 @@ def _repeats(rows: Bools, earlier: Bools, wrong: Bools) -> bool:
     """Much the same rows, or weak only by the rows that it shares with the earlier slice."""
     if (rows & earlier).sum() > _NEAR_REPEAT * (rows | earlier).sum():
         return True
-    own = rows & ~earlier
-    return bool(not own.any() or _p(int(wrong[own].sum()), int(own.sum()), wrong[~earlier]) > 0.01)
+    unshared = rows & ~earlier
+    return bool(not unshared.any() or _p(int(wrong[unshared].sum()), int(unshared.sum()), wrong[~earlier]) > 0.01)

@@ -11,6 +11,7 @@ from scipy import sparse
 from hateviz.schema import Bools, Floats, Ints
 from hateviz.text.words import Word, split_words
 
+_KINDS = ("word", "hashtag", "mention", "emoji", "url")
 _MEANINGFUL = frozenset({"word", "hashtag", "emoji", "emoticon", "number"})
 
 
@@ -41,28 +42,30 @@ class Terms:
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Terms":
         typed: dict[str, int] = {}
-        found, ends, kinds = [], [0], []
+        occurrences, ends, kinds = [], [0], []
         for text in texts:
             words = split_words(text)
-            found += [typed.setdefault(spelling, len(typed)) for spelling in spellings(words)]
-            ends.append(len(found))
+            occurrences += [typed.setdefault(spelling, len(typed)) for spelling in spellings(words)]
+            ends.append(len(occurrences))
             kinds.append(Counter(word.kind for word in words))
-        uses, spelt = np.bincount(found, minlength=len(typed)), list(typed)
+        uses, spelt = np.bincount(occurrences, minlength=len(typed)), list(typed)
         columns: dict[str, int] = {}
         names, column_of = list[str](), np.zeros(len(typed), dtype=np.int64)
         for index in np.argsort(-uses, kind="stable").tolist():
             column_of[index] = columns.setdefault(term_key(spelt[index]), len(columns))
             if len(columns) > len(names):
                 names.append(spelt[index])
-        matrix = sparse.csr_matrix((np.ones(len(found), np.float32), column_of[found], ends), (len(texts), len(names)))
+        matrix = sparse.csr_matrix((np.ones(len(occurrences), np.float32), column_of[occurrences], ends), (len(texts), len(names)))
         matrix.sum_duplicates()
         matrix.data[:] = 1
-        per_row = {
-            kind: np.array([row[kind] for row in kinds]) for kind in ("word", "hashtag", "mention", "emoji", "url")
-        }
+        per_row = {kind: np.array([row[kind] for row in kinds]) for kind in _KINDS}
         return cls(names, matrix, np.array([" " in name for name in names], dtype=bool), per_row)
 
-    def rows_with(self, rows: Ints | Bools) -> Floats:
+    @property
+    def lengths(self) -> Ints:
+        return np.asarray(sum(self.kinds.values()))
+
+    def rows_with(self, rows: Ints | Bools | slice = slice(None)) -> Floats:
         """For each term, in how many of these rows it stands."""
         return np.asarray(self.matrix[rows].sum(axis=0), dtype=np.float64).ravel()
 
@@ -72,9 +75,9 @@ class Terms:
 
     def weighted(self) -> tuple[sparse.csr_matrix, Ints]:
         """TF-IDF of the terms that two rows or more have, and which terms those are."""
-        counts = self.rows_with(np.arange(self.matrix.shape[0]))
-        kept = np.flatnonzero(counts >= 2)
-        matrix = self.matrix[:, kept].astype(np.float64)
-        matrix.data = (np.log((1 + matrix.shape[0]) / (1 + counts[kept])) + 1)[matrix.indices]
+        counts = self.rows_with()
+        repeated = np.flatnonzero(counts >= 2)
+        matrix = self.matrix[:, repeated].astype(np.float64)
+        matrix.data = (np.log((1 + matrix.shape[0]) / (1 + counts[repeated])) + 1)[matrix.indices]
         matrix.data /= np.repeat(np.sqrt(np.asarray(matrix.power(2).sum(axis=1)).ravel()), np.diff(matrix.indptr))
-        return matrix, kept
+        return matrix, repeated

@@ -14,7 +14,5 @@ def lay_out(vectors: Floats, seed: int = 0) -> Floats:
     if len(vectors) < 10:
         return jittered[:, :2]
     reduced = PCA(min(40, *vectors.shape), random_state=seed).fit_transform(jittered)
-    points: Floats = TSNE(
-        perplexity=min(25, len(vectors) / 4), max_iter=400, angle=0.8, random_state=seed
-    ).fit_transform(reduced)
-    return points
+    tsne = TSNE(perplexity=min(25, len(vectors) / 4), max_iter=400, angle=0.8, random_state=seed)
+    return np.asarray(tsne.fit_transform(reduced))

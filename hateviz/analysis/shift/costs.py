@@ -34,11 +34,8 @@ class Scored:
     looks_like_target: Floats
 
     def matrix(self, weights: Floats, classes: int) -> Floats:
-        return (
-            np.bincount(self.labels * classes + self.predicted, weights, classes**2)
-            .reshape(classes, classes)
-            .astype(float)
-        )
+        cells = np.bincount(self.labels * classes + self.predicted, weights, classes**2)
+        return cells.reshape(classes, classes).astype(float)
 
 
 @dataclass(frozen=True)
@@ -65,8 +62,8 @@ def _with_shares(matrix: Floats, like: Floats) -> Floats:
 
 def _steps(reference: Scored, target: Scored, counts: tuple[Floats, Floats], classes: int) -> list[float]:
     """The scores along the way, from the target's to the reference's."""
-    ours, theirs = counts
-    whole, fresh = reference.matrix(ours, classes), theirs * ~target.is_copy
+    reference_weights, target_weights = counts
+    whole, original = reference.matrix(reference_weights, classes), target_weights * ~target.is_copy
 
     def part(side: Scored, weights: Floats, rows: float) -> Floats:
         matrix = side.matrix(weights, classes)
@@ -74,18 +71,18 @@ def _steps(reference: Scored, target: Scored, counts: tuple[Floats, Floats], cla
         return scaled
 
     def of_reference(rows: Bools) -> Floats:
-        return ours * rows if rows.sum() >= _FEWEST_ROWS else ours
+        return reference_weights * rows if rows.sum() >= _FEWEST_ROWS else reference_weights
 
-    stand_in = part(reference, of_reference(reference.has_flip), fresh[target.has_flip].sum())
-    others = fresh * ~target.has_flip
-    mended = stand_in + target.matrix(others, classes)
+    stand_in = part(reference, of_reference(reference.has_flip), original[target.has_flip].sum())
+    others = original * ~target.has_flip
+    restored = stand_in + target.matrix(others, classes)
     familiar = part(target, others * (1 - target.looks_like_target), others.sum())
     alike = part(reference, of_reference(~reference.has_flip) * reference.looks_like_target, others.sum())
     matrices = [
-        target.matrix(theirs, classes),
-        without_copies := target.matrix(fresh, classes),
-        _with_shares(mended, without_copies),  # or the stand-ins' own class shares would be charged to meanings
-        *(_with_shares(matrix, whole) for matrix in (mended, stand_in + familiar, stand_in + alike)),
+        target.matrix(target_weights, classes),
+        without_copies := target.matrix(original, classes),
+        _with_shares(restored, without_copies),  # or the stand-ins' own class shares would be charged to meanings
+        *(_with_shares(matrix, whole) for matrix in (restored, stand_in + familiar, stand_in + alike)),
         whole,
     ]
     return [float(macro_f1(matrix)) for matrix in matrices]

@@ -13,7 +13,7 @@ from hateviz.analysis.shift.sides import FEWEST_ROWS, MOST_ROWS, REFERENCE, SOUR
 from hateviz.analysis.shift.texts import TextChange, measure_texts
 from hateviz.errors import counted, quoted
 from hateviz.progress import SILENT, Progress
-from hateviz.schema import Floats, Task
+from hateviz.schema import Floats, Task, spoken
 
 
 @dataclass
@@ -40,6 +40,9 @@ class Diagnosis:
     predicted_shares: list[float] | None = None
     fall: costs.Fall | None = None
 
+    def class_title(self, label: int) -> str:
+        return quoted(spoken(self.task, self.classes[label]))
+
 
 def diagnose(
     source: Side,
@@ -52,60 +55,55 @@ def diagnose(
     """`reference` is where the run's good score comes from, if not from the source."""
     classes = task.classes
     leaks = find_leaks(source, target, len(classes), progress.between(0, 0.3))
-    found = Diagnosis(source.name, target.name, len(source), len(target), task.name, classes, leaks)
+    diagnosis = Diagnosis(source.name, target.name, len(source), len(target), task.name, classes, leaks)
     for side in (source, target):
         if (distinct := len(np.unique(side.keys))) < FEWEST_ROWS:
-            found.too_little = (
-                f"{quoted(side.name)} has {counted(distinct, 'different text')}, and {FEWEST_ROWS} are needed"
-            )
-            return found
+            texts = counted(distinct, "different text")
+            diagnosis.too_little = f"{quoted(side.name)} has {texts}, and {FEWEST_ROWS} are needed"
+            return diagnosis
         if side.has_labels and len(np.unique(side.labels[side.labels >= 0])) < 2:
-            found.too_little = f"every labelled row of {quoted(side.name)} has the same class"
+            diagnosis.too_little = f"every labelled row of {quoted(side.name)} has the same class"
 
     progress(0.3, "Reading the words")
     sample = Sample.of([source, target, *([reference] if reference else [])])
-    found.sampled = MOST_ROWS if max(len(source), len(target)) > MOST_ROWS else None
+    diagnosis.sampled = MOST_ROWS if max(len(source), len(target)) > MOST_ROWS else None
     progress(0.6, "Telling the splits apart")
-    found.texts, looks_like_target = measure_texts(sample, source.has_labels and target.has_labels, seed)
+    diagnosis.texts, looks_like_target = measure_texts(sample, source.has_labels and target.has_labels, seed)
     if target.predicted is not None and len(not_fitted := target.predicted[target.predicted >= 0]):
-        found.predicted_shares = (np.bincount(not_fitted, minlength=len(classes)) / len(not_fitted)).tolist()
-    if not source.has_labels or found.too_little:
-        return found
+        diagnosis.predicted_shares = (np.bincount(not_fitted, minlength=len(classes)) / len(not_fitted)).tolist()
+    if not source.has_labels or diagnosis.too_little:
+        return diagnosis
 
     progress(0.75, "Testing each term")
     known = (sample.side == SOURCE) & (sample.labels >= 0)
-    predictions = cross_fitted(
-        sample.features, np.where(known, sample.labels, -1), sample.keys, len(classes), c=3, seed=seed
-    )[0]
+    source_labels = np.where(known, sample.labels, -1)
+    predictions, _ = cross_fitted(sample.features, source_labels, sample.keys, len(classes), c=3, seed=seed)
     if not target.has_labels:
-        found.shares = estimate_shares(
-            sample.labels[known], predictions[known], predictions[sample.side == TARGET], found.texts.changed
-        )
-        return found
-    found.shares = measure_shares(source, target, len(classes))
-    found.meanings_tested = True
-    found.flips, columns = find_flips(sample, predictions, classes)
-    _charge(found, sample, columns, looks_like_target, reference, seed)
-    return found
+        on_target = predictions[sample.side == TARGET]
+        diagnosis.shares = estimate_shares(sample.labels[known], predictions[known], on_target, diagnosis.texts.changed)
+        return diagnosis
+    diagnosis.shares = measure_shares(source, target, len(classes))
+    diagnosis.meanings_tested = True
+    diagnosis.flips, columns = find_flips(sample, predictions, classes)
+    _charge(diagnosis, sample, columns, looks_like_target, reference, seed)
+    return diagnosis
 
 
 def _charge(
-    found: Diagnosis, sample: Sample, columns: list[int], looks_like_target: Floats, reference: Side | None, seed: int
+    diagnosis: Diagnosis, sample: Sample, columns: list[int], looks_like_target: Floats, reference: Side | None, seed: int
 ) -> None:
     scored = (sample.labels >= 0) & (sample.predicted >= 0)
     in_target = sample.side == TARGET
     has_run = bool((scored & in_target).sum() >= FEWEST_ROWS)
     wrong = scored & in_target & (sample.labels != sample.predicted)
-    found.groups = group_flips(sample, columns, wrong if has_run else None)
+    diagnosis.groups = group_flips(sample, columns, wrong if has_run else None)
     has_flip = sample.terms.holding(columns)
-    found.rows_covered = float(has_flip[in_target].mean())
-    found.errors_covered = float(has_flip[wrong].mean()) if has_run and wrong.any() else None
+    diagnosis.rows_covered = float(has_flip[in_target].mean())
+    diagnosis.errors_covered = float(has_flip[wrong].mean()) if has_run and wrong.any() else None
     in_reference = sample.side == (REFERENCE if reference else SOURCE)
     if has_run and (scored & in_reference).sum() >= FEWEST_ROWS:
-        copies = found.leaks.target_in_source
-        is_copy = in_target & np.isin(sample.row, copies.exact + copies.near)
+        is_copy = in_target & np.isin(sample.row, diagnosis.leaks.target_in_source.rows)
         columns_of_rows = sample.labels, sample.predicted, is_copy, has_flip, looks_like_target
         one, other = (costs.Scored(*(c[scored & rows] for c in columns_of_rows)) for rows in (in_reference, in_target))
-        found.fall = costs.divide_fall(
-            reference.name if reference else found.source, one, other, len(found.classes), seed
-        )
+        name = reference.name if reference else diagnosis.source
+        diagnosis.fall = costs.divide_fall(name, one, other, len(diagnosis.classes), seed)

@@ -9,8 +9,9 @@ from hateviz.analysis.conflicts import disagrees
 from hateviz.analysis.near_copies import near_copy_pairs
 from hateviz.analysis.shift.sides import SOURCE, TARGET, Side
 from hateviz.progress import Progress
+from hateviz.results.diagnostics import CopyCounts
 from hateviz.schema import Bools, Ints
-from hateviz.scoring import confusion, macro_f1
+from hateviz.scoring import macro_f1_of
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,11 @@ class Copies:
     near: list[int]
     conflicting: list[int]
 
-    def counts(self) -> dict[str, int]:
+    @property
+    def rows(self) -> list[int]:
+        return self.exact + self.near
+
+    def counts(self) -> CopyCounts:
         return {"exact": len(self.exact), "near": len(self.near), "conflicting": len(self.conflicting)}
 
 
@@ -41,24 +46,24 @@ def find_leaks(source: Side, target: Side, classes: int, progress: Progress) -> 
     pairs = near_copy_pairs(chain(source.lines(), target.lines()), keys, sides, progress)
     pairs = np.vstack([pairs, pairs[:, ::-1]])
 
-    def copies(own: int, other: int) -> Copies:
-        mine, theirs = sides == own, sides == other
-        if own == other:
-            _, group, sizes = np.unique(keys[mine], return_inverse=True, return_counts=True)
+    def copies(side: int, other: int) -> Copies:
+        here, there = sides == side, sides == other
+        if side == other:
+            _, group, sizes = np.unique(keys[here], return_inverse=True, return_counts=True)
             exact = sizes[group] > 1
         else:
-            exact = np.isin(keys[mine], keys[theirs])
-        row, twin = pairs[mine[pairs[:, 0]] & theirs[pairs[:, 1]]].T
-        near = np.isin(keys[mine], keys[row]) & ~exact
-        conflicting = disagrees(keys[mine], labels[mine], keys[theirs], labels[theirs])
-        conflicting |= near & disagrees(keys[mine], labels[mine], keys[row], labels[twin])
+            exact = np.isin(keys[here], keys[there])
+        row, twin = pairs[here[pairs[:, 0]] & there[pairs[:, 1]]].T
+        near = np.isin(keys[here], keys[row]) & ~exact
+        conflicting = disagrees(keys[here], labels[here], keys[there], labels[there])
+        conflicting |= near & disagrees(keys[here], labels[here], keys[row], labels[twin])
         return Copies(_rows(exact), _rows(near), _rows(conflicting))
 
     across, without = copies(TARGET, SOURCE), None
     if target.predicted is not None:
-        kept: Ints = np.where(target.predicted >= 0, target.labels, -1)
-        kept[across.exact + across.near] = -1
-        without = float(macro_f1(confusion(kept, target.predicted, classes))) if (kept >= 0).any() else None
+        scored: Ints = np.where(target.predicted >= 0, target.labels, -1)
+        scored[across.rows] = -1
+        without = macro_f1_of(scored, target.predicted, classes) if (scored >= 0).any() else None
     return Leaks(across, copies(SOURCE, TARGET), copies(SOURCE, SOURCE), copies(TARGET, TARGET), without)
 
 

@@ -45,9 +45,8 @@ def _signed_root(a: Floats, n: Floats, b: Floats, m: Floats, odds_ratio: Floats 
     """How far `b` of `m` is from `a` of `n`, given the odds ratio expected: a z from the likelihood ratio."""
     total, ratio = a + b, odds_ratio + np.zeros_like(a)
     linear = n - total + ratio * (m + total)
-    expected = (
-        2 * ratio * m * total / (linear + np.sqrt(np.maximum(linear**2 - 4 * (ratio - 1) * ratio * m * total, 0)))
-    )
+    root = np.sqrt(np.maximum(linear**2 - 4 * (ratio - 1) * ratio * m * total, 0))
+    expected = 2 * ratio * m * total / (linear + root)
     gap = b - expected
     seen = expected + np.sign(gap) * np.maximum(np.abs(gap) - 0.5, 0)  # counts come in whole steps
 
@@ -59,7 +58,7 @@ def _signed_root(a: Floats, n: Floats, b: Floats, m: Floats, odds_ratio: Floats 
 
 
 def _surprise(holds: list[sparse.csr_matrix], residuals: list[Floats]) -> Floats:
-    """A z for how much further the labels are from a source classifier's guesses in the target."""
+    """A z for how much further the labels are from a source classifier's predictions in the target."""
     sizes = [np.asarray(rows.sum(axis=0)).T for rows in holds]
     sums = [rows.T @ r for rows, r in zip(holds, residuals, strict=True)]
     squares = sum(rows.T @ r**2 for rows, r in zip(holds, residuals, strict=True))
@@ -70,9 +69,9 @@ def _surprise(holds: list[sparse.csr_matrix], residuals: list[Floats]) -> Floats
 
 
 def find_flips(sample: Sample, predictions: Floats, classes: tuple[str, ...]) -> tuple[list[Flip], list[int]]:
-    """The flips, most significant first, and their columns. `guesses` come from a probe of the source."""
+    """The flips, most significant first, and their columns. `predictions` come from a probe of the source."""
     labelled = [(sample.side == side) & (sample.labels >= 0) for side in (SOURCE, TARGET)]
-    evidence = [rows & sample.fresh for rows in labelled]
+    evidence = [rows & sample.is_first for rows in labelled]
     tested = np.flatnonzero(np.minimum(*(sample.terms.rows_with(rows) for rows in evidence)) >= _FEWEST_ROWS)
     if not len(tested):
         return [], []
@@ -104,10 +103,8 @@ def find_flips(sample: Sample, predictions: Floats, classes: tuple[str, ...]) ->
     for i in np.argsort(-strongest, kind="stable")[: int((q <= FALSE_DISCOVERIES).sum())]:
         rates = [float(counts[i, moved[i]] / counts[i].sum()) for counts in (source, target)]
         if abs(rates[0] - rates[1]) >= _SMALLEST_CHANGE:
-            sizes = int(source[i].sum()), int(target[i].sum())
-            flips.append(
-                Flip(sample.terms.names[tested[i]], classes[moved[i]], rates[0], rates[1], *sizes, float(q[i]))
-            )
+            term, sizes = sample.terms.names[tested[i]], (int(source[i].sum()), int(target[i].sum()))
+            flips.append(Flip(term, classes[moved[i]], rates[0], rates[1], *sizes, float(q[i])))
             columns.append(int(tested[i]))
     return flips, columns
 
@@ -119,10 +116,8 @@ def group_flips(sample: Sample, columns: list[int], wrong: Bools | None) -> list
     together = (holds.T @ holds).toarray()
     members: dict[int, list[int]] = {}
     for index in range(len(columns)):
-        leader = next(
-            (lead for lead in members if together[index, lead] >= _RIDES_ALONG * together[index, index]), index
-        )
-        members.setdefault(leader, []).append(index)
+        leaders = (lead for lead in members if together[index, lead] >= _RIDES_ALONG * together[index, index])
+        members.setdefault(next(leaders, index), []).append(index)
     rows = {lead: np.asarray(holds[:, group].sum(axis=1)).ravel() > 0 for lead, group in members.items()}
     unexplained = np.zeros(int(target.sum()), dtype=bool) if wrong is None else wrong[target]
     groups = []

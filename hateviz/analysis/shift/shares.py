@@ -11,6 +11,7 @@ from hateviz.schema import Floats, Ints
 _NOTICEABLE = 0.05
 """The share of rows that would have to change class to bring the two in line."""
 _BINS = 8
+_UNRELIABLE = "Do not rely on this estimate: it assumes that each class looks as it did, and the texts have changed."
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,12 @@ def _differ(one: Floats, other: Floats, least: float) -> bool:
 
 
 def measure_shares(source: Side, target: Side, classes: int) -> ShareChange:
-    one, other = (
-        np.bincount(side.labels[side.labels >= 0], minlength=classes).astype(float) for side in (source, target)
-    )
+    one, other = source.class_counts(classes), target.class_counts(classes)
     warning = ""
     if (target.labels < 0).mean() > 0.5:
         warning = f"Measured on the {int(other.sum()):,} labelled rows only, which may not be a fair sample."
-    return ShareChange(
-        (one / one.sum()).tolist(), (other / other.sum()).tolist(), False, _differ(one, other, _NOTICEABLE), warning
-    )
+    changed = _differ(one, other, _NOTICEABLE)
+    return ShareChange((one / one.sum()).tolist(), (other / other.sum()).tolist(), False, changed, warning)
 
 
 def _bins(source: Floats, target: Floats) -> tuple[Ints, Ints]:
@@ -71,13 +69,9 @@ def mixture_shares(labels: Ints, source: Floats, target: Floats) -> tuple[Floats
 
 
 def estimate_shares(labels: Ints, source: Floats, target: Floats, texts_changed: bool) -> ShareChange:
-    own = np.bincount(labels, minlength=source.shape[1]) / len(labels)
+    before = np.bincount(labels, minlength=source.shape[1]) / len(labels)
     shares, fits = mixture_shares(labels, source, target)
-    one, other = (np.bincount(p.argmax(axis=1), minlength=len(own)).astype(float) for p in (source, target))
-    warning = ""
-    if texts_changed or not fits:
-        warning = (
-            "Do not rely on this estimate: it assumes that each class looks as it did, and the texts have changed."
-        )
-    changed = not warning and _distance(own, shares) >= _NOTICEABLE and _differ(one, other, 0)
-    return ShareChange(own.tolist(), shares.tolist(), True, changed, warning)
+    one, other = (np.bincount(p.argmax(axis=1), minlength=len(before)).astype(float) for p in (source, target))
+    warning = _UNRELIABLE if texts_changed or not fits else ""
+    changed = not warning and _distance(before, shares) >= _NOTICEABLE and _differ(one, other, 0)
+    return ShareChange(before.tolist(), shares.tolist(), True, changed, warning)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from hateviz.analysis.probes import at_most, one_of_each
 from hateviz.analysis.terms import Terms
-from hateviz.schema import Bools, Ints
+from hateviz.schema import Bools, Floats, Ints
 
 MOST_ROWS = 30_000
 FEWEST_ROWS = 30
@@ -31,6 +31,9 @@ class Side:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def class_counts(self, classes: int) -> Floats:
+        return np.bincount(self.labels[self.labels >= 0], minlength=classes).astype(float)
+
     @property
     def has_labels(self) -> bool:
         """Enough of them to measure class shares."""
@@ -46,7 +49,7 @@ class Sample:
     labels: Ints
     keys: Ints
     predicted: Ints
-    fresh: Bools
+    is_first: Bools
     """False for a copy of an earlier row of the same side."""
     terms: Terms
     features: sparse.csr_matrix
@@ -74,7 +77,6 @@ class Sample:
 
 def _draw(side: Side) -> Ints:
     """At random, but where labels are scarce all of the labelled rows."""
-    everything = np.arange(len(side))
     labelled = np.flatnonzero(side.labels >= 0)
-    rows = at_most(everything, MOST_ROWS)
+    rows = at_most(np.arange(len(side)), MOST_ROWS)
     return np.union1d(rows, labelled) if len(labelled) < MOST_ROWS // 10 else rows

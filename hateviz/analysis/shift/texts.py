@@ -54,18 +54,15 @@ def _auc(is_target: Bools, scores: Floats) -> tuple[float, float]:
 
 
 def _within_classes(sample: Sample, used: Bools, scores: Floats) -> tuple[float, float] | None:
-    found = [
-        _auc(sample.side[rows] == TARGET, scores[rows])
-        for rows in (used & (sample.labels == label) for label in np.unique(sample.labels[sample.labels >= 0]))
-    ]
-    values, errors = np.array(found).reshape(-1, 2).T
+    classes = (used & (sample.labels == label) for label in np.unique(sample.labels[sample.labels >= 0]))
+    values, errors = np.array([_auc(sample.side[rows] == TARGET, scores[rows]) for rows in classes]).reshape(-1, 2).T
     weights = np.where(errors < 0.5, errors**-2, 0)
     return (float(values @ weights / weights.sum()), float(weights.sum() ** -0.5)) if weights.sum() else None
 
 
 def measure_texts(sample: Sample, labelled: bool, seed: int) -> tuple[TextChange, Floats]:
     """Also gives, for each row, the probability that it is of the target, were both sides equally large."""
-    used = (sample.side <= TARGET) & sample.fresh
+    used = (sample.side <= TARGET) & sample.is_first
     sides = np.where(used, sample.side, -1)
     sizes = np.bincount(sides[used], minlength=2)
     balance = (sizes.mean() / sizes)[np.minimum(sample.side, TARGET)]
@@ -81,16 +78,11 @@ def measure_texts(sample: Sample, labelled: bool, seed: int) -> tuple[TextChange
     part = weights[:, TARGET] * gap
 
     def markers(sign: int) -> list[Marker]:
-        best = [
-            i for i in np.argsort(-part * (np.sign(gap) == sign))[:_TERMS_SHOWN] if part[i] > 0 and sign * gap[i] > 0
-        ]
-        return [
-            Marker(sample.terms.names[t], float(shares[SOURCE][t]), float(shares[TARGET][t]))
-            for t in sample.feature_terms[best]
-        ]
+        best = np.argsort(-part * (np.sign(gap) == sign))[:_TERMS_SHOWN]
+        terms = sample.feature_terms[best[(part[best] > 0) & (sign * gap[best] > 0)]]
+        return [Marker(sample.terms.names[t], float(shares[SOURCE][t]), float(shares[TARGET][t])) for t in terms]
 
     in_source, in_target = (share[~sample.terms.is_pair] > 0 for share in shares)
-    lengths = sum(sample.terms.kinds.values(), np.zeros(len(sides), dtype=np.int64))
     change = TextChange(
         auc,
         (max(0.0, auc - 1.96 * error), min(1.0, auc + 1.96 * error)),
@@ -98,27 +90,25 @@ def measure_texts(sample: Sample, labelled: bool, seed: int) -> tuple[TextChange
         beyond >= 0.6 and beyond - 0.5 > 3.5 * beyond_error,
         markers(-1),
         markers(1),
-        _measures(sample, lengths, source, target),
+        _measures(sample, source, target),
         float((in_source & in_target).sum() / max(in_target.sum(), 1)),
-        *_histograms(lengths[source], lengths[target]),
+        *_histograms(sample.terms.lengths[source], sample.terms.lengths[target]),
     )
     return change, scores
 
 
-def _measures(sample: Sample, lengths: Ints, source: Bools, target: Bools) -> list[Measure]:
-    measures = [Measure("Words a text", float(lengths[source].mean()), float(lengths[target].mean()))]
-    for kind, name in {"hashtag": "Hashtags", "mention": "Mentions", "emoji": "Emoji", "url": "Links"}.items():
-        counts = sample.terms.kinds[kind]
-        measures.append(Measure(f"{name} a text", float(counts[source].mean()), float(counts[target].mean())))
+def _measures(sample: Sample, source: Bools, target: Bools) -> list[Measure]:
+    names = {"hashtag": "Hashtags", "mention": "Mentions", "emoji": "Emoji", "url": "Links"}
+    counts = {"Words": sample.terms.lengths} | {name: sample.terms.kinds[kind] for kind, name in names.items()}
+    measures = [Measure(f"{name} a text", n[source].mean(), n[target].mean()) for name, n in counts.items()]
     # A source row is held against the other source rows, which is what a new row of its kind would meet.
-    own, other = (sample.terms.rows_with(rows & sample.fresh)[~sample.terms.is_pair] for rows in (source, target))
-    unseen = (own == 1).sum() / max(own.sum(), 1), other[own == 0].sum() / max(other.sum(), 1)
+    one, other = (sample.terms.rows_with(rows & sample.is_first)[~sample.terms.is_pair] for rows in (source, target))
+    unseen = (one == 1).sum() / max(one.sum(), 1), other[one == 0].sum() / max(other.sum(), 1)
     return [*measures, Measure("Unseen words in 100", 100 * float(unseen[0]), 100 * float(unseen[1]))]
 
 
 def _histograms(source: Ints, target: Ints) -> tuple[list[int], list[float], list[float]]:
     step = max(1, int(np.ceil(np.quantile(np.r_[source, target], 0.99) / _LENGTH_BINS)))
-    one, other = (
-        np.bincount(np.minimum(n // step, _LENGTH_BINS), minlength=_LENGTH_BINS + 1) / len(n) for n in (source, target)
-    )
+    bins = (np.minimum(lengths // step, _LENGTH_BINS) for lengths in (source, target))
+    one, other = (np.bincount(of_row, minlength=_LENGTH_BINS + 1) / len(of_row) for of_row in bins)
     return list(range(0, step * _LENGTH_BINS + 1, step)), one.tolist(), other.tolist()

@@ -1,0 +1,78 @@
+"""Why a run fails."""
+
+from typing import TypedDict
+
+ChangedTerm = TypedDict(
+    "ChangedTerm",
+    {"term": str, "class": str, "source_rate": float, "target_rate": float, "source_n": int, "target_n": int, "q": float},
+)
+
+
+class TermGroup(TypedDict):
+    """Changed terms that occur in the same rows, and the run's errors there that no earlier group accounts for."""
+
+    terms: list[str]
+    target_n: int
+    errors: int | None
+
+
+class CopyCounts(TypedDict):
+    exact: int
+    near: int
+    conflicting: int
+
+
+class ClassShares(TypedDict):
+    source: list[float]
+    target: list[float]
+    estimated: bool
+    changed: bool
+    warning: str
+
+
+class CauseCost(TypedDict):
+    cause: str
+    macro_f1: float
+    ci: tuple[float, float]
+
+
+class ScoreFall(TypedDict):
+    """The costs add up to the fall, and `ci` is the fall's 95% interval."""
+
+    reference: str
+    reference_macro_f1: float
+    target_macro_f1: float
+    ci: tuple[float, float]
+    costs: list[CauseCost]
+
+
+class Shift(TypedDict):
+    """`causes` come most costly first. A figure is None where there is too little to tell."""
+
+    source: str
+    target: str
+    summary: list[str]
+    causes: list[str]
+    domain_auc: float | None
+    flips: list[ChangedTerm]
+    groups: list[TermGroup]
+    overlap: CopyCounts
+    within: dict[str, CopyCounts]
+    macro_f1_without_copies: float | None
+    classes: list[str]
+    shares: ClassShares | None
+    fall: ScoreFall | None
+    warnings: list[str]
+
+
+class WeakSlice(TypedDict):
+    """`q` is the false discovery rate, and None for a slice that a user saved."""
+
+    description: str
+    n: int
+    error_rate: float
+    q: float | None
+
+
+class ReportFile(TypedDict):
+    path: str

@@ -1,0 +1,85 @@
+"""Scores of runs, alone and against each other."""
+
+from typing import NotRequired, TypedDict
+
+
+class ClassScore(TypedDict):
+    """`n` rows have the class as their label, and `predicted` as their prediction."""
+
+    name: str
+    n: int
+    predicted: int
+    precision: float
+    recall: float
+    f1: float
+
+
+class TaskScores(TypedDict, total=False):
+    """For a run with several tasks: each one's macro-F1, their mean, and the exact match ratio."""
+
+    tasks: dict[str, float]
+    mean_macro_f1: float
+    emr: float | None
+
+
+class Evaluation(TaskScores):
+    """`ci` is the 95% interval of `macro_f1`. The rows of `confusion` are the true classes."""
+
+    run: str
+    split: str
+    task: str
+    labels: str
+    n: int
+    macro_f1: float
+    ci: list[float]
+    accuracy: float
+    classes: list[str]
+    confusion: list[list[int]]
+    per_class: list[ClassScore]
+    warnings: list[str]
+    macro_f1_by_labels: NotRequired[dict[str, float]]
+
+
+class Mistake(TypedDict):
+    id: str
+    text: str
+    label: str
+    predicted: str
+    confidence: float
+
+
+class Difference(TypedDict):
+    """The second run less the first. It is right on `fixed` rows where the first is wrong, and wrong on `broken`."""
+
+    n: int
+    first_macro_f1: float
+    second_macro_f1: float
+    delta_macro_f1: float
+    ci: list[float]
+    p: float
+    fixed: int
+    broken: int
+
+
+class Comparison(Difference):
+    """`left_out` counts the rows that either run was fitted on."""
+
+    verdict: str
+    left_out: int
+    on_imported_labels: Difference | None
+    warnings: list[str]
+
+
+class ThresholdRun(TypedDict):
+    run: str
+    threshold: float
+
+
+class SuiteScore(TypedDict):
+    """One functional test or target group. False alarms are counted among its `harmless_n` harmless cases."""
+
+    test: str
+    n: int
+    accuracy: float
+    harmless_n: int
+    false_alarm_rate: float | None
