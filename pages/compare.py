@@ -3,30 +3,30 @@
 import streamlit as st
 
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.compare import comparison
+from hateviz.ui.compare import comparison, history
 from hateviz.ui.components import screen
-from hateviz.workspace.runs import evaluation
+from hateviz.workspace.runs.comparison import compare
 
 shell.enter()
 second = sidebar.scope(needs_run=True)
 answer = st.container()
 first = comparison.choose_other(second)
-found = None
+compared = None
 with answer, screen.refusals():
     if first is None:
         screen.next_step("There is only one run so far.", "Train or retrain another", "train")
     else:
-        found = evaluation.compare(first, second)
-        screen.lead(found.current.verdict(first.require_run().name, second.require_run().name))
+        compared = compare(first, second)
+        screen.lead(compared.result["verdict"])
 
-if first and found:
-    comparison.outcome(first, second, found)
+if first and compared:
+    comparison.outcome(first, second, compared)
     classes, slices = st.columns(2, gap="large")
     with classes:
-        comparison.by_class(second, found)
-        comparison.learning_curve(second)
-comparison.all_runs(second)
-if first and found:
-    comparison.changed_rows(second, found)
+        comparison.by_class(second, compared)
+        history.learning_curve(second)
+history.all_runs(second)
+if first and compared:
+    comparison.changed_rows(second, compared)
     with slices:
-        comparison.by_slice(first, second, found)
+        comparison.by_slice(first, second, compared)

@@ -11,14 +11,11 @@ from hateviz.workspace.runs import evaluation
 
 shell.enter()
 scope = sidebar.scope()
-own = evaluation.score(scope)
-if own is None:
+score = evaluation.score(scope)
+if score is None:
     if scope.run:
-        screen.next_step(
-            f"The run has no predictions for labelled rows of {scope.split}, so there is nothing to score.",
-            "Label some",
-            "relabel",
-        )
+        lacking = f"The run has no predictions for labelled rows of {scope.split}, so there is nothing to score."
+        screen.next_step(lacking, "Label some", "relabel")
     else:
         screen.next_step("There is no run yet, so there are no errors to show.", "Train one", "train")
     row_list.browser(scope, browsing.EVERY)
@@ -26,22 +23,19 @@ if own is None:
 
 tab = address.tabs({"mistakes": "Mistakes", "slices": "Weak slices", "threshold": "Threshold", "suites": "Test suites"})
 if tab == "mistakes":
-    screen.lead(advice.mistakes(scope, own))
-    screen.note(own.caveat)
-    matrix, rows = (
-        (st.container(), st.container())
-        if len(scope.task.classes) > scores.DENSE
-        else st.columns([1, 2.1], gap="large")
-    )
+    screen.lead(advice.mistakes(scope, score))
+    screen.note(score.caveat)
+    is_wide = len(scope.task.classes) > scores.DENSE
+    matrix, rows = (st.container(), st.container()) if is_wide else st.columns([1, 2.1], gap="large")
     with matrix:
-        screen.show(scores.matrix(scope, own.current), key="matrix")
+        screen.show(scores.matrix(scope, score.current), key="matrix")
         screen.note("Click a cell to list its rows, and a row to see why.")
     with rows:
         row_list.browser(scope, browsing.WRONG)
 elif tab == "slices":
     from hateviz.ui.errors import slices  # this and the next two are slow to import
 
-    slices.draw(scope, 1 - own.current.accuracy)
+    slices.draw(scope, 1 - score.current.accuracy)
 elif tab == "threshold":
     from hateviz.ui.errors import threshold
 

@@ -17,17 +17,17 @@ def report(progress: Progress) -> bytes:
 
 shell.enter()
 scope = sidebar.scope()
-found = evaluation.scores(scope)
+by_split = evaluation.scores(scope)
 screen.first_lead(advice.headline(scope))
 screen.note(scope.data.about)
 if steps := advice.advise(scope):
     screen.show(scores.advice_list(steps), key="advice")
-if found:
-    screen.show(scores.by_split(scope, found), key="by-split")
-if own := evaluation.score(scope):
-    screen.show(scores.by_class(scope, own.current), key="by-class")
+if by_split:
+    screen.show(scores.by_split(scope, by_split), key="by-split")
+if score := evaluation.score(scope):
+    screen.show(scores.by_class(scope, score.current), key="by-class")
 screen.show(scores.label_counts(scope), key="counts")
-if own:
+if score:
     with st.container(horizontal=True, vertical_alignment="center"):
         with_text = not st.checkbox("Leave all texts out of the report")
         screen.download("Download a report", "report.html", report, help="One offline HTML file for a colleague.")

@@ -11,12 +11,10 @@ from hateviz.workspace.diagnostics import shift
 shell.enter()
 pair = diagnosis.choose_pair(sidebar.scope())
 if pair is None:
-    screen.next_step(
-        "This dataset has one split, and shift is between two.", "Import another", "data", {"tab": "import"}
-    )
+    screen.next_step("Shift is between two splits, and there is only one.", "Import another", "data", {"tab": "import"})
     st.stop()
 
 with screen.working() as progress:
-    found = shift.diagnosis(pair, progress)
-most_important = diagnosis.summary(pair, found)
-causes.SECTIONS[address.tabs(causes.TABS, most_important)](pair, found)
+    diagnosed = shift.diagnosis(pair, progress)
+most_important = diagnosis.summary(pair, diagnosed)
+causes.SECTIONS[address.tabs(causes.TABS, most_important)](pair, diagnosed)

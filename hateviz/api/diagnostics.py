@@ -1,16 +1,13 @@
-"""Why a run fails."""
+"""Why a run fails. Each method imports its operation late, since they bring scikit-learn."""
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-from hateviz.api.arguments import Json, Location, Records
+from hateviz.api.arguments import Location
 from hateviz.api.base import WorkspaceBase, warn
 from hateviz.formats.files import atomic_write
 from hateviz.places import given_path
-
-if TYPE_CHECKING:
-    pass
+from hateviz.results.diagnostics import ReportFile, Shift, WeakSlice
 
 
 class DiagnosticMethods(WorkspaceBase):
@@ -24,29 +21,38 @@ class DiagnosticMethods(WorkspaceBase):
         task: str | None = None,
         target_dataset: str | None = None,
         mapping: Mapping[str, str] | None = None,
-    ) -> Json:
-        """Why two splits differ. For a target in another dataset, `mapping` takes its classes to the source's."""
+    ) -> Shift:
+        """Say how the split `target` differs from `source`. Returns a summary, and the evidence for each cause.
+
+        Args:
+            run: Also measure what each cause costs this run.
+            target_dataset: Where the target is, if in another dataset.
+            mapping: For each of that dataset's classes, the source's class that it means.
+        """
         from hateviz.workspace.diagnostics import shift
 
         scope = self._scope(dataset, run, task, source)
-        other = shift.counterpart(scope, target_dataset or dataset, target)
-        return shift.as_json(shift.diagnosis(shift.Pair(scope, other, mapping or {}), self._progress))
+        pair = shift.Pair(scope, shift.counterpart(scope, target_dataset or dataset, target), mapping or {})
+        return shift.as_result(shift.diagnosis(pair, self._progress))
 
-    def slices(self, run: str, split: str, *, task: str | None = None) -> Records:
-        """Groups of rows with significantly more errors, then the slices that users have saved."""
+    def slices(self, run: str, split: str, *, task: str | None = None) -> list[WeakSlice]:
+        """Return the groups of rows with significantly more errors, then the slices that users have saved."""
         from hateviz.workspace.diagnostics import slices
 
         scope = self._scope(None, run, task, split)
         warn(scope.caveat)
-        return [
-            {"description": s.description, "n": s.n, "error_rate": s.error_rate, "q": s.q}
-            for s in slices.slices(scope, self._progress) + slices.own_slices(scope)
-        ]
+        every = slices.weak_slices(scope, self._progress) + slices.saved_slices(scope)
+        return [WeakSlice(description=s.description, n=s.n, error_rate=s.error_rate, q=s.q) for s in every]
 
     def report(
         self, run: str, path: Location, *, split: str | None = None, task: str | None = None, text: bool = True
-    ) -> Json:
-        """Write one offline HTML file. Without `text`, it quotes no text and no word of one."""
+    ) -> ReportFile:
+        """Write one offline HTML file about a run, and return its path.
+
+        Args:
+            split: By default test, or else dev.
+            text: If false, the report quotes no text and no word of one.
+        """
         from hateviz.workspace.diagnostics import report
 
         page = report.render(self._scope(None, run, task, split), text, self._progress)

@@ -1,61 +1,44 @@
 """Scoring runs, alone and against each other."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
-from typing import TYPE_CHECKING
 
-from hateviz.api.arguments import Json, Records, checked_limit
+from hateviz.api.arguments import checked_limit
 from hateviz.api.base import WorkspaceBase, warn
-from hateviz.workspace.datasets import browsing
-from hateviz.workspace.runs import evaluation, thresholds
-
-if TYPE_CHECKING:
-    pass
+from hateviz.results.scores import Comparison, Evaluation, Mistake, SuiteScore, ThresholdRun
+from hateviz.workspace.runs import comparison, evaluation, thresholds
 
 
 class ScoreMethods(WorkspaceBase):
-    def evaluate(self, run: str, split: str, *, task: str | None = None, labels: str = "current") -> Json:
-        """Scores on today's labels, or with `labels="original"` on the imported ones."""
+    def evaluate(self, run: str, split: str, *, task: str | None = None, labels: str = "current") -> Evaluation:
+        """Score a run on a split. Returns macro-F1 with its interval, the confusion matrix and each class's scores.
+
+        Args:
+            labels: `"current"` for today's labels, or `"original"` for the imported ones.
+        """
         return evaluation.evaluate(self._scope(None, run, task, split), labels)
 
-    def errors(self, run: str, split: str, *, task: str | None = None, limit: int | None = None) -> Records:
-        """The run's mistakes, most confident first."""
+    def errors(self, run: str, split: str, *, task: str | None = None, limit: int | None = None) -> list[Mistake]:
+        """Return the run's mistakes, most confident first."""
         scope = self._scope(None, run, task, split)
-        positions = browsing.ordered(
-            scope, browsing.matching(scope, browsing.Filter(browsing.WRONG)), checked_limit(limit)
-        )
         warn(scope.caveat)
-        names = scope.task.classes
-        return [
-            {
-                "id": row.id,
-                "text": row.text,
-                "label": names[row.label],
-                "predicted": names[row.predicted or 0],
-                "confidence": row.confidence or 1.0,
-            }
-            for row in browsing.row_summaries(scope, positions)
-        ]
+        return evaluation.mistakes(scope, checked_limit(limit))
 
-    def compare(self, first: str, second: str, split: str, *, task: str | None = None) -> Json:
-        """The second run less the first, on the rows that neither was fitted on."""
+    def compare(self, first: str, second: str, split: str, *, task: str | None = None) -> Comparison:
+        """Test whether the second run beats the first. Returns the difference on rows that neither was fitted on."""
         one = self._scope(None, first, task, split)
-        found = evaluation.compare(one, self._scope(None, second, one.task.name, split))
-        imported = found.imported and asdict(found.imported) | {"ci": list(found.imported.ci)}
-        extras = {
-            "verdict": found.current.verdict(first, second),
-            "left_out": found.left_out,
-            "on_imported_labels": imported,
-        }
-        return asdict(found.current) | {"ci": list(found.current.ci), **extras, "warnings": found.caveats}
+        return comparison.compare(one, self._scope(None, second, one.task.name, split)).result
 
     def threshold(
         self, run: str, *, name: str, value: float | None = None, label: str | None = None, task: str | None = None
-    ) -> Json:
-        """Keep a run with the threshold for `label` (the last class) moved to `value` (the best on dev)."""
+    ) -> ThresholdRun:
+        """Keep a copy of a run with its threshold moved. Returns the new run's name and the threshold.
+
+        Args:
+            value: Between 0 and 1. By default, the one with the best macro-F1 on dev.
+            label: The class that is predicted from that probability up. By default, the last.
+        """
         scope = self._scope(None, run, task)
-        made, chosen = thresholds.keep_threshold(scope, name, scope.task.index(label or scope.task.classes[-1]), value)
-        return {"run": made.name, "threshold": chosen}
+        return thresholds.keep_threshold(scope, name, scope.task.index(label or scope.task.classes[-1]), value)
 
     def check(
         self,
@@ -65,9 +48,14 @@ class ScoreMethods(WorkspaceBase):
         by: str = "test",
         task: str | None = None,
         mapping: Mapping[str, str] | None = None,
-    ) -> Records:
-        """Accuracy on a functional test suite, `by` test, target `group` or any of its columns."""
-        from hateviz.workspace.diagnostics import slices
+    ) -> list[SuiteScore]:
+        """Put a run through a functional test suite, such as `hatecheck`. Returns an entry for each test.
 
-        found = slices.check(self._scope(None, run, task), suite, by, mapping, self._progress)
-        return [{key: value for key, value in entry.items() if key != "wrong"} for entry in found]
+        Args:
+            by: `"test"`, `"group"` for target groups, or any column of the suite.
+            mapping: For each of the run's classes, the suite's class that it means.
+        """
+        from hateviz.workspace.diagnostics import suites  # slow to import
+
+        groups = suites.check(self._scope(None, run, task), self._scope(suite), by, mapping, self._progress)
+        return [group.score for group in groups]

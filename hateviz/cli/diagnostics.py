@@ -43,10 +43,10 @@ def slices(workspace: "Workspace", run: common.RunName, split: common.Split, tas
 def report(
     workspace: "Workspace",
     run: common.RunName,
-    target: common.Target,
+    path: common.Target,
     split: Annotated[str | None, Option(help="Else test, else dev.")] = None,
     task: common.TaskName = None,
     no_text: Annotated[bool, Option("--no-text", help="Quote no text, and no word of one.")] = False,
 ) -> object:
     """Write one offline HTML file about a run."""
-    return workspace.report(run, target, split=split, task=task, text=not no_text)
+    return workspace.report(run, path, split=split, task=task, text=not no_text)

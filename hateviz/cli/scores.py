@@ -15,10 +15,8 @@ def _show_evaluate(result: Any) -> None:
     output.show(result, ["n", "macro_f1", "ci", "accuracy", "macro_f1_by_labels", "tasks", "mean_macro_f1", "emr"])
     print()
     called = [f"called {name}" for name in result["classes"]]
-    rows = [
-        score | dict(zip(called, row, strict=True))
-        for score, row in zip(result["per_class"], result["confusion"], strict=True)
-    ]
+    by_class = zip(result["per_class"], result["confusion"], strict=True)
+    rows = [score | dict(zip(called, counts, strict=True)) for score, counts in by_class]
     output.table(rows, ["name", "n", "precision", "recall", "f1", *(called if len(called) < 6 else [])])
 
 

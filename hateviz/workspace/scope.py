@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats.datasets.columns import split_name
 from hateviz.models.predictor import Predictor
+from hateviz.naming import operation
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import (
     DEV,
@@ -20,12 +21,13 @@ from hateviz.schema import (
     Ints,
     Role,
     Task,
+    Tasks,
     decide_for_scoring,
     find_task,
     unconditional,
 )
 from hateviz.store.datasets import Dataset
-from hateviz.store.runs import Run
+from hateviz.store.runs import Predictions, Run
 from hateviz.workspace.predictions import predict_new_rows, predictor_of, stored_predictions
 from hateviz.workspace.storage import Storage
 
@@ -47,8 +49,17 @@ class TaskPredictions:
         return flags
 
 
+def decide_task(tasks: Tasks, task: Task, stored: Predictions) -> TaskPredictions:
+    predicted = np.where(stored.roles > 0, decide_for_scoring(tasks, task, stored.probabilities), UNLABELLED)
+    probabilities = unconditional(task, stored.probabilities)
+    confidence = probabilities[np.arange(len(predicted)), np.maximum(predicted, 0)]
+    return TaskPredictions(predicted, confidence, probabilities, stored.roles)
+
+
 @dataclass(frozen=True, eq=False)
 class Scope:
+    """Its arrays have an entry for every row of the dataset."""
+
     storage: Storage
     data: Dataset
     task: Task
@@ -62,94 +73,105 @@ class Scope:
         return replace(self, run=predict_new_rows(self.storage, self.data, run))
 
     @cached_property
-    def inside(self) -> Bools:
+    def included(self) -> Bools:
+        """The split's rows, less the excluded ones."""
         return self.data.in_split(self.split) & ~self.data.excluded
+
+    inside = property(lambda self: self.included)
 
     @cached_property
     def rows(self) -> Ints:
-        return np.flatnonzero(self.inside)
+        return np.flatnonzero(self.included)
 
     @cached_property
     def labels(self) -> Ints:
-        """Today's, as they are scored, for every row of the dataset."""
+        """Today's, as they are scored."""
         return self.task.scored(self.data.current[self.task.name])
 
     @cached_property
     def imported(self) -> Ints:
         return self.task.scored(self.data.imported[self.task.name])
 
+    def is_corrected(self, rows: Bools) -> bool:
+        """Whether these rows score differently on the imported labels."""
+        return bool((rows & (self.labels != self.imported)).any() and (rows & (self.imported >= 0)).any())
+
+    def runs_of_task(self) -> list[Run]:
+        return [run for run in self.storage.runs(self.data.name) if self.task.name in run.class_maps(self.data)]
+
     def require_run(self) -> Run:
         if self.run is None:
             raise HatevizError(f"This needs a run, and {quoted(self.data.name)} has none yet. Train one first.")
         return self.run
 
-    @property
-    def has_predictions(self) -> bool:
-        return bool(
-            self.run
-            and self.task.name in self.run.class_maps(self.data)
-            and (self.inside & (self.predictions.roles > 0)).any()
-        )
-
-    @property
-    def predictor(self) -> Predictor:
-        self._check_task()
-        return predictor_of(self.storage, self.data, self.require_run())
-
-    def _check_task(self) -> None:
+    def _run_of_task(self) -> Run:
         run = self.require_run()
         if self.task.name not in (answered := run.class_maps(self.data)):
             raise HatevizError(
                 f"The run {quoted(run.name)} does not answer {quoted(self.task.name)}. "
                 f"Choose the task {listed(answered)}."
             )
+        return run
+
+    @property
+    def has_predictions(self) -> bool:
+        answers_task = self.run is not None and self.task.name in self.run.class_maps(self.data)
+        return answers_task and bool((self.included & (self.predictions.predicted >= 0)).any())
+
+    def require_predictions(self) -> None:
+        name = quoted(self._run_of_task().name)
+        if not self.has_predictions:
+            fix = f"Add them with {operation('import_predictions')}."
+            raise HatevizError(f"The run {name} has no predictions for {quoted(self.split)}. {fix}")
+
+    @property
+    def predictor(self) -> Predictor:
+        return predictor_of(self.storage, self.data, self._run_of_task())
+
+    @property
+    def stored(self) -> Predictions:
+        """The run's probabilities, for all of its tasks."""
+        return stored_predictions(self.storage, self.data, self._run_of_task())
 
     @cached_property
     def predictions(self) -> TaskPredictions:
-        self._check_task()
-        run = self.require_run()
-
-        def decide() -> TaskPredictions:
-            stored = stored_predictions(self.storage, self.data, run)
-            predicted = decide_for_scoring(self.data.tasks, self.task, stored.probabilities)
-            probabilities = unconditional(self.task, stored.probabilities)
-            confidence = probabilities[np.arange(len(predicted)), np.maximum(predicted, 0)]
-            return TaskPredictions(
-                np.where(stored.roles > 0, predicted, UNLABELLED), confidence, probabilities, stored.roles
-            )
-
-        return self.storage.cached(
-            "guesses", (run.id, run.revision, self.data.revision, self.task.name), decide, most=8
-        )
+        run = self._run_of_task()
+        key = run.id, run.revision, self.data.revision, self.task.name
+        return self.storage.cached("decided", key, lambda: decide_task(self.data.tasks, self.task, self.stored), most=8)
 
     @cached_property
     def evaluated(self) -> Bools:
         """The split's rows that the run is judged on: those it was not fitted on, or all if there are none."""
-        predicted = self.inside & (self.predictions.predicted >= 0)
-        if not predicted.any():
-            name = quoted(self.require_run().name)
-            raise HatevizError(
-                f"The run {name} has no predictions for {quoted(self.split)}. Add them with import-predictions."
-            )
-        not_fitted = predicted & self.predictions.not_fitted
-        return not_fitted if (not_fitted & (self.labels >= 0)).any() else predicted
+        self.require_predictions()
+        not_fitted = self.included & self.predictions.not_fitted
+        has_fair_rows = (not_fitted & (self.labels >= 0)).any()
+        return not_fitted if has_fair_rows else self.included & (self.predictions.predicted >= 0)
+
+    @cached_property
+    def scored(self) -> Bools:
+        """The rows behind every figure of this run, task and split."""
+        return self.evaluated & (self.labels >= 0)
+
+    @cached_property
+    def wrong(self) -> Bools:
+        flags: Bools = self.scored & (self.labels != self.predictions.predicted)
+        return flags
 
     @cached_property
     def caveat(self) -> str:
         """What a reader must know before believing a score on this split."""
-        roles, run = self.predictions.roles, self.require_run()
-        counts = {role: int(np.count_nonzero(self.evaluated & (roles == role))) for role in Role}
-        left_out = int(np.count_nonzero(self.inside & ~self.evaluated & (roles == Role.FITTED)))
-        adapted_to = run.provenance.adapted_to
+        roles, provenance = self.predictions.roles, self.require_run().provenance
+        counts = np.bincount(roles[self.evaluated], minlength=len(Role))
+        left_out = int(np.count_nonzero(self.included & ~self.evaluated & (roles == Role.FITTED)))
+        may_be_fitted = self.split == TRAIN and provenance.notes.get("seen_unknown")
+        is_neglected = self.split in (TRAIN, DEV) and provenance.adapted_to not in (None, TRAIN, DEV)
         caveats = {
             "The run was fitted on these rows, so the score flatters it.": counts[Role.FITTED],
             "The run was tuned on these rows, so the score is a little high.": counts[Role.TUNED],
             "Out of fold: each row was predicted by a model that had not seen it.": counts[Role.OUT_OF_FOLD],
             f"Leaves out {counted(left_out, 'row')} that the run was fitted on.": left_out,
-            "hateviz cannot tell whether this model was fitted on these rows.": self.split == TRAIN
-            and run.provenance.notes.get("seen_unknown"),
-            f"The run was adapted to {adapted_to}, at the expense of this split.": adapted_to not in (None, TRAIN, DEV)
-            and self.split in (TRAIN, DEV),
+            "hateviz cannot tell whether this model was fitted on these rows.": may_be_fitted,
+            f"The run was adapted to {provenance.adapted_to}, at the expense of this split.": is_neglected,
         }
         return " ".join(caveat for caveat, applies in caveats.items() if applies)
 
@@ -168,22 +190,17 @@ def open_scope(
     progress: Progress = SILENT,
 ) -> Scope:
     """Name a dataset, a run or both."""
-    found = None if run is None else storage.run(run)
-    data = storage.dataset(found.dataset if found and dataset is None else dataset or "")
-    if found and found.dataset != data.name:
+    stored_run = None if run is None else storage.run(run)
+    data = storage.dataset(stored_run.dataset if stored_run and dataset is None else dataset or "")
+    if stored_run and stored_run.dataset != data.name:
         raise HatevizError(
-            f"The run {quoted(found.name)} belongs to {quoted(found.dataset)}. "
-            f"Make a run of it on {quoted(data.name)} with apply."
+            f"The run {quoted(stored_run.name)} belongs to {quoted(stored_run.dataset)}. "
+            f"Make a run of it on {quoted(data.name)} with {operation('apply')}."
         )
     if not data.tasks:
-        raise HatevizError(f"{quoted(data.name)} has no task yet. Name its classes with: hateviz task add")
-    chosen = usual_split(data) if split is None else split_name(split)
-    data.in_split(chosen)
-    own = next(iter(found.class_maps(data)), None) if found else None
-    return Scope(
-        storage,
-        data,
-        find_task(data.tasks, task or own),
-        chosen,
-        found and predict_new_rows(storage, data, found, progress),
-    )
+        raise HatevizError(f"{quoted(data.name)} has no task yet. Name its classes with {operation('add_task')}.")
+    split = usual_split(data) if split is None else split_name(split)
+    data.in_split(split)
+    first_answered = next(iter(stored_run.class_maps(data)), None) if stored_run else None
+    chosen_task = find_task(data.tasks, task or first_answered)
+    return Scope(storage, data, chosen_task, split, stored_run and predict_new_rows(storage, data, stored_run, progress))

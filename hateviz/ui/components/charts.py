@@ -16,15 +16,8 @@ def label(text: str) -> str:
 def line(
     name: str, x: Sequence[float], y: Sequence[float], colour: str, dash: str = "solid", **more: Any
 ) -> dict[str, Any]:
-    return {
-        "type": "scatter",
-        "mode": "lines+markers",
-        "name": label(name),
-        "x": list(x),
-        "y": list(y),
-        "line": {"color": colour, "dash": dash},
-        **more,
-    }
+    style = {"type": "scatter", "mode": "lines+markers", "line": {"color": colour, "dash": dash}}
+    return {"name": label(name), "x": list(x), "y": list(y), **style, **more}
 
 
 def diagonal() -> dict[str, Any]:
@@ -39,17 +32,16 @@ def draw(
     traces: Sequence[dict[str, Any]],
     height: int = 300,
     axes: dict[str, dict[str, Any]] | None = None,
-    layout: dict[str, Any] | None = None,
-    **more: Any,
+    lasso: bool = False,
 ) -> Any:
-    whole = {
+    layout = {
         "title": {"text": label(title), "font": {"size": 14}},
         "xaxis": {"title": {"text": label(x)}, "automargin": True, **(axes or {}).get("x", {})},
         "yaxis": {"title": {"text": label(y)}, "automargin": True, **(axes or {}).get("y", {})},
         "margin": {"l": 10, "r": 10, "t": 40, "b": 10},
         "showlegend": len(traces) > 1,
-        **(layout or {}),
+        "dragmode": "lasso" if lasso else "zoom",
     }
-    return st.plotly_chart(
-        {"data": list(traces), "layout": whole}, key=key, height=height, config={"displayModeBar": False}, **more
-    )
+    selection: dict[str, Any] = {"on_select": "rerun", "selection_mode": ("lasso", "points")} if lasso else {}
+    figure = {"data": list(traces), "layout": layout}
+    return st.plotly_chart(figure, key=key, height=height, config={"displayModeBar": False}, **selection)

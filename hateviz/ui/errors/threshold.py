@@ -4,6 +4,7 @@ import streamlit as st
 
 from hateviz.analysis import metrics
 from hateviz.errors import counted, quoted
+from hateviz.results.scores import ClassScore
 from hateviz.schema import DEV
 from hateviz.ui.components import charts, markup, screen
 from hateviz.ui.state import address
@@ -11,100 +12,65 @@ from hateviz.workspace.runs import thresholds
 from hateviz.workspace.runs.registry import next_run_name
 from hateviz.workspace.scope import Scope
 
+_MEANING = "With two classes: predict this one from this probability up. With more, its odds are scaled likewise."
+
+
+def _controls(scope: Scope) -> tuple[int, float]:
+    task = scope.task
+    label = task.index(address.select("Class", "class", task.classes, task.classes[-1], width=220))
+    value = address.percent("Threshold", "threshold", 50, 1, 99, help=_MEANING) / 100
+
+    def choose() -> None:
+        address.go(None, {"threshold": round(100 * thresholds.best_on_dev(scope, label))})
+
+    def keep() -> str:
+        has_dev = DEV in scope.data.splits and scope.at(DEV).has_predictions
+        chosen = None if has_dev and value == thresholds.best_on_dev(scope, label) else value
+        name = next_run_name(scope.storage, f"{scope.require_run().name}-at{value:.2f}")
+        thresholds.keep_threshold(scope, name, label, chosen, scope.split)
+        address.go(None, {"run": name, "threshold": None})
+        return f"Kept as {quoted(name)}."
+
+    screen.action("Choose on dev", choose, disabled=DEV not in scope.data.splits)
+    screen.action("Keep as a new run", keep, on=(label, value), type="primary", disabled=value == 0.5)
+    return label, value
+
+
+def _calibration(fit: metrics.Calibration) -> None:
+    sizes = [counted(n, "row") for n in fit.n]
+    traces = [charts.line("This run", fit.confidence, fit.accuracy, markup.TARGET_COLOUR, text=sizes), charts.diagonal()]
+    title = f"Calibration: confidence is off by {fit.error:.2f} on average"
+    charts.draw("calibration", title, "How sure the run is", "How often it is right", traces, 340)
+
+
+def _precision_recall(scope: Scope, label: int, curve: metrics.PrecisionRecall, point: ClassScore) -> None:
+    colour, cuts = markup.colour(label), [f"from {threshold:.2f}" for threshold in curve.threshold]
+    traces = [
+        charts.line("Every threshold", curve.recall, curve.precision, colour, mode="lines", text=cuts),
+        charts.line("This one", [point["recall"]], [point["precision"]], colour, marker={"size": 13, "symbol": "diamond"}),
+    ]
+    title = f"Precision and recall of {scope.task.title(label)}: average precision {curve.average_precision:.2f}"
+    charts.draw("curve", title, "Recall", "Precision", traces, 340, {"y": {"range": [0, 1.02]}})
+
 
 def draw(scope: Scope) -> None:
-    task, run = scope.task, scope.require_run()
     labels, probabilities = thresholds.scored_rows(scope)
-    fit = metrics.calibration(probabilities.max(axis=1), probabilities.argmax(axis=1) == labels)
     answer = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        label = task.index(address.select("Class", "class", task.classes, task.classes[-1], width=220))
-        value = (
-            address.percent(
-                "Threshold",
-                "threshold",
-                50,
-                1,
-                99,
-                help=(
-                    "With two classes: predict this one from this probability up. "
-                    "With more, its odds are scaled likewise."
-                ),
-            )
-            / 100
-        )
-        if st.button("Choose on dev", disabled=DEV not in scope.data.splits):
-            screen.attempt(lambda: address.go(None, {"threshold": round(100 * thresholds.best_on_dev(scope, label))}))
-        if st.button("Keep as a new run", type="primary", disabled=value == 0.5):
-            on_dev = (
-                DEV in scope.data.splits
-                and scope.at(DEV).has_predictions
-                and value == thresholds.best_on_dev(scope, label)
-            )
-            made, _ = thresholds.keep_threshold(
-                scope,
-                next_run_name(scope.storage, f"{run.name}-at{value:.2f}"),
-                label,
-                None if on_dev else value,
-                scope.split,
-            )
-            screen.attempt(
-                lambda: address.go(None, {"run": made.name, "threshold": None}), f"Kept as {quoted(made.name)}."
-            )
+        label, value = _controls(scope)
     usual, moved = (thresholds.with_threshold(scope, label, cut) for cut in (0.5, value))
+    confidence = probabilities.max(axis=1)
+    lead = f"On {scope.split} the run is {confidence.mean():.0%} sure on average, and right {usual.accuracy:.0%} of the time."
+    if value != 0.5:
+        lead += f" At this threshold macro-F1 is {moved.macro_f1:.3f}, against {usual.macro_f1:.3f} now."
     with answer:
-        sure = float(probabilities.max(axis=1).mean())
-        change = (
-            f" At this threshold macro-F1 is {moved.macro_f1:.3f}, against {usual.macro_f1:.3f} now."
-            if value != 0.5
-            else ""
-        )
-        screen.lead(
-            f"On {scope.split} the run is {sure:.0%} sure on average, and right {usual.accuracy:.0%} of the "
-            f"time.{change}"
-        )
+        screen.lead(lead)
     left, right = st.columns(2)
     with left:
-        curve = charts.line(
-            "This run", fit.confidence, fit.accuracy, markup.TARGET_COLOUR, text=[counted(n, "row") for n in fit.n]
-        )
-        charts.draw(
-            "calibration",
-            f"Calibration: confidence is off by {fit.error:.2f} on average",
-            "How sure the run is",
-            "How often it is right",
-            [curve, charts.diagonal()],
-            340,
-        )
+        _calibration(metrics.calibration(confidence, probabilities.argmax(axis=1) == labels))
     with right:
         if (labels == label).any():
-            found = metrics.precision_recall(probabilities[:, label], labels == label)
-            own = moved.per_class[label]
-            traces = [
-                charts.line(
-                    "Every threshold",
-                    found.recall,
-                    found.precision,
-                    markup.colour(label),
-                    mode="lines",
-                    text=[f"from {t:.2f}" for t in found.threshold],
-                ),
-                charts.line(
-                    "This one",
-                    [own.recall],
-                    [own.precision],
-                    markup.colour(label),
-                    marker={"size": 13, "symbol": "diamond"},
-                ),
-            ]
-            charts.draw(
-                "curve",
-                f"Precision and recall of {task.title(label)}: average precision {found.average_precision:.2f}",
-                "Recall",
-                "Precision",
-                traces,
-                340,
-                {"y": {"range": [0, 1.02]}},
-            )
+            curve = metrics.precision_recall(probabilities[:, label], labels == label)
+            _precision_recall(scope, label, curve, moved.per_class[label])
     if scope.split != DEV:
         screen.note(f"A threshold chosen by looking at {scope.split} flatters the score there. Choose it on dev.")

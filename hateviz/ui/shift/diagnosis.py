@@ -8,7 +8,8 @@ from hateviz.analysis.shift.diagnosis import Diagnosis
 from hateviz.analysis.shift.summary import FALL, Finding, summarise
 from hateviz.schema import TRAIN
 from hateviz.ui.components import class_mapping, screen
-from hateviz.ui.components.markup import TARGET_COLOUR, bar, glossed, h, joined, link, quiet, table
+from hateviz.ui.components.markup import TARGET_COLOUR, bar, glossed, h, joined, link, quiet
+from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.shift.causes import TABS, place_of
 from hateviz.ui.state import address
 from hateviz.workspace.diagnostics import shift
@@ -18,15 +19,12 @@ from hateviz.workspace.scope import Scope
 
 def choose_pair(scope: Scope) -> Pair | None:
     """At first the target is the sidebar's split."""
-    storage, splits = scope.storage, list(scope.data.splits)
-    others = [name for name in storage.dataset_names() if name != scope.data.name and storage.dataset(name).tasks]
+    storage, splits, dataset = scope.storage, list(scope.data.splits), scope.data.name
+    others = [name for name in storage.dataset_names() if name != dataset and storage.dataset(name).tasks]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         source = address.select("From", "source", splits, TRAIN, width=180, help="What the model learned from.")
-        dataset = (
-            address.select("To dataset", "other", [scope.data.name, *others], clears=["target"], width=180)
-            if others
-            else scope.data.name
-        )
+        if others:
+            dataset = address.select("To dataset", "other", [dataset, *others], clears=["target"], width=180)
         is_across = dataset != scope.data.name
         targets = list(storage.dataset(dataset).splits) if is_across else [split for split in splits if split != source]
         if not targets:
@@ -38,87 +36,59 @@ def choose_pair(scope: Scope) -> Pair | None:
     return Pair(scope.at(source), target, mapping)
 
 
-def _to_errors(pair: Pair) -> Markup:
-    if pair.is_across:
-        return link("Apply the run there", "data", place_of(pair.target, tab="models"), "hv-link")
-    return link("Its errors", "errors", place_of(pair.target), "hv-link")
-
-
-def _next_step(pair: Pair, found: Diagnosis, findings: list[Finding]) -> Markup:
-    alarms = {finding.cause for finding in findings if finding.alarm}
+def _next_step(pair: Pair, diagnosis: Diagnosis, alarms: set[str]) -> tuple[str, str, dict[str, str]]:
+    """What to do, on which page, and that page's parameters."""
     target = pair.target
-    if len(found.classes) < 2:
-        return link("Next: add a second class", "data", place_of(pair.source, tab="classes"), "hv-go")
-    if found.texts and not found.meanings_tested and not found.too_little:
-        lacking = target if found.shares else pair.source
-        return link("Next: label some random rows", "relabel", place_of(lacking, queue="unlabelled"), "hv-go")
+    if len(diagnosis.classes) < 2:
+        return "add a second class", "data", place_of(pair.source, tab="classes")
+    if diagnosis.texts and not diagnosis.meanings_tested and not diagnosis.too_little:
+        lacking = target if diagnosis.shares else pair.source
+        return "label some random rows", "relabel", place_of(lacking, queue="unlabelled")
     if pair.is_across and FALL in alarms:
-        return link(
-            "Next: apply the run there, to see and repair its errors", "data", place_of(target, tab="models"), "hv-go"
-        )
+        return "apply the run there, to see and repair its errors", "data", place_of(target, tab="models")
     if target.has_predictions and target.split != TRAIN and (costs.MEANINGS in alarms or {FALL, costs.TEXTS} <= alarms):
-        return link("Next: label the rows that repair the run", "relabel", place_of(target, queue="repair"), "hv-go")
-    if found.leaks.target_in_source.conflicting and not pair.is_across:
-        return link("Next: settle the conflicting copies", "relabel", place_of(target, queue="conflicts"), "hv-go")
+        return "label the rows that repair the run", "relabel", place_of(target, queue="repair")
+    if diagnosis.leaks.target_in_source.conflicting and not pair.is_across:
+        return "settle the conflicting copies", "relabel", place_of(target, queue="conflicts")
     if target.has_predictions and costs.SHARES in alarms:
-        return link("Next: move the threshold", "errors", place_of(target, tab="threshold"), "hv-go")
-    return link("Next: look for wrong labels", "relabel", place_of(pair.source, queue="suspect"), "hv-go")
+        return "move the threshold", "errors", place_of(target, tab="threshold")
+    return "look for wrong labels", "relabel", place_of(pair.source, queue="suspect")
 
 
-def summary(pair: Pair, found: Diagnosis) -> str:
+def _finding(pair: Pair, finding: Finding) -> Markup:
+    more = link("Details", None, {"tab": finding.cause}, "hv-link") if finding.cause in TABS else Markup()
+    if finding.cause == FALL and pair.is_across:
+        more = link("Apply the run there", "data", place_of(pair.target, tab="models"), "hv-link")
+    elif finding.cause == FALL:
+        more = link("Its errors", "errors", place_of(pair.target), "hv-link")
+    quotes = "hv-quotes" if finding.alarm and finding.cause in (costs.MEANINGS, costs.TEXTS) else ""
+    template = '<li class="{}"><span class="{}">{}</span>{}</li>'
+    return h(template, "alarm" if finding.alarm else "", quotes, glossed(finding.sentence), more)
+
+
+def _costs(fall: costs.Fall) -> Markup:
+    whole = fall.reference_macro_f1 - fall.target_macro_f1
+
+    def row(cost: costs.Cost) -> Cells:
+        name = costs.CAUSES[cost.cause]
+        cause = link(name, None, {"tab": cost.cause}, "hv-link") if cost.cause in TABS else name
+        yield "Cause, 95% interval", h("{}<br>{}", cause, quiet(f"{cost.ci[0]:+z.2f} to {cost.ci[1]:+z.2f}"))
+        yield "Macro-F1 lost", bar(cost.macro_f1 / whole, TARGET_COLOUR, f"{cost.macro_f1:+z.2f}")
+
+    largest_first = sorted(fall.costs, key=lambda cost: (cost.cause == costs.UNEXPLAINED, -cost.macro_f1))
+    return table(f"What each cost, of {whole:.2f}", map(row, largest_first))
+
+
+def summary(pair: Pair, diagnosis: Diagnosis) -> str:
     """Returns the tab of the most important cause."""
-    findings = summarise(found)
-
-    def item(finding: Finding) -> Markup:
-        more = (
-            link("Details", None, {"tab": finding.cause}, "hv-link")
-            if finding.cause in TABS
-            else _to_errors(pair)
-            if finding.cause == FALL
-            else ""
-        )
-        return h(
-            '<li class="{}"><span class="{}">{}</span>{}</li>',
-            "alarm" if finding.alarm else "",
-            "hv-quotes" if finding.alarm and finding.cause in (costs.MEANINGS, costs.TEXTS) else "",
-            glossed(finding.sentence),
-            more,
-        )
-
-    sentences, chart = (
-        st.columns([2, 1], gap="large") if found.fall and found.fall.ci[0] > 0 else (st.container(), None)
-    )
-    with sentences:
-        screen.show(
-            h(
-                '<ul class="hv-findings">{}</ul><p style="margin:.7rem 0">{}</p>',
-                joined(map(item, findings)),
-                _next_step(pair, found, findings),
-            ),
-            key="summary",
-        )
-        if found.sampled:
-            screen.note(
-                f"Copies are counted in every row; word statistics come from {found.sampled:,} random rows of each "
-                f"split."
-            )
-    if chart and found.fall:
-        whole = found.fall.reference_macro_f1 - found.fall.target_macro_f1
-        rows = (
-            [
-                h(
-                    "{}<br>{}",
-                    link(costs.CAUSES[cost.cause], None, {"tab": cost.cause}, "hv-link")
-                    if cost.cause in TABS
-                    else costs.CAUSES[cost.cause],
-                    quiet(f"{cost.ci[0]:+z.2f} to {cost.ci[1]:+z.2f}"),
-                ),
-                bar(cost.macro_f1 / whole, TARGET_COLOUR, f"{cost.macro_f1:+z.2f}"),
-            ]
-            for cost in sorted(found.fall.costs, key=lambda cost: (cost.cause == costs.UNEXPLAINED, -cost.macro_f1))
-        )
+    findings, sentences = summarise(diagnosis), st.container()
+    if diagnosis.fall and diagnosis.fall.ci[0] > 0:
+        sentences, chart = sentences.columns([2, 1], gap="large")
         with chart:
-            screen.show(
-                table(f"What each cost, of {whole:.2f}", ["Cause, 95% interval", "Macro-F1 lost"], rows), key="costs"
-            )
+            screen.show(_costs(diagnosis.fall), key="costs")
+    step, page, place = _next_step(pair, diagnosis, {finding.cause for finding in findings if finding.alarm})
+    items, onward = joined(_finding(pair, finding) for finding in findings), link(f"Next: {step}", page, place, "hv-go")
+    with sentences:
+        screen.show(h('<ul class="hv-findings">{}</ul><p style="margin:.7rem 0">{}</p>', items, onward), key="summary")
+        screen.note(" ".join(shift.warnings(diagnosis)))
     return next((finding.cause for finding in findings if finding.cause in TABS and finding.alarm), costs.TEXTS)

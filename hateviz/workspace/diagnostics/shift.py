@@ -1,11 +1,12 @@
 """The diagnosis of two splits, kept until their labels change."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import cast
 
 import numpy as np
 
+from hateviz.analysis.probes import at_most
 from hateviz.analysis.shift import costs
 from hateviz.analysis.shift.diagnosis import Diagnosis, diagnose
 from hateviz.analysis.shift.sides import Side
@@ -15,9 +16,10 @@ from hateviz.features.state import digest
 from hateviz.formats.datasets.columns import split_name
 from hateviz.models.predictor import match_classes
 from hateviz.progress import SILENT, Progress
+from hateviz.results.diagnostics import ChangedTerm, ClassShares, ScoreFall, Shift, TermGroup
 from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints
 from hateviz.workspace import cache
-from hateviz.workspace.datasets import browsing
+from hateviz.workspace.datasets import browsing, excluding, search
 from hateviz.workspace.datasets.similar import vectors_of
 from hateviz.workspace.predictions import blank_predictions, fill
 from hateviz.workspace.scope import Scope, open_scope
@@ -45,27 +47,14 @@ class Pair:
         labels = self.target.labels[self.target.rows]
         if not self.is_across or (labels < 0).all():
             return labels
-        class_map = match_classes((self.target.task,), (self.source.task,), self.mapping, None, None, "target")[
-            self.source.task.name
-        ]
-        return np.array([*class_map.targets, UNLABELLED, UNLABELLED], dtype=np.int64)[labels]
+        class_maps = match_classes((self.target.task,), (self.source.task,), self.mapping, None, None, "target")
+        return np.array([*class_maps[self.source.task.name].targets, UNLABELLED, UNLABELLED], dtype=np.int64)[labels]
 
-    def key(self, kind: str) -> str:
-        run = self.source.run
-        return f"{kind}/" + digest(
-            map(
-                str,
-                (
-                    self.source.task.name,
-                    self.source.split,
-                    self.target.data.id,
-                    self.target.task.name,
-                    self.target.split,
-                    run and run.id,
-                    sorted(self.mapping.items()),
-                ),
-            )
-        )
+    @property
+    def key(self) -> str:
+        source, target = self.source, self.target
+        parts = source.task.name, source.split, target.data.id, target.task.name, target.split
+        return digest(map(str, (*parts, source.run and source.run.id, sorted(self.mapping.items()))))
 
     @property
     def stamp(self) -> str:
@@ -73,37 +62,36 @@ class Pair:
 
 
 def counterpart(source: Scope, dataset: str, split: str) -> Scope:
-    """The target's view: of the same task and run, or in another dataset of the task with that name or its first."""
+    """The target: of the same task and run, or in another dataset of the task with that name or its first."""
     if dataset == source.data.name:
         source.data.in_split(split_name(split))
         return source.at(split_name(split))
-    tasks = [task.name for task in source.storage.dataset(dataset).tasks]
-    return open_scope(
-        source.storage, dataset, task=source.task.name if source.task.name in tasks else None, split=split
-    )
+    has_task = any(task.name == source.task.name for task in source.storage.dataset(dataset).tasks)
+    return open_scope(source.storage, dataset, task=source.task.name if has_task else None, split=split)
 
 
-def _honest(scope: Scope) -> Ints | None:
-    return (
-        np.where(scope.predictions.not_fitted, scope.predictions.predicted, UNLABELLED)[scope.rows]
-        if scope.has_predictions
-        else None
-    )
-
-
-def _side(name: str, scope: Scope, labels: Ints, predicted: Ints | None) -> Side:
+def _side(pair: Pair, scope: Scope) -> Side:
     storage, data, rows = scope.storage, scope.data, scope.rows
 
     def lines() -> Iterator[str]:
         text, ends = storage.search_text(data)
-        return (
-            text[start:end].decode()
-            for start, end in zip(np.r_[0, ends + 1][rows].tolist(), ends[rows].tolist(), strict=True)
-        )
+        spans = zip(np.r_[0, ends + 1][rows].tolist(), ends[rows].tolist(), strict=True)
+        return (text[start:end].decode() for start, end in spans)
 
-    return Side(
-        name, labels, storage.copy_keys(data)[rows], lambda some: storage.texts(data, rows[some]), lines, predicted
-    )
+    predicted = None
+    if scope.has_predictions:
+        predicted = np.where(scope.predictions.not_fitted, scope.predictions.predicted, UNLABELLED)[rows]
+    labels, keys = scope.labels[rows], storage.copy_keys(data)[rows]
+    return Side(pair.name(scope), labels, keys, lambda some: storage.texts(data, rows[some]), lines, predicted)
+
+
+def _reference(pair: Pair) -> Side | None:
+    """What a user believed of the run is its dev score, so that is what the fall is measured from."""
+    source = pair.source
+    if source.split != TRAIN or DEV not in source.data.splits or (pair.target.split == DEV and not pair.is_across):
+        return None
+    dev = _side(pair, source.at(DEV))
+    return dev if dev.has_labels and dev.predicted is not None and (dev.predicted >= 0).any() else None
 
 
 def _predicted_across(pair: Pair, progress: Progress) -> Ints | None:
@@ -122,46 +110,49 @@ def diagnosis(pair: Pair, progress: Progress = SILENT) -> Diagnosis:
         raise HatevizError("The source and the target are the same split. Choose two different ones.")
 
     def make() -> Diagnosis:
-        labels, reference = pair.target_labels, None
-        predicted = _predicted_across(pair, progress.between(0, 0.3)) if pair.is_across else _honest(target)
-        # What a user believed of the run is its dev score, so that is what the fall is measured from.
-        if source.split == TRAIN and DEV in source.data.splits and (pair.is_across or target.split != DEV):
-            dev = source.at(DEV)
-            side = _side(pair.name(dev), dev, dev.labels[dev.rows], _honest(dev))
-            reference = (
-                side if side.has_labels and dev.has_predictions and dev.predictions.not_fitted[dev.rows].any() else None
-            )
-        sides = (
-            _side(pair.name(source), source, source.labels[source.rows], _honest(source)),
-            _side(pair.name(target), target, labels, predicted),
-        )
-        return diagnose(*sides, source.task, reference, progress=progress.between(0.3 * pair.is_across, 1))
+        target_side = replace(_side(pair, target), labels=pair.target_labels)
+        if pair.is_across:
+            target_side = replace(target_side, predicted=_predicted_across(pair, progress.between(0, 0.3)))
+        rest = progress.between(0.3 * pair.is_across, 1)
+        return diagnose(_side(pair, source), target_side, source.task, _reference(pair), progress=rest)
 
-    return cache.get_or_compute(source.storage, source.data, pair.key("shift"), pair.stamp, Diagnosis, make)
+    return cache.get_or_compute(source.storage, source.data, f"shift/{pair.key}", pair.stamp, Diagnosis, make)
 
 
-def as_json(found: Diagnosis) -> dict[str, Any]:
-    findings, leaks = summarise(found), found.leaks
+def warnings(shift: Diagnosis) -> list[str]:
+    if not shift.sampled:
+        return []
+    return [f"Copies are counted in every row; word statistics come from {shift.sampled:,} random rows of each split."]
+
+
+def as_result(shift: Diagnosis) -> Shift:
+    findings, leaks = summarise(shift), shift.leaks
+    flips = [{"class" if key == "label" else key: value for key, value in asdict(flip).items()} for flip in shift.flips]
     return {
-        "source": found.source,
-        "target": found.target,
+        "source": shift.source,
+        "target": shift.target,
         "summary": [finding.sentence for finding in findings],
         "causes": [finding.cause for finding in findings if finding.alarm and finding.cause in costs.CAUSES],
-        "domain_auc": found.texts and found.texts.auc,
-        "flips": [
-            {"class" if key == "label" else key: value for key, value in asdict(flip).items()} for flip in found.flips
-        ],
-        "groups": [asdict(group) for group in found.groups],
+        "domain_auc": shift.texts.auc if shift.texts else None,
+        "flips": cast(list[ChangedTerm], flips),
+        "groups": [cast(TermGroup, asdict(group)) for group in shift.groups],
         "overlap": leaks.target_in_source.counts(),
         "within": {"source": leaks.within_source.counts(), "target": leaks.within_target.counts()},
         "macro_f1_without_copies": leaks.macro_f1_without,
-        "classes": list(found.classes),
-        "shares": found.shares and asdict(found.shares),
-        "fall": found.fall and asdict(found.fall),
-        "warnings": [f"Word statistics come from {found.sampled:,} random rows of each split."]
-        if found.sampled
-        else [],
+        "classes": list(shift.classes),
+        "shares": cast(ClassShares, asdict(shift.shares)) if shift.shares else None,
+        "fall": cast(ScoreFall, asdict(shift.fall)) if shift.fall else None,
+        "warnings": warnings(shift),
     }
+
+
+def leaked_rows(pair: Pair, progress: Progress = SILENT) -> Ints:
+    """The source's rows that are copies or near copies of a text in the target."""
+    return pair.source.rows[diagnosis(pair, progress).leaks.source_in_target.rows]
+
+
+def exclude_copies(pair: Pair, progress: Progress = SILENT) -> int:
+    return excluding.exclude(pair.source.storage, pair.source.data, leaked_rows(pair, progress))
 
 
 @dataclass(frozen=True)
@@ -173,32 +164,21 @@ class TextMap:
 
 
 def text_map(pair: Pair, progress: Progress) -> TextMap:
+    source, target = pair.source, pair.target
+
     def make() -> TextMap:
-        from hateviz.analysis.probes import at_most  # slow to import, and a stored map needs neither
-        from hateviz.analysis.text_map import MOST_POINTS, lay_out
+        from hateviz.analysis.text_map import MOST_POINTS, lay_out  # slow to import
 
-        rows = [at_most(scope.rows, MOST_POINTS // 2) for scope in (pair.source, pair.target)]
+        rows = {scope: at_most(scope.rows, MOST_POINTS // 2) for scope in (source, target)}
         progress(0.0, "Making sentence vectors")
-        vectors = np.vstack(
-            [
-                vectors_of(scope.storage, scope.data)(some)
-                for scope, some in zip((pair.source, pair.target), rows, strict=True)
-            ]
-        )
+        vectors = np.vstack([vectors_of(scope.storage, scope.data)(some) for scope, some in rows.items()])
         progress(0.3, "Laying out the map")
-        return TextMap(rows[0].tolist(), rows[1].tolist(), lay_out(vectors).round(2).tolist())
+        return TextMap(rows[source].tolist(), rows[target].tolist(), lay_out(vectors).round(2).tolist())
 
-    name = f"map/{pair.source.split}/{pair.target.data.id}/{pair.target.split}"
-    return cache.get_or_compute(
-        pair.source.storage,
-        pair.source.data,
-        name,
-        f"{pair.source.data.revision} {pair.target.data.revision}",
-        TextMap,
-        make,
-    )
+    name, stamp = f"map/{source.split}/{target.data.id}/{target.split}", f"{source.data.revision} {target.data.revision}"
+    return cache.get_or_compute(source.storage, source.data, name, stamp, TextMap, make)
 
 
 def rows_with(scope: Scope, terms: Sequence[str]) -> Ints:
-    holding = np.logical_or.reduce([browsing.with_term(scope.storage, scope.data, term) for term in terms])
-    return browsing.ordered(scope, holding & scope.inside)
+    holding = np.logical_or.reduce([search.with_term(scope.storage, scope.data, term) for term in terms])
+    return browsing.ordered(scope, holding & scope.included)
