@@ -55,7 +55,9 @@ class Terms:
             column_of[index] = columns.setdefault(term_key(spelt[index]), len(columns))
             if len(columns) > len(names):
                 names.append(spelt[index])
-        matrix = sparse.csr_matrix((np.ones(len(occurrences), np.float32), column_of[occurrences], ends), (len(texts), len(names)))
+        matrix = sparse.csr_matrix(
+            (np.ones(len(occurrences), np.float32), column_of[occurrences], ends), (len(texts), len(names))
+        )
         matrix.sum_duplicates()
         matrix.data[:] = 1
         per_row = {kind: np.array([row[kind] for row in kinds]) for kind in _KINDS}

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def _show_shift(result: Any) -> None:
-    print("\n".join(f"- {output.harmless(sentence)}" for sentence in result["summary"]))
+    print("\n".join(f"- {output.escaped(sentence)}" for sentence in result["summary"]))
     output.show({"changed terms": result["flips"][:10]})
 
 

@@ -4,7 +4,15 @@ from typing import TypedDict
 
 ChangedTerm = TypedDict(
     "ChangedTerm",
-    {"term": str, "class": str, "source_rate": float, "target_rate": float, "source_n": int, "target_n": int, "q": float},
+    {
+        "term": str,
+        "class": str,
+        "source_rate": float,
+        "target_rate": float,
+        "source_n": int,
+        "target_n": int,
+        "q": float,
+    },
 )
 
 

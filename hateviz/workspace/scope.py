@@ -203,4 +203,6 @@ def open_scope(
     data.in_split(split)
     first_answered = next(iter(stored_run.class_maps(data)), None) if stored_run else None
     chosen_task = find_task(data.tasks, task or first_answered)
-    return Scope(storage, data, chosen_task, split, stored_run and predict_new_rows(storage, data, stored_run, progress))
+    return Scope(
+        storage, data, chosen_task, split, stored_run and predict_new_rows(storage, data, stored_run, progress)
+    )

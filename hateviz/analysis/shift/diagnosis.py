@@ -90,7 +90,12 @@ def diagnose(
 
 
 def _charge(
-    diagnosis: Diagnosis, sample: Sample, columns: list[int], looks_like_target: Floats, reference: Side | None, seed: int
+    diagnosis: Diagnosis,
+    sample: Sample,
+    columns: list[int],
+    looks_like_target: Floats,
+    reference: Side | None,
+    seed: int,
 ) -> None:
     scored = (sample.labels >= 0) & (sample.predicted >= 0)
     in_target = sample.side == TARGET

@@ -65,7 +65,10 @@ def by_slice(first: Scope, second: Scope, compared: ComparedRows) -> None:
     with screen.working("slices") as progress:
         shown = slices.weak_slices(first, progress)[:8] + slices.saved_slices(first)
     everything = np.arange(len(first.data))
-    rows = [_changes(second, compared, markup.term(s.description), s.description, np.isin(everything, s.rows)) for s in shown]
+    rows = [
+        _changes(second, compared, markup.term(s.description), s.description, np.isin(everything, s.rows))
+        for s in shown
+    ]
     if rows:
         screen.show(table(f"By the weak slices of {first.require_run().name}, and yours", rows), key="by-slice")
 

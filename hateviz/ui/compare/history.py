@@ -41,4 +41,6 @@ def learning_curve(scope: Scope) -> None:
         names, spent, scores = zip(*lineage, strict=True)
         line = charts.line("", spent, scores, markup.TARGET_COLOUR, text=list(map(charts.label, names)))
         axes = {"y": {"range": [min(scores) - 0.02, max(scores) + 0.02]}}
-        charts.draw("spent", f"This run and its ancestors, on {scope.split}", "Labels spent", "Macro-F1", [line], 280, axes)
+        charts.draw(
+            "spent", f"This run and its ancestors, on {scope.split}", "Labels spent", "Macro-F1", [line], 280, axes
+        )

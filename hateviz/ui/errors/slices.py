@@ -38,4 +38,6 @@ def draw(scope: Scope, error_rate: float) -> None:
         screen.show(table("Your slices", (_row(scope, s) for s in saved)), key="slices-saved")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.selectbox("Remove a slice", [s.description for s in saved], index=None, width=260) or ""
-            screen.action("Remove", lambda: browsing.save_slice(scope.storage, scope.data, name, None), disabled=not name)
+            screen.action(
+                "Remove", lambda: browsing.save_slice(scope.storage, scope.data, name, None), disabled=not name
+            )

@@ -27,7 +27,9 @@ def draw(scope: Scope) -> None:
     worst = min(tests, key=lambda test: test["accuracy"])
     right = np.average([test["accuracy"] for test in tests], weights=[test["n"] for test in tests])
     with answer:
-        screen.lead(f"The run passes {right:.0%} of the cases, and only {worst['accuracy']:.0%} of {quoted(worst['test'])}.")
+        screen.lead(
+            f"The run passes {right:.0%} of the cases, and only {worst['accuracy']:.0%} of {quoted(worst['test'])}."
+        )
     meanings = "; ".join(f"{ours} is {theirs}" for ours, theirs in mapping.items())
     screen.note(f"Counted as: {meanings}. A bar leads to the cases that failed.")
 
@@ -36,7 +38,10 @@ def draw(scope: Scope) -> None:
         title = f"Cases of {score['test']} that {scope.require_run().name} failed"
         yield _GROUPINGS[by], score["test"]
         yield "Cases", f"{score['n']:,}"
-        yield "Accuracy", screen.rows_link(bar(score["accuracy"], markup.TARGET_COLOUR), suite, title, group.failed, "data")
+        yield (
+            "Accuracy",
+            screen.rows_link(bar(score["accuracy"], markup.TARGET_COLOUR), suite, title, group.failed, "data"),
+        )
         if by == "group":
             yield "False alarms", "" if alarms is None else bar(alarms, markup.ERROR_COLOUR)
 

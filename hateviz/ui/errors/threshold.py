@@ -38,7 +38,10 @@ def _controls(scope: Scope) -> tuple[int, float]:
 
 def _calibration(fit: metrics.Calibration) -> None:
     sizes = [counted(n, "row") for n in fit.n]
-    traces = [charts.line("This run", fit.confidence, fit.accuracy, markup.TARGET_COLOUR, text=sizes), charts.diagonal()]
+    traces = [
+        charts.line("This run", fit.confidence, fit.accuracy, markup.TARGET_COLOUR, text=sizes),
+        charts.diagonal(),
+    ]
     title = f"Calibration: confidence is off by {fit.error:.2f} on average"
     charts.draw("calibration", title, "How sure the run is", "How often it is right", traces, 340)
 
@@ -47,7 +50,9 @@ def _precision_recall(scope: Scope, label: int, curve: metrics.PrecisionRecall, 
     colour, cuts = markup.colour(label), [f"from {threshold:.2f}" for threshold in curve.threshold]
     traces = [
         charts.line("Every threshold", curve.recall, curve.precision, colour, mode="lines", text=cuts),
-        charts.line("This one", [point["recall"]], [point["precision"]], colour, marker={"size": 13, "symbol": "diamond"}),
+        charts.line(
+            "This one", [point["recall"]], [point["precision"]], colour, marker={"size": 13, "symbol": "diamond"}
+        ),
     ]
     title = f"Precision and recall of {scope.task.title(label)}: average precision {curve.average_precision:.2f}"
     charts.draw("curve", title, "Recall", "Precision", traces, 340, {"y": {"range": [0, 1.02]}})
@@ -60,15 +65,16 @@ def draw(scope: Scope) -> None:
         label, value = _controls(scope)
     usual, moved = (thresholds.with_threshold(scope, label, cut) for cut in (0.5, value))
     confidence = probabilities.max(axis=1)
-    lead = f"On {scope.split} the run is {confidence.mean():.0%} sure on average, and right {usual.accuracy:.0%} of the time."
+    sure, right = f"{confidence.mean():.0%} sure on average", f"right {usual.accuracy:.0%} of the time"
+    lead = f"On {scope.split} the run is {sure}, and {right}."
     if value != 0.5:
         lead += f" At this threshold macro-F1 is {moved.macro_f1:.3f}, against {usual.macro_f1:.3f} now."
     with answer:
         screen.lead(lead)
-    left, right = st.columns(2)
-    with left:
+    first, second = st.columns(2)
+    with first:
         _calibration(metrics.calibration(confidence, probabilities.argmax(axis=1) == labels))
-    with right:
+    with second:
         if (labels == label).any():
             curve = metrics.precision_recall(probabilities[:, label], labels == label)
             _precision_recall(scope, label, curve, moved.per_class[label])

@@ -46,7 +46,10 @@ def meanings(pair: Pair, diagnosis: Diagnosis) -> None:
 
     def row(group: FlipGroup) -> Cells:
         flip = flips[group.terms[0]]
-        label, lead = diagnosis.classes.index(flip.label), _term_link(markup.term(flip.term), target, flip.term, "hv-link")
+        label, lead = (
+            diagnosis.classes.index(flip.label),
+            _term_link(markup.term(flip.term), target, flip.term, "hv-link"),
+        )
         riders = joined((_term_link(markup.term(term), target, term, "hv-quiet") for term in group.terms[1:9]), ", ")
         yield "Term, and those that ride with it", h("<b>{}</b><br>{}", lead, riders)
         yield "Class", chip(source.task, label)
@@ -69,7 +72,7 @@ def texts(pair: Pair, diagnosis: Diagnosis) -> None:
     if not (change := diagnosis.texts):
         return
     source, target, (low, high) = diagnosis.source, diagnosis.target, change.auc_ci
-    auc = f"A cross-validated classifier tells the splits apart with an AUC of {change.auc:.2f} ({low:.2f} to {high:.2f})."
+    auc = f"A classifier tells the splits apart with an AUC of {change.auc:.2f} ({low:.2f} to {high:.2f})."
     vocabulary = f"{change.shared_vocabulary:.0%} of the different words in {target} also occur in {source}."
     screen.show(markup.glossed(f"{auc} {vocabulary}"))
     if not change.changed:
@@ -81,7 +84,10 @@ def texts(pair: Pair, diagnosis: Diagnosis) -> None:
         yield "Term", markup.term(marker.term)
         sides = (pair.source, marker.source_share, SOURCE_COLOUR), (pair.target, marker.target_share, TARGET_COLOUR)
         for scope, share, fill in sides:
-            yield h("In {}", pair.name(scope)), _term_link(bar(share / largest, fill, f"{share:.1%}"), scope, marker.term)
+            yield (
+                h("In {}", pair.name(scope)),
+                _term_link(bar(share / largest, fill, f"{share:.1%}"), scope, marker.term),
+            )
 
     left, right = st.columns(2, gap="large")
     with left:
@@ -125,7 +131,11 @@ def copies(pair: Pair, diagnosis: Diagnosis) -> None:
 
     def row(scope: Scope, title: str, copies: Copies) -> Cells:
         yield "", title
-        for kind, rows in {"Exact": copies.exact, "Near": copies.near, "With another label": copies.conflicting}.items():
+        for kind, rows in {
+            "Exact": copies.exact,
+            "Near": copies.near,
+            "With another label": copies.conflicting,
+        }.items():
             count = screen.rows_link(f"{len(rows):,}", scope, f"{title}: {kind.lower()}", scope.rows[rows])
             yield kind, count if rows else "0"
 
@@ -142,7 +152,9 @@ def copies(pair: Pair, diagnosis: Diagnosis) -> None:
     screen.note(note)
 
     def exclude() -> str:
-        return f"Excluded {counted(shift.exclude_copies(pair), 'row')}. Retrain to leave them out; Data brings them back."
+        return (
+            f"Excluded {counted(shift.exclude_copies(pair), 'row')}. Retrain to leave them out; Data brings them back."
+        )
 
     if pair.source.split in (TRAIN, DEV) and len(leaked := shift.leaked_rows(pair)):
         screen.action(f"Exclude the {len(leaked):,} copies from {pair.source.split}", exclude, on=leaked)

@@ -31,7 +31,10 @@ def text_map(pair: Pair, diagnosis: Diagnosis) -> None:
     by = address.select("Colour by", "colour", colourings, width=160)
     points, rows = np.array(layout.points).reshape(-1, 2), np.array(layout.source_rows + layout.target_rows, dtype=int)
     source_points, target_points = np.split(np.arange(len(rows)), [len(layout.source_rows)])
-    sides = (pair.source, source_points, SOURCE_COLOUR, "circle-open"), (pair.target, target_points, TARGET_COLOUR, "diamond")
+    sides = (
+        (pair.source, source_points, SOURCE_COLOUR, "circle-open"),
+        (pair.target, target_points, TARGET_COLOUR, "diamond"),
+    )
     traces = []
     for scope, on_side, colour, symbol in sides:
         for name, fill, chosen in _groups(scope, rows[on_side], by, colour):

@@ -99,7 +99,7 @@ def _about_conflicts(scope: Scope) -> Iterator[Advice]:
 
     def count_by_split() -> list[int]:
         labels, keys = np.where(data.excluded, UNLABELLED, scope.labels), scope.storage.copy_keys(data)
-        return np.bincount(data.split_of[disagrees(keys, labels, keys, labels)]).tolist()
+        return list(map(int, np.bincount(data.split_of[disagrees(keys, labels, keys, labels)])))
 
     if conflicts := scope.storage.cached("conflicts", (data.id, data.stamp, scope.task.name), count_by_split):
         sentence = f"{counted(sum(conflicts), 'row')} share their text with a row that has another label."

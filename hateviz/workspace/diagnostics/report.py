@@ -44,12 +44,13 @@ def render(scope: Scope, with_text: bool = True, progress: Progress = SILENT) ->
         fix = f"Choose a labelled split with {option('split')}."
         raise HatevizError(f"The run has no score on {scope.split} to report. {fix}")
     changed = np.flatnonzero(scope.labels != scope.imported)
-    moves = Counter((scope.data.split_at(row), int(scope.imported[row]), int(scope.labels[row])) for row in changed)
+    moves = Counter((scope.data.split_at(at), scope.imported[at], scope.labels[at]) for at in changed.tolist())
     diagnosis = _diagnosis(scope, progress.between(0, 0.6))
     weak = slices.weak_slices(scope, progress.between(0.6, 0.8)) + slices.saved_slices(scope)
     progress(0.8, "Explaining examples")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    return jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined).render(
+    return environment.from_string(source).render(
         scope=scope,
         today=date.today().isoformat(),
         with_text=with_text,

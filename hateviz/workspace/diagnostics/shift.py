@@ -175,7 +175,10 @@ def text_map(pair: Pair, progress: Progress) -> TextMap:
         progress(0.3, "Laying out the map")
         return TextMap(rows[source].tolist(), rows[target].tolist(), lay_out(vectors).round(2).tolist())
 
-    name, stamp = f"map/{source.split}/{target.data.id}/{target.split}", f"{source.data.revision} {target.data.revision}"
+    name, stamp = (
+        f"map/{source.split}/{target.data.id}/{target.split}",
+        f"{source.data.revision} {target.data.revision}",
+    )
     return cache.get_or_compute(source.storage, source.data, name, stamp, TextMap, make)
 
 

@@ -34,5 +34,7 @@ def saved_slices(scope: Scope) -> list[Slice]:
     slices = []
     for name, chosen in browsing.saved_slices(scope.storage, scope.data).items():
         rows = np.flatnonzero(browsing.matching(scope, chosen) & scope.scored)
-        slices.append(Slice(name, len(rows), float(scope.wrong[rows].mean()) if len(rows) else 0.0, None, rows.tolist()))
+        slices.append(
+            Slice(name, len(rows), float(scope.wrong[rows].mean()) if len(rows) else 0.0, None, rows.tolist())
+        )
     return slices

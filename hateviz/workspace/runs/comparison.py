@@ -70,7 +70,9 @@ def lineage(scope: Scope) -> list[Generation]:
     """The run and its ancestors, oldest first."""
     runs = {run.name: run for run in scope.storage.runs(scope.data.name)}
     line = [scope]
-    while (parent := runs.pop(line[0].require_run().provenance.parent or "", None)) and scope.by(parent).has_predictions:
+    while (parent := runs.pop(line[0].require_run().provenance.parent or "", None)) and scope.by(
+        parent
+    ).has_predictions:
         line.insert(0, scope.by(parent))
     rows = np.logical_and.reduce([scope.included, scope.labels >= 0, *(each.predictions.not_fitted for each in line)])
 

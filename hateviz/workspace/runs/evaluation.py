@@ -89,9 +89,9 @@ def evaluate(scope: Scope, labels: str = CURRENT) -> Evaluation:
         "classes": list(scope.task.classes),
         "confusion": measured.confusion,
         "per_class": measured.per_class,
-        **all_tasks(scope, labels),
         "warnings": [scope.caveat] if scope.caveat else [],
     }
+    result.update(all_tasks(scope, labels))  # type: ignore[typeddict-item]
     if (both := score(scope)) and both.imported:
         result["macro_f1_by_labels"] = {ORIGINAL: both.imported.macro_f1, CURRENT: both.current.macro_f1}
     return result
@@ -99,10 +99,10 @@ def evaluate(scope: Scope, labels: str = CURRENT) -> Evaluation:
 
 def mistakes(scope: Scope, limit: int | None = None) -> list[Mistake]:
     """Most confident first."""
-    positions = browsing.ordered(scope, scope.wrong, limit)
-    names, ids, texts = scope.task.classes, scope.storage.ids, scope.storage.texts
-    predicted, confidence = scope.predictions.predicted, scope.predictions.confidence
-    return [
-        Mistake(id=row_id, text=text, label=names[scope.labels[at]], predicted=names[predicted[at]], confidence=float(confidence[at]))
-        for at, row_id, text in zip(positions, ids(scope.data, positions), texts(scope.data, positions), strict=True)
-    ]
+    positions, names = browsing.ordered(scope, scope.wrong, limit), scope.task.classes
+
+    def mistake(row: browsing.RowSummary) -> Mistake:
+        label, predicted = names[row.label], names[scope.predictions.predicted[row.position]]
+        return Mistake(id=row.id, text=row.text, label=label, predicted=predicted, confidence=row.confidence or 1.0)
+
+    return list(map(mistake, browsing.row_summaries(scope, positions)))

@@ -9,28 +9,7 @@ from hateviz.analysis.shift.sides import Side
 from hateviz.analysis.shift.summary import summarise
 from hateviz.schema import Task
 from hateviz.text.copies import copy_key
-
-WORDS = np.array([f"w{n}x" for n in range(400)])
-
-
-def corpus(n, seed, shares=(0.6, 0.4)):
-    """Each class leans towards words of its own."""
-    random = np.random.default_rng(seed)
-    labels = random.choice(len(shares), n, p=shares)
-    texts = [
-        " ".join(
-            [
-                *random.choice(WORDS[60:], 8),
-                *random.choice(WORDS[20 * y : 20 * y + 20] if random.random() < 0.8 else WORDS[:60], 2),
-            ]
-        )
-        for y in labels
-    ]
-    return pd.DataFrame({"text": texts, "label": labels})
-
-
-def tagged(frame, tag, rows):
-    return frame.assign(text=frame.text.where(~rows, frame.text + f" {tag}"))
+from tests.analysis.corpora import WORDS, corpus, tagged
 
 
 def shift(workspace, source, target, with_run=False):

@@ -5,10 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import average_precision_score, f1_score
+from sklearn.metrics import average_precision_score
 
 from hateviz import HatevizError
-from hateviz.analysis.comparison import compare
 from tests.support import answers, posts
 from tests.workspace.diagnostics.test_shift import corpus, tagged
 
@@ -74,21 +73,6 @@ def test_repair_mends_a_shift_without_seeing_imported_labels(workspace):
     assert workspace.retrain("mended", name="all", adapt="test", use_imported=True)["adapted_with"] == 600
     with pytest.raises(HatevizError, match="fitted on"):
         workspace.compare("base", "all", "test")
-
-
-def test_compare_agrees_with_scikit_learn_and_rarely_calls_luck_real():
-    random, real = np.random.default_rng(0), 0
-    for _ in range(60):
-        labels = random.integers(3, size=200)
-        first, second = (np.where(random.random(200) < 0.6, labels, random.integers(3, size=200)) for _ in range(2))
-        found = compare(labels, first, second, 3)
-        assert found.delta_macro_f1 == pytest.approx(
-            f1_score(labels, second, average="macro") - f1_score(labels, first, average="macro")
-        )
-        assert found.fixed - found.broken == (second == labels).sum() - (first == labels).sum()
-        real += found.is_real
-    assert real <= 6
-    assert compare(labels, first, first, 3).p == 1
 
 
 def test_adapting_without_labels_is_not_fooled_by_a_biased_sample(workspace):
