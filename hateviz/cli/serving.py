@@ -1,7 +1,7 @@
 """Starting Streamlit with hateviz's settings, wherever the package is installed."""
 
-import json
 import os
+import signal
 import socket
 import sys
 import threading
@@ -15,22 +15,16 @@ from typing import Any
 
 from hateviz.cli.common import WorkspaceLocation
 from hateviz.errors import HatevizError, first_line
-from hateviz.formats.files import existing_file
-from hateviz.places import SHIPPED
-from hateviz.ui.state.access import check_sign_in, is_loopback
+from hateviz.places import SHIPPED, given_path
+from hateviz.ui.state.access import is_loopback
 from hateviz.workspace.storage import Storage
 
 _USUAL_PORTS = range(8501, 8600)
 
 
-def _flags(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+def _dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in settings.items():
-        if isinstance(value, dict):
-            yield from _flags(value, f"{prefix}{key}.")
-        elif isinstance(value, list):
-            yield from (f"--{prefix}{key}={item}" for item in value)
-        else:
-            yield f"--{prefix}{key}={value if isinstance(value, str) else json.dumps(value)}"
+        yield from _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
 
 
 def _free_port(address: str, port: int | None) -> int:
@@ -47,12 +41,20 @@ def _free_port(address: str, port: int | None) -> int:
     )
 
 
-def _open_browser(address: str, port: int) -> None:
+def _open_browser(address: str, port: int, home: str) -> None:
     for _ in range(100):
         time.sleep(0.2)
         with suppress(OSError), socket.create_connection((address, port), timeout=1):
-            webbrowser.open(f"http://localhost:{port}")
+            webbrowser.open(home)
             return
+
+
+def _gate(sign_in: Path, port: int) -> tuple[str, list[Any], dict[str, Any]]:
+    try:
+        from hateviz.ui.sign_in.gate import in_front
+    except ImportError as error:
+        raise HatevizError(f'Sign-in needs {error.name}. Install it with: pip install ".[team]"') from error
+    return in_front(given_path(sign_in).absolute(), port)
 
 
 def serve(
@@ -63,28 +65,26 @@ def serve(
             f"On {address}, anybody on the network could read and change this workspace.\n"
             "Set up sign-in and give --sign-in FILE, or waive it with --no-sign-in."
         )
-    settings = tomllib.loads((SHIPPED / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
-    if sign_in:
-        try:
-            check_sign_in(tomllib.loads(existing_file(sign_in).read_text(encoding="utf-8-sig")))
-        except (tomllib.TOMLDecodeError, UnicodeError) as error:
-            raise HatevizError(f"{sign_in.name} is not TOML: {first_line(error)}. Mend it.") from error
-        settings["secrets"] = {"files": str(sign_in.resolve())}
     port = _free_port(address, port)
-    settings["server"] |= {"address": address, "port": port}
+    local = f"http://{f'[{address}]' if ':' in address else address}:{port}"
+    home, middleware, of_sign_in = _gate(sign_in, port) if sign_in else (local, [], {})
+    settings = dict(_dotted(tomllib.loads((SHIPPED / ".streamlit" / "config.toml").read_text(encoding="utf-8"))))
+    # To print its welcome for a shared server, Streamlit would ask an outside service for this machine's address.
+    settings |= {"server.address": address, "server.port": port, "logger.hideWelcomeMessage": True, **of_sign_in}
     if sign_in or waived:  # a server is reached under names that only its owner knows
-        settings["server"]["allowedHosts"] = ["*"]
+        settings["server.allowedHosts"] = ["*"]
     storage = Storage(place.folder, place.database)
-    storage.db.close()
+    storage.close()
     os.environ.update(HATEVIZ_WORKSPACE=str(storage.folder), HATEVIZ_DATABASE_URL=storage.database_url or "")
     # On a Linux without a display, Python would start a text browser in this terminal.
-    if (
-        browser
-        and is_loopback(address)
-        and (sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-    ):
-        threading.Thread(target=_open_browser, args=(address, port), daemon=True).start()
+    has_display = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if browser and is_loopback(address) and has_display:
+        threading.Thread(target=_open_browser, args=(address, port, home), daemon=True).start()
 
-    from streamlit.web.cli import main
+    import streamlit as st
 
-    main(["run", str(SHIPPED / "app.py"), *_flags(settings)], prog_name="streamlit")
+    print(f"hateviz is at {home}{', behind sign-in' if sign_in else ''}. Stop it with Ctrl+C.", flush=True)
+    sys.argv = [str(SHIPPED / "app.py")]  # Streamlit puts this file's folder first on the import path
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        st.App(SHIPPED / "app.py", middleware=middleware).run(config=settings)

@@ -58,9 +58,9 @@ def app_behind_link(link):
     """`hateviz app`, but it follows the link anew on each draw, so one server can serve many workspaces."""
     port = free_port()
     code = (
-        "import os, streamlit.web.cli as cli\n"
-        "start = cli.main\n"
-        "cli.main = lambda *a, **k: (os.environ.update(HATEVIZ_WORKSPACE=sys.argv[2]), start(*a, **k))\n"
+        "import os, streamlit as st\n"
+        "run, link = st.App.run, sys.argv[2]\n"
+        "st.App.run = lambda app, config: os.environ.update(HATEVIZ_WORKSPACE=link) or run(app, config=config)\n"
         "from hateviz.cli import main; main()"
     )
     return serving(python(code, "-w", link, "app", "--no-browser", "--port", port), port)

@@ -1,7 +1,9 @@
-"""What surrounds every page: sign-in, the sidebar, messages."""
+"""What surrounds every page: the style, the sidebar, messages."""
 
 import logging
+import re
 from contextvars import ContextVar
+from pathlib import Path
 
 import streamlit as st
 
@@ -11,7 +13,7 @@ from hateviz.naming import named_by
 from hateviz.places import SHIPPED
 from hateviz.ui.app import sidebar
 from hateviz.ui.components import screen
-from hateviz.ui.state import access, address, session
+from hateviz.ui.state import address, session
 from hateviz.ui.state.controls import ControlNaming
 from hateviz.ui.state.tab import this_tab
 
@@ -28,29 +30,22 @@ _BLUR = (
 _is_framed = ContextVar("is_framed", default=False)
 
 
-def _is_admitted() -> bool:
-    if not session.has_sign_in():
-        return True
-    allowed = access.check_sign_in(st.secrets)
-    if st.user.get("is_logged_in") and access.may_enter(st.user, allowed):
-        return True
-    st.title("hateviz")
-    if st.user.get("is_logged_in"):
-        screen.notice(
-            f"{st.user.get('email') or 'This account'} is not on the list of who may enter. "
-            f"Ask whoever runs this server.",
-            "bad",
-        )
-        st.button("Sign out", on_click=st.logout)
-    else:
-        st.button("Sign in", on_click=st.login, type="primary")
-    return False
+def _check_no_sign_in_is_expected() -> None:
+    """`streamlit run` cannot put the gate in front, so somebody who set up Streamlit's own sign-in must be told."""
+    if session.has_sign_in():
+        return
+    for file in map(Path, st.get_option("secrets.files")):
+        if file.is_file() and re.search(rb"\bauth\b", file.read_bytes()):
+            raise HatevizError(
+                "A secrets file of Streamlit's asks for sign-in, which is not in force, so nothing is served. "
+                "Start the app with: hateviz app --sign-in FILE"
+            )
 
 
 def enter() -> None:
     """Every page calls this first.
 
-    Until `st.navigation` has run once, Streamlit serves a link to a page without `app.py`, and so without sign-in.
+    Until `st.navigation` has run once, Streamlit serves a link to a page without `app.py`.
     """
     if not _is_framed.get():
         run()
@@ -78,8 +73,7 @@ def run() -> None:
     st.set_page_config(page_title=f"{page.title} \u00b7 hateviz", page_icon=_ICON)
     st.html(f"<style>{screen.asset('*.css')}{figure.STYLE}{_BLUR * (address.get('blur') == '1')}</style>")
     try:
-        if not _is_admitted():
-            return
+        _check_no_sign_in_is_expected()
         tab.row_links = {}
         with tab.busy, st.sidebar:  # an action that is under way ends first
             sidebar.draw(pages)

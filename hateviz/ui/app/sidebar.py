@@ -48,7 +48,7 @@ def draw(pages: Mapping[str, Any]) -> None:
             )
         if session.has_sign_in():
             screen.note(session.annotator())
-            st.button("Sign out", on_click=st.logout, type="tertiary")
+            screen.show(h('<form method="post" action="auth/logout"><button class="hv-link">Sign out</button></form>'))
         else:
             address.text("Labelling as", "annotator", annotator_name(), max_chars=100)
         address.switch("Blur texts", "blur", help="Until you point at them.")

@@ -28,8 +28,21 @@ function dropRepeatedClicks() {
   addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.target.closest(CONTROLS) && drop(event), true);
 }
 
+// The server ends a page's connection when its sign-in ends. Loading the address again then shows why.
+function leaveWhenSignedOut() {
+  setInterval(async () => {
+    if (document.querySelector("[data-test-connection-state=CONNECTED]")) return;
+    const answer = await fetch("_stcore/host-config").catch(() => null);
+    if (answer?.status === 401 && !window.hatevizLeaving) {
+      window.hatevizLeaving = true;
+      location.reload();
+    }
+  }, 1000);
+}
+
 export default function () {
   if (window.hatevizPage) return;
   window.hatevizPage = true;
   dropRepeatedClicks();
+  leaveWhenSignedOut();
 }

@@ -1,14 +1,10 @@
-"""Who may use the app, and what a visitor may name. It imports no Streamlit, so the command line can check it first."""
+"""What a visitor may do on a server that others share."""
 
 import ipaddress
 import re
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from hateviz.errors import HatevizError, listed
-
-_AUTH_KEYS = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
+from hateviz.errors import HatevizError
 
 
 def is_loopback(address: str | None) -> bool:
@@ -16,24 +12,6 @@ def is_loopback(address: str | None) -> bool:
         return address == "localhost" or ipaddress.ip_address(address or "").is_loopback
     except ValueError:
         return False
-
-
-def check_sign_in(secrets: Mapping[str, Any]) -> list[str]:
-    """The list of who may enter."""
-    if missing := [key for key in _AUTH_KEYS if not secrets.get("auth", {}).get(key)]:
-        raise HatevizError(f"The sign-in file lacks {listed(missing)} under [auth]. See docs/teams.md.")
-    allowed = secrets.get("hateviz", {}).get("allow")
-    if not allowed or isinstance(allowed, str) or not all(isinstance(entry, str) and "@" in entry for entry in allowed):
-        raise HatevizError(
-            'The sign-in file must say who may enter. Add under [hateviz]: allow = ["name@example.org", "@example.org"]'
-        )
-    return list(allowed)
-
-
-def may_enter(claims: Mapping[str, Any], allowed: Sequence[str]) -> bool:
-    email = str(claims.get("email") or "").lower()
-    is_listed = email.count("@") == 1 and any(entry.lower() in (email, email[email.index("@") :]) for entry in allowed)
-    return is_listed and str(claims.get("email_verified", True)).lower() == "true"
 
 
 def check_not_a_path(name: str) -> None:

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from functools import cache
+from urllib.parse import unquote
 
 import streamlit as st
 
@@ -32,15 +33,16 @@ def storage() -> Storage:
 
 
 def has_sign_in() -> bool:
-    return st.secrets.load_if_toml_exists() and "auth" in st.secrets
+    return bool(st.user.get("signed_in_as"))
 
 
 def is_shared() -> bool:
-    return has_sign_in() or not is_loopback(st.get_option("server.address"))
+    """Whether it was started for others to reach, even if only through a proxy on this machine."""
+    return "*" in st.get_option("server.allowedHosts") or not is_loopback(st.get_option("server.address"))
 
 
 def annotator() -> str:
-    return annotator_name(str(st.user["email"]) if has_sign_in() else address.get("annotator").strip())
+    return annotator_name(unquote(str(st.user["signed_in_as"])) if has_sign_in() else address.get("annotator").strip())
 
 
 def tell(message: str, kind: str = "good") -> None:
