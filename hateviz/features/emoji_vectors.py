@@ -40,9 +40,9 @@ class WithEmoji:
         vectors[:, : self._words.size] = self._words.lookup(words)
         rows = [row for row, word in enumerate(words) if emoji.is_emoji(word)]
         symbols = [words[row] for row in rows]
-        found = self._emoji(symbols)
+        emoji_vectors = self._emoji(symbols)
         vectors[rows] = 0
-        vectors[rows, -found.shape[1] :] = found
+        vectors[rows, -emoji_vectors.shape[1] :] = emoji_vectors
         return vectors
 
     def _emoji(self, symbols: list[str]) -> Floats:

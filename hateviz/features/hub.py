@@ -9,6 +9,7 @@ import transformers
 from tokenizers import Tokenizer
 
 from hateviz.errors import HatevizError, first_line, quoted
+from hateviz.naming import operation
 from hateviz.places import given_path
 
 transformers.logging.set_verbosity_error()
@@ -26,18 +27,18 @@ _UNSAFE_KEYS = (
 )
 
 
-def _plain(values: dict[Any, Any]) -> dict[Any, Any]:
-    kept = {key: value for key, value in values.items() if not str(key).startswith(_UNSAFE_KEYS)}
-    return {key: _plain(value) if isinstance(value, dict) else value for key, value in kept.items()}
+def _without_unsafe_keys(values: dict[Any, Any]) -> dict[Any, Any]:
+    safe = {key: value for key, value in values.items() if not str(key).startswith(_UNSAFE_KEYS)}
+    return {key: _without_unsafe_keys(value) if isinstance(value, dict) else value for key, value in safe.items()}
 
 
 def safe_config(values: dict[str, Any]) -> Any:
     if values.get("model_type") not in transformers.CONFIG_MAPPING:
         raise HatevizError(
             f"The architecture {quoted(values.get('model_type'))} is not built into transformers, and hateviz never "
-            "runs a model's own code. Use import-predictions for this model."
+            f"runs a model's own code. Use {operation('import_predictions')} for this model."
         )
-    return transformers.AutoConfig.for_model(**_plain(values))
+    return transformers.AutoConfig.for_model(**_without_unsafe_keys(values))
 
 
 @contextmanager
@@ -66,13 +67,13 @@ def read_config(source: str) -> Any:
         return safe_config(values)
 
 
-def load_pretrained(source: str, kind: Any) -> tuple[Any, Tokenizer, set[str]]:
+def load_pretrained(source: str, auto_class: Any) -> tuple[Any, Tokenizer, set[str]]:
     """The network, its tokenizer, and the names of any weights that the source lacks."""
     config = read_config(source)
     with _refusing(source):
         place = _located(source)
         tokenizer = transformers.AutoTokenizer.from_pretrained(place, config=config, trust_remote_code=False)
-        network, report = kind.from_pretrained(
+        network, report = auto_class.from_pretrained(
             place,
             config=config,
             dtype=torch.float32,
@@ -87,8 +88,8 @@ def load_pretrained(source: str, kind: Any) -> tuple[Any, Tokenizer, set[str]]:
         return network, backend, set(report["missing_keys"])
 
 
-def build_empty(values: dict[str, Any], kind: Any) -> Any:
-    return kind.from_config(
+def build_empty(values: dict[str, Any], auto_class: Any) -> Any:
+    return auto_class.from_config(
         safe_config(values), dtype=torch.float32, trust_remote_code=False, attn_implementation="eager"
     )
 

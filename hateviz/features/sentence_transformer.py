@@ -14,7 +14,7 @@ from hateviz.features.word_vectors import unit_rows
 from hateviz.schema import Floats
 from hateviz.text.repair import repair
 
-_MOST_TOKENS, _MOST_REMEMBERED = 128, 50_000
+_MOST_TOKENS, _MOST_CACHED = 128, 50_000
 
 
 class MeanOfStates:
@@ -22,15 +22,15 @@ class MeanOfStates:
         with seeded(0):
             body, tokenizer, _ = hub.load_pretrained(source, AutoModel)
         self._body = body.to(best_device()).eval()
-        self._known: dict[str, Floats] = {}
+        self._cache: dict[str, Floats] = {}
         self._tokenizer = hub.truncating(tokenizer, body.config, _MOST_TOKENS)
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Recent texts are remembered: picking rows, adapting and explaining all ask for the same ones."""
-        known = self._known = self._known if len(self._known) < _MOST_REMEMBERED else {}
-        new = [text for text in dict.fromkeys(texts) if text not in known]
-        known.update(zip(new, self._encode(new), strict=True))
-        return np.array([known[text] for text in texts], dtype=np.float32).reshape(
+        cached = self._cache = self._cache if len(self._cache) < _MOST_CACHED else {}
+        new = [text for text in dict.fromkeys(texts) if text not in cached]
+        cached.update(zip(new, self._encode(new), strict=True))
+        return np.array([cached[text] for text in texts], dtype=np.float32).reshape(
             len(texts), self._body.config.hidden_size
         )
 

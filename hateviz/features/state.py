@@ -15,7 +15,7 @@ from safetensors.numpy import load_file, save_file
 from hateviz.errors import HatevizError
 from hateviz.formats.files import atomic_write
 
-_MEMO_BYTES = 512 << 20
+_CACHE_BYTES = 512 << 20
 
 
 @dataclass
@@ -65,5 +65,5 @@ class DiskCache:
                 save_file({name: np.ascontiguousarray(array) for name, array in state.arrays.items()}, draft)
             used = 0
             for file in sorted(self.folder.iterdir(), key=lambda file: -file.stat().st_mtime):
-                if (used := used + file.stat().st_size) > _MEMO_BYTES:
+                if (used := used + file.stat().st_size) > _CACHE_BYTES:
                     file.unlink()

@@ -76,10 +76,10 @@ class Block:
         used = np.flatnonzero(np.bincount(hashed.indices, minlength=1))
         counts = hashed[:, used] if tokens is None else tokens @ hashed[:, used]
         rows_with = np.bincount(counts.indices, minlength=1)
-        kept = np.flatnonzero(rows_with >= max(1, min(min_rows, rows_with.max())))
-        self.buckets = used[kept]
-        self.idf = (np.log((1 + len(texts)) / (1 + rows_with[kept])) + 1).astype(np.float32)
-        return self._weigh(counts[:, kept])
+        frequent = np.flatnonzero(rows_with >= max(1, min(min_rows, rows_with.max())))
+        self.buckets = used[frequent]
+        self.idf = (np.log((1 + len(texts)) / (1 + rows_with[frequent])) + 1).astype(np.float32)
+        return self._weigh(counts[:, frequent])
 
     def transform(self, texts: Sequence[Sequence[str]]) -> sparse.csr_matrix:
         tokens, hashed = self._factors(texts)

@@ -105,8 +105,8 @@ def open_vectors(source: str, needed: Collection[str], progress: Progress) -> Ve
 
 
 def read_table(path: Path, needed: Collection[str], progress: Progress) -> TableVectors:
-    wanted = {form for word in needed for form in _spellings(word)}
-    words, table = read_vectors(path, lambda position, word: position < COMMON_WORDS or word in wanted, progress)
+    spellings = {form for word in needed for form in _spellings(word)}
+    words, table = read_vectors(path, lambda position, word: position < COMMON_WORDS or word in spellings, progress)
     return TableVectors(words, _unit_scale(table))
 
 

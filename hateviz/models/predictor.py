@@ -45,14 +45,14 @@ def identity_class_maps(tasks: Tasks) -> ClassMaps:
     return {task.name: ClassMap(task.name, tuple(range(len(task.classes)))) for task in tasks}
 
 
-def _plain(name: str) -> str:
+def _letters_and_digits(name: str) -> str:
     return "".join(sign for sign in name.casefold() if sign.isalnum())
 
 
 def classes_by_name(source: Task, target: Task) -> dict[str, str]:
     """Those of the source's classes that the target has too, whatever the case and punctuation."""
-    by_name = {_plain(name): name for name in target.classes}
-    return {name: by_name[_plain(name)] for name in source.classes if _plain(name) in by_name}
+    by_name = {_letters_and_digits(name): name for name in target.classes}
+    return {name: by_name[_letters_and_digits(name)] for name in source.classes if _letters_and_digits(name) in by_name}
 
 
 def _class_map(source: Task, target: Task, mapping: Mapping[str, str], whose: str) -> ClassMap:

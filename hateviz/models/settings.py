@@ -16,13 +16,13 @@ CommaSeparated = BeforeValidator(
 
 
 def _known_steps(steps: tuple[str, ...]) -> tuple[str, ...]:
-    if strangers := [step for step in steps if step not in STEPS]:
-        raise ValueError(f"there is no step {listed(strangers)}; the steps are {', '.join(STEPS)}")
+    if unknown_steps := [step for step in steps if step not in STEPS]:
+        raise ValueError(f"there is no step {listed(unknown_steps)}; the steps are {', '.join(STEPS)}")
     return steps
 
 
-def count(description: str, most: int = 4096) -> Any:
-    return Field(ge=1, le=most, description=description)
+def count(description: str, maximum: int = 4096) -> Any:
+    return Field(ge=1, le=maximum, description=description)
 
 
 def rate(description: str) -> Any:
@@ -49,8 +49,8 @@ class Settings(BaseModel):
     )
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> Self:
-        values = {key.strip().replace("-", "_"): value for key, value in given.items()}
+    def parse(cls, settings: Mapping[str, Any]) -> Self:
+        values = {key.strip().replace("-", "_"): value for key, value in settings.items()}
         for key in values.keys() - cls.model_fields.keys():
             raise unknown("setting", key, cls.model_fields)
         try:

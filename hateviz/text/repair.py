@@ -20,8 +20,8 @@ def _decode(garbled: re.Match[str]) -> str:
     return ftfy.fix_encoding(garbled[0])
 
 
-def _unescape(found: re.Match[str]) -> str:
-    entity = found[0]
+def _unescape(match: re.Match[str]) -> str:
+    entity = match[0]
     while (plainer := html.unescape(entity)) != entity:
         entity = plainer
     return entity

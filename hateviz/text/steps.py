@@ -120,7 +120,7 @@ def _apply(steps: tuple[str, ...], text: str, kind: str) -> tuple[str, ...]:
     return tuple(text for text, _ in pieces)
 
 
-def tokenize(text: str, steps: tuple[str, ...], most: int | None = None) -> Tokens:
+def tokenize(text: str, steps: tuple[str, ...], max_tokens: int | None = None) -> Tokens:
     words = split_words(text)
     texts: list[str] = []
     owners: list[int] = []
@@ -128,7 +128,7 @@ def tokenize(text: str, steps: tuple[str, ...], most: int | None = None) -> Toke
         pieces = _apply(steps, word.text, word.kind)
         texts += pieces
         owners += [position] * len(pieces)
-    return Tokens(texts[:most], owners[:most], words)
+    return Tokens(texts[:max_tokens], owners[:max_tokens], words)
 
 
 @lru_cache(maxsize=8)
@@ -140,12 +140,12 @@ def _chunk_reader(steps: tuple[str, ...]) -> Callable[[str], list[str]]:
     return read
 
 
-def token_texts(text: str, steps: tuple[str, ...], most: int | None = None) -> list[str]:
+def token_texts(text: str, steps: tuple[str, ...], max_tokens: int | None = None) -> list[str]:
     """`tokenize(...).texts`, several times as fast, since what stands between two spaces is cut up only once."""
     repaired, spans = repair_with_spans(text)
     if spans is not None or _SPACED_NUMBER.search(repaired):
-        return tokenize(text, steps, most).texts
-    return list(islice(chain.from_iterable(map(_chunk_reader(steps), repaired.split(" "))), most))
+        return tokenize(text, steps, max_tokens).texts
+    return list(islice(chain.from_iterable(map(_chunk_reader(steps), repaired.split(" "))), max_tokens))
 
 
 def looks_english(texts: Sequence[str]) -> bool:

@@ -67,9 +67,9 @@ def split_words(text: str) -> list[Word]:
 
 def without_words(text: str, words: Sequence[Word], removed: Collection[int]) -> str:
     """The text with some of its words taken out. Their neighbours never run together."""
-    kept, done = [], 0
+    pieces, done = [], 0
     for index in sorted(removed):
-        kept.append(text[done : words[index].start].strip())
+        pieces.append(text[done : words[index].start].strip())
         done = words[index].end
-    kept.append(text[done:].strip() if kept else text)
-    return " ".join(piece for piece in kept if piece)
+    pieces.append(text[done:].strip() if pieces else text)
+    return " ".join(piece for piece in pieces if piece)

@@ -1,4 +1,4 @@
-"""Mend a model for a shifted split, from that split's texts and any few labels on it.
+"""Adapt a model to a shifted split, from that split's texts and any few labels on it.
 
 The model keeps its weights. First it loses whatever it concludes from features that are far more
 common in the new split, since those are the ones whose meaning cannot be trusted. Then a Gaussian
@@ -85,27 +85,28 @@ class Adaptation:
 
     def __init__(self, texts: Sequence[str], logits: Scores, source_rows: int, encoder: str) -> None:
         self._correction = Correction(encoder)
-        self._all = self._correction.features.fit_transform(texts, min_rows=2).astype(np.float64)
-        self._counted = self._all[source_rows:]
+        self._tfidf = self._correction.features.fit_transform(texts, min_rows=2).astype(np.float64)
+        self._target_tfidf = self._tfidf[source_rows:]
         self._vectors = open_encoder(encoder).encode(texts[source_rows:]).astype(np.float64)
         self._logits = {name: z - z.mean(axis=1, keepdims=True) for name, z in logits.items()}
-        self._start = source_rows
+        self._source_rows = source_rows
         before, after = (
-            part.getnnz(axis=0) / max(part.shape[0], 1) + _RARE for part in (self._all[:source_rows], self._counted)
+            part.getnnz(axis=0) / max(part.shape[0], 1) + _RARE
+            for part in (self._tfidf[:source_rows], self._target_tfidf)
         )
         self._novelty = np.clip(np.log(after / before), 0, 2) * bool(source_rows)
 
     def _prior(self, task: str, label: int, share: float) -> _Prior:
-        own = self._logits[task][:, label]
+        logits = self._logits[task][:, label]
         # A linear stand-in says which features any kind of model leans on.
-        leaning = lsqr(self._all, own - own.mean(), damp=0.3**0.5, atol=1e-4, btol=1e-4, iter_lim=100)[0]
-        distrusted = leaning * np.minimum(self._novelty, 1)
-        taken_out = self._counted @ distrusted
-        rest = own[self._start :] - taken_out
+        reliance = lsqr(self._tfidf, logits - logits.mean(), damp=0.3**0.5, atol=1e-4, btol=1e-4, iter_lim=100)[0]
+        distrusted = reliance * np.minimum(self._novelty, 1)
+        taken_out = self._target_tfidf @ distrusted
+        rest = logits[self._source_rows :] - taken_out
         scale = _SPREAD / rest.std() if rest.std() > 1e-6 else 0.0
         share = float(np.clip(share, 1e-3, 1 - 1e-3))
         log_odds = scale * (rest - np.quantile(rest, 1 - share)) + 0.6 * special.logit(share)
-        variances = 2 + 3 * self._novelty**2 + 0.9 * (scale * leaning) ** 2 * (1 + self._novelty**2)
+        variances = 2 + 3 * self._novelty**2 + 0.9 * (scale * reliance) ** 2 * (1 + self._novelty**2)
         directions = np.stack(
             [np.ones(len(rest)), log_odds - log_odds.mean(), scale * (taken_out - taken_out.mean())], axis=1
         )
@@ -123,20 +124,20 @@ class Adaptation:
         if not len(known):
             return False
         weights = (shares / np.maximum(np.bincount(labels[known], minlength=len(shares)), 1))[labels[known]]
-        rows = self._counted.shape[0]
-        expected = self._all[known].sign().T @ weights
-        seen = self._counted.getnnz(axis=0) / rows
+        rows = self._target_tfidf.shape[0]
+        expected = self._tfidf[known].sign().T @ weights
+        seen = self._target_tfidf.getnnz(axis=0) / rows
         error = np.sqrt((expected + seen) / 2 * (1 / rows + weights @ weights))
         is_new = (seen > 1.5 * expected) & (seen - expected > 4 * error)
-        squares = self._counted.power(2)
+        squares = self._target_tfidf.power(2)
         return bool((squares @ is_new).sum() < _MOSTLY_KNOWN * squares.sum())
 
     def _text_kernel(self, prior: _Prior, rows: Ints) -> Floats:
-        counted = self._counted[rows]
+        tfidf = self._target_tfidf[rows]
         vectors = self._vectors[rows] - self._vectors.mean(axis=0)
-        mean = np.asarray(self._counted.mean(axis=0)).ravel()
-        towards_mean = counted @ (prior.variances * mean)
-        products = (counted @ sparse.diags(prior.variances) @ counted.T).toarray()
+        mean = np.asarray(self._target_tfidf.mean(axis=0)).ravel()
+        towards_mean = tfidf @ (prior.variances * mean)
+        products = (tfidf @ sparse.diags(prior.variances) @ tfidf.T).toarray()
         centred = products - towards_mean - towards_mean[:, None] + mean @ (prior.variances * mean)
         kernel: Floats = centred + _DENSE_VARIANCE * vectors @ vectors.T
         return kernel
@@ -154,13 +155,13 @@ class Adaptation:
                 for v in _TEXT_VARIANCES
             ]
             duals = np.array([dual for dual, _ in fits])
-            belief = special.softmax([evidence for _, evidence in fits])
-            of_text = (belief * _TEXT_VARIANCES) @ duals
-            of_directions = belief @ duals @ directions
+            posterior = special.softmax([evidence for _, evidence in fits])
+            of_text = (posterior * _TEXT_VARIANCES) @ duals
+            of_directions = posterior @ duals @ directions
         centred = np.bincount(rows, of_text, len(labels)) - of_text.sum() / len(labels)
-        on_counts = prior.variances * (self._counted.T @ centred)
+        on_counts = prior.variances * (self._target_tfidf.T @ centred)
         on_vectors = _DENSE_VARIANCE * centred @ self._vectors
-        learned = self._counted @ on_counts + self._vectors @ on_vectors
+        learned = self._target_tfidf @ on_counts + self._vectors @ on_vectors
         log_odds = prior.log_odds + prior.directions @ of_directions + learned - learned.mean()
         slope = prior.scale * (1 + of_directions[1] * _SLOPE_VARIANCE**0.5)
         on_counts += (prior.scale * of_directions[2] * _DISTRUST_VARIANCE**0.5 - slope) * prior.distrusted
@@ -170,8 +171,8 @@ class Adaptation:
         """`shares` are the class shares to expect in the target, until labels say otherwise."""
         for task, expected in shares.items():
             classes = len(expected)
-            wanted = [1] if classes == 2 else range(classes)
-            fits = [self._learn(self._prior(task, label, expected[label]), labels[task], label) for label in wanted]
+            modelled = [1] if classes == 2 else range(classes)
+            fits = [self._learn(self._prior(task, label, expected[label]), labels[task], label) for label in modelled]
             slopes, weights, log_odds = (np.stack(values, axis=-1) for values in zip(*fits, strict=True))
             if classes == 2:
                 slopes = np.r_[slopes, slopes] / 2
@@ -179,41 +180,41 @@ class Adaptation:
                 log_odds = log_odds * [-0.5, 0.5]
             if (labels[task] >= 0).any():
                 expected = special.softmax(log_odds, axis=1).mean(axis=0)
-            width = self._counted.shape[1]
-            bare = (
-                slopes * self._logits[task][self._start :]
-                + self._counted @ weights[:width]
+            width = self._target_tfidf.shape[1]
+            before_intercept = (
+                slopes * self._logits[task][self._source_rows :]
+                + self._target_tfidf @ weights[:width]
                 + self._vectors @ weights[width:]
             )
             # A model that says the same of every text can only be given the shares as its probabilities.
             intercept = (
-                _offsets_for_shares(bare, expected)
-                if bare.std(axis=0).max() > 1e-6
-                else np.log(expected + 1e-9) - bare[0]
+                _offsets_for_shares(before_intercept, expected)
+                if before_intercept.std(axis=0).max() > 1e-6
+                else np.log(expected + 1e-9) - before_intercept[0]
             )
             self._correction.slopes[task] = slopes
             self._correction.weights[task] = np.vstack([weights, intercept]).astype(np.float32)
         return self._correction
 
     def pick(self, task: str, labels: Ints, shares: Floats, candidates: Ints, count: int) -> tuple[Ints, Floats]:
-        """The rows whose labels would most lessen the doubt about the whole target, and by how much."""
+        """The rows whose labels would most lessen the uncertainty about the whole target, and by how much."""
         label = 1 if len(shares) == 2 else int(np.argsort(shares)[-2])
         prior = self._prior(task, label, shares[label])
         known = np.flatnonzero(labels >= 0)[:MOST_CANDIDATES]
         rows = np.r_[known, candidates]
         p = special.expit(self._learn(prior, labels, label)[2][rows])
         noise = 1 / np.maximum(p * (1 - p), 0.02)
-        doubt = self._text_kernel(prior, rows) + prior.directions[rows] @ prior.directions[rows].T
+        covariance = self._text_kernel(prior, rows) + prior.directions[rows] @ prior.directions[rows].T
         n = len(known)
-        settled = doubt[n:, :n] @ np.linalg.solve(doubt[:n, :n] + np.diag(noise[:n]), doubt[:n, n:])
-        doubt = (doubt[n:, n:] - settled).astype(np.float32)
+        settled = covariance[n:, :n] @ np.linalg.solve(covariance[:n, :n] + np.diag(noise[:n]), covariance[:n, n:])
+        covariance = (covariance[n:, n:] - settled).astype(np.float32)
         noise = noise[n:].astype(np.float32)
         matters, chosen, gains = noise**-2, list[int](), []
         for _ in range(min(count, len(candidates))):
             # What a row says of itself is left out: the score is on other rows.
-            gain = (matters @ doubt**2 - matters * doubt.diagonal() ** 2) / (doubt.diagonal() + noise)
+            gain = (matters @ covariance**2 - matters * covariance.diagonal() ** 2) / (covariance.diagonal() + noise)
             gain[chosen] = -1
             chosen.append(best := int(gain.argmax()))
             gains.append(max(gain[best], 0) / matters.sum())
-            doubt -= np.outer(doubt[best], doubt[best] / (doubt[best, best] + noise[best]))
+            covariance -= np.outer(covariance[best], covariance[best] / (covariance[best, best] + noise[best]))
         return candidates[chosen], np.array(gains)

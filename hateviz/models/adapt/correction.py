@@ -23,9 +23,9 @@ class Correction:
 
     def added(self, texts: Sequence[str], vectors: Floats | None = None) -> Scores:
         vectors = open_encoder(self.encoder).encode(texts) if vectors is None else vectors
-        counted, width = self.features.transform(texts), self.features.width
+        tfidf, width = self.features.transform(texts), self.features.width
         return {
-            name: counted @ w[:width].astype(np.float64) + vectors @ w[width:-1] + w[-1]
+            name: tfidf @ w[:width].astype(np.float64) + vectors @ w[width:-1] + w[-1]
             for name, w in self.weights.items()
         }
 

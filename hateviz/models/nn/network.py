@@ -61,8 +61,8 @@ class Dropout(nn.Module):
         shape = (len(values), 1, values.shape[-1]) if self.spatial else values.shape
         size, dropped = math.prod(shape), min(255, round(256 * self.rate))
         draws = torch.empty(size // 8 + 1, dtype=torch.int64, device=values.device).random_(-(2**63), None)
-        kept = draws.view(torch.uint8)[:size].view(shape).to(values.dtype).ge_(dropped)
-        return values * kept.mul_(256 / (256 - dropped))
+        survives = draws.view(torch.uint8)[:size].view(shape).to(values.dtype).ge_(dropped)
+        return values * survives.mul_(256 / (256 - dropped))
 
 
 def combined(outputs: list[Output], combine: Callable[[list[list[Tensor]]], list[Tensor]]) -> Output:

@@ -38,9 +38,9 @@ def _preference(agreement: Tensor, mask: Tensor) -> Tensor:
     Raw agreement saturates, and mostly says which capsule is longest, which is the same for every token.
     """
     shares = (mask / mask.sum(1, keepdim=True))[:, None]
-    own = agreement - (agreement * shares).sum(2, keepdim=True)
-    own = own - own.mean(1, keepdim=True)
-    return own / (own.square().mean(1, keepdim=True) + 1e-3).sqrt()
+    centred = agreement - (agreement * shares).sum(2, keepdim=True)
+    centred = centred - centred.mean(1, keepdim=True)
+    return centred / (centred.square().mean(1, keepdim=True) + 1e-3).sqrt()
 
 
 class CapsuleLayer(nn.Module):

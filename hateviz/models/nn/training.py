@@ -105,7 +105,7 @@ class _Loss:
         return torch.stack(losses).sum() / len(rows)
 
 
-class _Average:
+class _MovingAverage:
     """A copy of the network whose weights trail the trained ones. Dev is scored on it."""
 
     def __init__(self, network: nn.Module, steps: float) -> None:
@@ -159,7 +159,7 @@ def train_network(
     dev_loss = _Loss(tasks, dev_labels, settings.class_weights, torch.device("cpu"))
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimizer = torch.optim.Adam(trained, settings.learning_rate, fused=True)
-    average = _Average(network, settings.averaging * steps_per_epoch)
+    average = _MovingAverage(network, settings.averaging * steps_per_epoch)
     best, best_step, best_weights = -math.inf, 0, None
     cut, losses = 1.0, []
 

@@ -132,8 +132,8 @@ class Ensemble(VectorModel[EnsembleSettings], WithAttention[EnsembleSettings], W
                 step = progress.step(fold * len(parts) + index, folds * len(parts), f"{name} {fold + 1}")
                 trainers[index].train_part(part.members[fold], train.take(~left_out), dev, seed + fold, step)
             if left_out.any():
-                unseen = self.feed(train.take(left_out).texts)
-                evidence[left_out] = _evidence([infer(part.members[fold], unseen) for part in parts.values()])
+                held_out_feed = self.feed(train.take(left_out).texts)
+                evidence[left_out] = _evidence([infer(part.members[fold], held_out_feed) for part in parts.values()])
 
         dev_feed = self.feed(dev.texts)
         on_dev = {name: infer(part, dev_feed) for name, part in parts.items()}

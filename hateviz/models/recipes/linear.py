@@ -22,7 +22,7 @@ _NEVER = -15.0
 """The logit of a class that has no training row."""
 _WHOLE_CHARACTERS, _PIECE_CHARACTERS = 15_000_000, 5_000_000
 """More text than the first is fitted in pieces of the second, whose weights are averaged."""
-_WORTH_A_MEMO = 500
+_FEWEST_TEXTS_TO_CACHE = 500
 _TOLERANCE, _TOLERANCE_OF_A_REFITTED_FOLD = 3e-5, 2e-4
 """The model itself must move for one corrected label. A fold that starts near its optimum can stop sooner."""
 _PAIRS, _CHARACTERS = "Use pairs of neighbouring words.", "Use runs of 2 to 5 characters within words."
@@ -31,7 +31,7 @@ Strength = Annotated[float, Field(gt=0, le=1e4, description="Higher fits the tra
 MinRows = Annotated[int, count("Ignore features that fewer training rows have.")]
 
 
-class _Start(NamedTuple):
+class _WarmStart(NamedTuple):
     """Weights from an earlier training, shaped like `TfidfModel._weights`."""
 
     weights: Floats
@@ -67,11 +67,11 @@ class TfidfModel(BuiltInModel[LinearSettings]):
         self._weights: Scores = {}
         """For each task, features by classes. The last row is the intercept."""
         self._vocabulary = ""
-        """Names the features in the memo."""
+        """Names the features in the disk cache."""
 
     @abstractmethod
     def _solve(
-        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _Start | None
+        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _WarmStart | None
     ) -> Any:
         """A fitted scikit-learn classifier. `start` holds only the classes that are present."""
 
@@ -85,22 +85,22 @@ class TfidfModel(BuiltInModel[LinearSettings]):
         features = self._fit_features(train.texts)
         folds = [] if fold_of_row is None else [fold_of_row == fold for fold in np.unique(fold_of_row)]
         key = digest([self._vocabulary, self.settings.model_dump_json(), repr(self.tasks), str((seed, len(folds)))])
-        starts, ends, unseen = self.disk_cache.get(key) or State(), State(), Scores()
+        starts, ends, out_of_fold = self.disk_cache.get(key) or State(), State(), Scores()
         for index, task in enumerate(self.tasks):
-            unseen[task.name] = np.zeros((len(train), len(task.classes)))
+            out_of_fold[task.name] = np.zeros((len(train), len(task.classes)))
             for fold, left_out in enumerate([np.zeros(len(train), dtype=bool), *folds]):
                 done = (index + fold / (len(folds) + 1)) / len(self.tasks)
                 progress(0.4 + 0.6 * done, f"Fitting {task.name}" + (f", fold {fold}" if fold else ""))
                 labels = np.where(left_out, -1, train.labels[task.name])
                 name = f"{index}.{fold}"
                 tolerance = _TOLERANCE_OF_A_REFITTED_FOLD if fold else _TOLERANCE
-                start = _Start(starts.arrays[name], tolerance) if name in starts.arrays else None
+                start = _WarmStart(starts.arrays[name], tolerance) if name in starts.arrays else None
                 weights = ends.arrays[name] = self._fit_task(features, labels, len(task.classes), seed, start)
                 if fold:
-                    unseen[task.name][left_out] = _apply(features[left_out], weights)
+                    out_of_fold[task.name][left_out] = _apply(features[left_out], weights)
             self._weights[task.name] = ends.arrays[f"{index}.0"]
         self.disk_cache.put(key, ends)
-        return unseen
+        return out_of_fold
 
     def _learn_in_pieces(
         self, train: Examples, fold_of_row: Ints | None, characters: int, seed: int, progress: Progress
@@ -113,7 +113,9 @@ class TfidfModel(BuiltInModel[LinearSettings]):
         fold_at = np.zeros(len(train), dtype=np.int64) if fold_of_row is None else fold_of_row[order]
         by_fold = {fold: order[fold_at == fold] for fold in np.unique(fold_at)}
         pieces = [
-            (fold, rows) for fold, own in by_fold.items() for rows in np.array_split(own, math.ceil(len(own) / size))
+            (fold, rows)
+            for fold, members in by_fold.items()
+            for rows in np.array_split(members, math.ceil(len(members) / size))
         ]
         sums: dict[str, dict[int, Floats]] = {task.name: {} for task in self.tasks}
         for index, (fold, rows) in enumerate(pieces):
@@ -127,31 +129,31 @@ class TfidfModel(BuiltInModel[LinearSettings]):
                 sums[task.name][fold] = sums[task.name].get(fold, 0) + weights * np.float32(len(rows) / len(train))
         self._weights = {name: np.sum(list(parts.values()), axis=0) for name, parts in sums.items()}
         self.notes["fitted_in_pieces"] = len(pieces)
-        unseen: Scores = {task.name: np.zeros((len(train), len(task.classes))) for task in self.tasks}
+        out_of_fold: Scores = {task.name: np.zeros((len(train), len(task.classes))) for task in self.tasks}
         for index, (fold, rows) in enumerate(pieces if len(by_fold) > 1 else []):
             progress(0.6 + 0.4 * index / len(pieces), "Predicting out of fold")
             features = self._features.transform(train.take(rows).texts)
             for name, weights in self._weights.items():
-                unseen[name][rows] = _apply(
+                out_of_fold[name][rows] = _apply(
                     features, (weights - sums[name][fold]) / (1 - len(by_fold[fold]) / len(train))
                 )
-        return unseen
+        return out_of_fold
 
     def _fit_features(self, texts: Sequence[str]) -> sparse.csr_matrix:
         self._vocabulary = digest([repr((self.settings.steps, self._features.kinds, self.settings.min_rows)), *texts])
-        if kept := self.disk_cache.get(self._vocabulary):
-            self._features.restore(kept)
-            return _unpacked(kept, self._features.width)
+        if cached := self.disk_cache.get(self._vocabulary):
+            self._features.restore(cached)
+            return _unpacked(cached, self._features.width)
         features = self._features.fit_transform(texts, self.settings.min_rows)
         self.disk_cache.put(self._vocabulary, State(self._features.state().arrays | _packed(features).arrays))
         return features
 
     def _transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        if not self._vocabulary or len(texts) < _WORTH_A_MEMO:
+        if not self._vocabulary or len(texts) < _FEWEST_TEXTS_TO_CACHE:
             return self._features.transform(texts)
         key = digest([self._vocabulary, *texts])
-        if kept := self.disk_cache.get(key):
-            return _unpacked(kept, self._features.width)
+        if cached := self.disk_cache.get(key):
+            return _unpacked(cached, self._features.width)
         self.disk_cache.put(key, _packed(features := self._features.transform(texts)))
         return features
 
@@ -161,8 +163,8 @@ class TfidfModel(BuiltInModel[LinearSettings]):
         labels: Ints,
         classes: int,
         seed: int,
-        start: _Start | None,
-        looser: float = 1.0,
+        start: _WarmStart | None,
+        c_factor: float = 1.0,
     ) -> Floats:
         rows = labels >= 0
         present = np.unique(labels[rows])
@@ -171,12 +173,11 @@ class TfidfModel(BuiltInModel[LinearSettings]):
         weights[-1, present] = 0
         if len(present) > 1 and features.shape[1]:
             row_weights = class_weights(labels, classes, self.settings.class_weights)[labels[rows]]
-            own = features if rows.all() else features[rows]
             fitted = self._solve(
-                own,
+                features if rows.all() else features[rows],
                 labels[rows],
                 row_weights,
-                self.settings.c * looser,
+                self.settings.c * c_factor,
                 seed,
                 start._replace(weights=start.weights[:, present]) if start else None,
             )
@@ -221,7 +222,7 @@ class Linear(TfidfModel):
     settings_class = LinearSettings
 
     def _solve(
-        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _Start | None
+        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _WarmStart | None
     ) -> Any:
         from sklearn.linear_model import LogisticRegression  # slow to import, and predicting needs none of it
 
@@ -237,7 +238,7 @@ class Svm(TfidfModel):
     settings_class = SvmSettings
 
     def _solve(
-        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _Start | None
+        self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _WarmStart | None
     ) -> Any:
         from sklearn.svm import LinearSVC
 

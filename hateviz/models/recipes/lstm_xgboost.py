@@ -11,6 +11,7 @@ from hateviz.errors import HatevizError
 from hateviz.features.state import State
 from hateviz.features.word_counts import Lexicon, sentiment
 from hateviz.formats.lexicon import read_lexicon
+from hateviz.models import boosting
 from hateviz.models.base import BuiltInModel
 from hateviz.models.folds import assign_parts
 from hateviz.models.nn.network import Dropout, Heads, Output
@@ -18,8 +19,8 @@ from hateviz.models.nn.recurrent import Encoder
 from hateviz.models.nn.token_models import DropoutRate, InputDropout, Size, VectorModel, VectorSettings, WordDropout
 from hateviz.models.nn.training import BatchSize, Epochs, LearningRate, StopOn, infer
 from hateviz.models.protocol import Examples, Model
-from hateviz.models.recipes import boosting
 from hateviz.models.settings import CommaSeparated, Steps
+from hateviz.naming import operation
 from hateviz.places import given_path
 from hateviz.progress import Progress
 from hateviz.schema import Floats, Scores, Tasks
@@ -69,7 +70,8 @@ class LstmXgboostSettings(VectorSettings):
         if "lexicon" in self.groups:
             if not self.lexicon:
                 raise HatevizError(
-                    "The lexicon features need a lexicon. Set lexicon=PATH, or fetch lexicon and set lexicon=lexicon."
+                    "The lexicon features need a lexicon. Set lexicon=PATH, "
+                    f"or get one with {operation('fetch')} and set lexicon=lexicon."
                 )
             read_lexicon(given_path(self.lexicon))
 
