@@ -1,22 +1,20 @@
-"""The two paper models against the papers' way: every tweet padded to 58 tokens, on torch's
-own layers in float32.
-"""
+"""The two paper models against the papers' way: every tweet padded to 58 tokens, with torch's dropout, in float32."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
 
 import numpy as np
-from torch import nn
 from torch.nn.functional import dropout
 
 from benchmarks.common import median_seconds, publish, workspace_with
-from hateviz.models.nn import kernels, training
+from hateviz.models.nn import training
 from hateviz.models.nn.network import Dropout
-from hateviz.models.nn.recurrent import BiGru, Lstm
+from hateviz.models.nn.recurrent import BiGru
 from hateviz.models.nn.token_models import VectorModel
 from hateviz.models.protocol import Examples
 from hateviz.models.recipes.registry import RECIPES
+from hateviz.models.training import fit
 from hateviz.schema import Task
 from hateviz.text import steps
 
@@ -33,11 +31,8 @@ def the_papers_way() -> Iterator[None]:
 
     with (
         patch.object(VectorModel, "_encode", padded),
-        patch.object(kernels.Linear, "forward", nn.Linear.forward),
-        patch.object(kernels.Tanh, "forward", nn.Tanh.forward),
-        patch.object(training, "mixed_precision", lambda device, wanted: nullcontext()),
+        patch.object(training, "mixed_precision", lambda device, enabled: nullcontext()),
         patch.object(BiGru, "forward", lambda self, values, mask: self.gru(values)[0]),
-        patch.object(Lstm, "forward", lambda self, values, mask: self.lstm(values)[0]),
         patch.object(Dropout, "forward", lambda self, values: dropout(values, self.rate, self.training)),
     ):
         yield
@@ -58,8 +53,8 @@ def measure(recipe: str, examples: Examples) -> list[str]:
     few = examples.take(np.arange(200))
     for way in (the_papers_way, nullcontext):
         with way():
-            model.fit(few, few, seed=0)
-            times.append((timed(model.fit, examples, few, 0), timed(model.probabilities, examples.texts)))
+            fit(model, few, few, seed=0)
+            times.append((timed(fit, model, examples, few, 0), timed(model.predict, examples.texts)))
     return [
         f"`{recipe}`",
         *(f"{ours:.1f} s against {theirs:.1f} s ({theirs / ours:.1f}x)" for theirs, ours in zip(*times, strict=True)),

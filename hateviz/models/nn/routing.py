@@ -7,7 +7,6 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from hateviz.models.nn.kernels import Linear
 from hateviz.models.nn.network import Output, Routing
 from hateviz.models.settings import Settings, count
 
@@ -48,7 +47,7 @@ class CapsuleLayer(nn.Module):
 
     def __init__(self, inputs: int, settings: RoutingSettings) -> None:
         super().__init__()
-        self.vote = Linear(inputs, settings.capsules * settings.capsule_size, bias=False)
+        self.vote = nn.Linear(inputs, settings.capsules * settings.capsule_size, bias=False)
         self.shape = (settings.capsules, settings.capsule_size)
         self.routings = settings.routings
         self.scaled = settings.routing == "scaled"

@@ -14,8 +14,8 @@ from torch.nn.functional import cross_entropy
 
 from hateviz.errors import HatevizError
 from hateviz.features.batches import batches_for_prediction
-from hateviz.features.device import device_of, without_denormals
-from hateviz.models.nn.kernels import mixed_precision
+from hateviz.features.device import device_of
+from hateviz.models.nn.cpu import mixed_precision, without_denormals
 from hateviz.models.settings import ClassWeights, Settings, class_weights, count
 from hateviz.progress import CurvePoint, Progress
 from hateviz.schema import Ints, Labels, Tasks

@@ -6,7 +6,6 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from hateviz.models.nn.kernels import Linear, Tanh
 from hateviz.models.nn.network import Dropout, Heads, Output
 from hateviz.models.nn.network_model import WithAttention
 from hateviz.models.nn.recurrent import Encoder
@@ -54,7 +53,7 @@ class AttentionNetwork(nn.Module):
         self.encoder = Encoder(settings.encoder, inputs, settings.size)
         self.dropout = Dropout(settings.dropout)
         width = self.encoder.width
-        self.relevance = nn.Sequential(Linear(width, width), Tanh(), nn.Linear(width, 1, bias=False))
+        self.relevance = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 1, bias=False))
         self.norm = nn.BatchNorm1d(width, momentum=0.1)
         self.heads = Heads(width, tasks)
 
