@@ -10,7 +10,7 @@ from tests.support import posts
 
 @pytest.mark.parametrize("model", ["linear", "lstm-xgboost"])
 def test_shuffled_labels_score_at_chance_under_cross_validation(workspace, model):
-    frame = posts([("train", 200)])
+    frame = posts([("train", 300)])
     frame["label"] = np.random.default_rng(0).permutation(frame.label)
     twice = frame.loc[frame.index.repeat(2)].drop(columns="id")  # copies across folds would give it away
     workspace.import_data("noise", twice)
