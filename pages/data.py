@@ -1,7 +1,5 @@
 """Import, fetch, browse, export."""
 
-import streamlit as st
-
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import row_list, screen
 from hateviz.ui.data import class_forms, export_forms, fetch_forms, import_forms, manage_forms, model_forms
@@ -40,4 +38,4 @@ elif tab == "models":
 elif tab == "classes":
     class_forms.classes_form(data, sidebar.scope().task if data.tasks else None)
 else:
-    manage_forms.manage_form(data, st.session_state["chosen"]["split"])
+    manage_forms.manage_form(data, sidebar.split())

@@ -43,8 +43,7 @@ class SplitMethods(WorkspaceBase):
         from hateviz.workspace.diagnostics import shift  # slow to import
 
         pair = shift.Pair(self._scope(dataset, split=source), self._scope(dataset, split=target))
-        copies = shift.diagnosis(pair, self._progress).leaks.source_in_target
-        return {"changed": excluding.exclude(self._storage, dataset, pair.source.rows[copies.exact + copies.near])}
+        return {"changed": shift.exclude_copies(pair, self._progress)}
 
     def purge(self, dataset: str, ids: str | Iterable[str], *, split: str | None = None) -> Purged:
         """Erase these rows' texts for good, and exclude the rows. Returns how many.

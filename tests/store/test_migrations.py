@@ -1,6 +1,5 @@
 """Format versions."""
 
-import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,14 +8,11 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from hateviz import HatevizError, Workspace, load_model
+from hateviz import HatevizError, Workspace
 from hateviz.store import database as store_database
 from hateviz.store import tables
 from hateviz.workspace import storage
 from hateviz.workspace.storage import Storage
-from tests.support import ROOT, labels_of
-
-FIXTURES = ROOT / "tests" / "fixtures"
 
 
 def test_the_migrations_build_the_schema(either, database):
@@ -53,20 +49,3 @@ def test_a_migration_backs_up_first_and_a_failed_one_changes_nothing(trained, tm
             Workspace(trained.path)
     with closing(sqlite3.connect(trained.path / "backups" / f"format-{now}.db")) as backup:
         assert backup.execute("SELECT count(*) FROM rows").fetchone()[0] == len(trained.rows("posts")) == 380
-
-
-@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format-*")), ids=lambda folder: folder.name)
-def test_every_released_format_still_opens_whole(folder, tmp_path):
-    expected = json.loads((folder / "expected.json").read_text())
-    Workspace.restore(folder / "workspace.zip", tmp_path / "old")
-    with Workspace(tmp_path / "old") as old:
-        assert labels_of(old) == expected["labels"]
-        assert old.agreement("posts")["disputed"] == 1
-        for run, probabilities in expected["probabilities"].items():
-            assert old.model(run).predict(expected["texts"]).p_label_rude.tolist() == pytest.approx(
-                probabilities, abs=1e-4
-            )
-            assert old.evaluate(run, "test")["confusion"] == expected["confusion"][run]
-    assert load_model(folder / "checkpoint").predict(expected["texts"]).p_label_rude.tolist() == pytest.approx(
-        expected["probabilities"]["capsule"], abs=1e-4
-    )

@@ -56,7 +56,7 @@ def matching(scope: Scope, chosen: Filter) -> Bools:
     elif chosen.show in (WRONG, RIGHT) or chosen.predicted is not None:
         matches = scope.evaluated.copy()
     else:
-        matches = scope.inside.copy()
+        matches = scope.included.copy()
     if chosen.show in (WRONG, RIGHT):
         predicted = scope.predictions.predicted
         matches &= (scope.labels >= 0) & (predicted >= 0) & ((scope.labels == predicted) == (chosen.show == RIGHT))
@@ -148,5 +148,4 @@ def save_slice(storage: Storage, data: Dataset, name: str, chosen: Filter | None
         documents.put(tx, data.id, documents.SLICE, checked_name("slice", name), json.dumps(fields).encode())
 
 
-keep_list, row_list, with_term = row_lists.save, row_lists.load, search.with_term
-other_columns, column_values, column_codes = search.other_columns, search.column_values, search.column_codes
+with_term = search.with_term

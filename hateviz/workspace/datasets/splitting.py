@@ -10,7 +10,6 @@ from hateviz.naming import option
 from hateviz.schema import DEV, TEST, TRAIN, Ints
 from hateviz.store import datasets
 from hateviz.store.datasets import Dataset
-from hateviz.workspace.datasets.excluding import exclude as exclude
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage, checked_name
 
