@@ -17,7 +17,7 @@ from hateviz.progress import Progress
 from hateviz.sample.generate import generate
 from hateviz.workspace import fetching
 from hateviz.workspace.predictions import stored_predictions
-from hateviz.workspace.runs import external_models, training
+from hateviz.workspace.runs import exporting, training
 from hateviz.workspace.runs.plans import TrainRequest
 from hateviz.workspace.scope import open_scope
 from hateviz.workspace.storage import Storage
@@ -34,7 +34,7 @@ def rebuild(storage: Storage, name: str, hateval: Path | None, progress: Progres
     training.train(storage, TrainRequest(dataset, recipe, name), progress)
     scope, target = open_scope(storage, run=name), Path(__file__).parent / name
     shutil.rmtree(target, ignore_errors=True)
-    external_models.export_run(scope, target)
+    exporting.export_run(scope, target)
     if dataset == fetching.SAMPLE:
         predictions = stored_predictions(storage, scope.data, scope.require_run())
         save_file({"roles": predictions.roles, **predictions.probabilities}, target / fetching.STORED_PREDICTIONS)

@@ -5,6 +5,7 @@ import streamlit as st
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import job_status, screen
 from hateviz.ui.train import train_forms
+from hateviz.workspace.run_models import has_model
 from hateviz.workspace.runs import retraining
 
 shell.enter()
@@ -13,13 +14,15 @@ if len(scope.task.classes) < 2:
     screen.next_step("A model needs at least two classes.", "Add a class", "data", {"tab": "classes"})
     st.stop()
 screen.lead(retraining.state_of(scope) if scope.run else "There is no run yet. The linear recipe trains in seconds.")
-job_status.jobs(lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name)
+job_status.jobs(
+    lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, controls=train_forms.CONTROLS
+)
 
 new, again = st.columns([3, 2], gap="large")
 with new:
     st.subheader("A new run", anchor=False)
     train_forms.new_run(scope)
-if retraining.can_retrain(scope.run):
+if scope.run and has_model(scope.storage, scope.run):
     with again:
         st.subheader("This run again", anchor=False)
         train_forms.retrain_form(scope)

@@ -1,22 +1,43 @@
 """Making runs, and using their models."""
 
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from hateviz.api.arguments import Json, Location, Source, path_or_table
+from hateviz.api.arguments import Location, Source, path_or_table
 from hateviz.api.base import WorkspaceBase
+from hateviz.api.classifier import Classifier
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.formats.datasets.columns import ColumnChoice
+from hateviz.formats.predictions.table import is_values, table_of_values
 from hateviz.formats.tables.table import ReadOptions
 from hateviz.places import given_path
-from hateviz.workspace.runs import external_models, registry
-
-if TYPE_CHECKING:
-    from hateviz.api.classifier import Classifier
+from hateviz.results.runs import (
+    DeletedRun,
+    ExportedRun,
+    NewRun,
+    PredictedFile,
+    RecipeSetting,
+    RecipeSummary,
+    TrainedRun,
+)
+from hateviz.workspace.runs import (
+    exporting,
+    external_models,
+    imported_predictions,
+    plans,
+    registry,
+    retraining,
+    training,
+)
 
 
 class RunMethods(WorkspaceBase):
+    @staticmethod
+    def recipes(recipe: str | None = None) -> list[RecipeSummary] | list[RecipeSetting]:
+        """List the recipes that `train` knows, or one recipe's settings with their defaults."""
+        return plans.recipe_settings(recipe) if recipe else plans.recipe_summaries()
+
     def train(
         self,
         dataset: str,
@@ -30,13 +51,17 @@ class RunMethods(WorkspaceBase):
         adapt: str | None = None,
         use_imported: bool = False,
         vectors: str = DEFAULT_VECTORS,
-    ) -> Json:
-        """Train a recipe on every task, or on `task` and its parents.
+    ) -> TrainedRun:
+        """Train a recipe on the train split, and keep it as the run `name`.
 
-        `vectors` is the sentence encoder for adapting.
+        Args:
+            model: The recipe. `recipes` lists them, and their `settings`.
+            cv: Also cross-validate in this many folds, building everything afresh in each.
+            task: Learn only this task and its parents, and not every task.
+            adapt: Then adapt to this split's texts, and to the labels given there since import.
+            use_imported: Let adapting use that split's imported labels too.
+            vectors: The sentence encoder that adapting uses.
         """
-        from hateviz.workspace.runs import plans, training
-
         request = plans.TrainRequest(
             dataset, model, name, seed, settings or {}, cv, task, None, adapt, use_imported, vectors
         )
@@ -50,34 +75,32 @@ class RunMethods(WorkspaceBase):
         adapt: str | None = None,
         use_imported: bool = False,
         vectors: str = DEFAULT_VECTORS,
-    ) -> Json:
-        """The same recipe on today's labels."""
-        from hateviz.workspace.runs import plans, training
-
-        return training.train(
-            self._storage,
-            plans.repeat_of(self._storage, self._storage.run(run), name, adapt, use_imported, vectors),
-            self._progress,
-        )
+    ) -> TrainedRun:
+        """Train a run's recipe again on today's labels, or adapt its model. The arguments are those of `train`."""
+        request = retraining.retrain_request(self._storage, self._storage.run(run), name, adapt, use_imported, vectors)
+        return training.train(self._storage, request, self._progress)
 
     def import_predictions(
         self,
         dataset: str,
-        source: Source,
+        source: "Source | Iterable[object]",
         *,
         name: str,
         split: str | None = None,
         task: str | None = None,
         mapping: Mapping[str, str] | None = None,
-    ) -> Json:
-        """Make a run of any system's labels or probabilities, for one split or else for every row.
+    ) -> NewRun:
+        """Make a run of any system's predictions. Under the name of earlier predictions, add to those.
 
-        `mapping` takes its class names to the dataset's.
+        Args:
+            source: A file, a data frame or a list of dicts. Or a list or array in row order, which holds
+                classes or has a column of probabilities for each class, in the task's order.
+            split: The split that they are for, if not the whole dataset.
+            mapping: The dataset's class for each class of another name.
         """
         scope = self._scope(dataset, None, task, split)
-        run = external_models.import_predictions(
-            scope, path_or_table(source), name, mapping or {}, split is None, self._progress
-        )
+        table = table_of_values(source, scope.task) if is_values(source) else path_or_table(source)  # type: ignore[arg-type]
+        run = imported_predictions.import_predictions(scope, table, name, mapping or {}, split is None, self._progress)
         return {"run": run.name}
 
     def add_checkpoint(
@@ -89,13 +112,37 @@ class RunMethods(WorkspaceBase):
         task: str | None = None,
         model_task: str | None = None,
         mapping: Mapping[str, str] | None = None,
-    ) -> Json:
-        """Make a run of a hateviz checkpoint, or of a Hugging Face classifier's folder or name."""
-        return {
-            "run": external_models.add_checkpoint(
-                self._storage, os.fspath(source), dataset, name, mapping or {}, task, model_task, self._progress
-            ).name
-        }
+    ) -> NewRun:
+        """Make a run of a hateviz checkpoint, or of a Hugging Face classifier's folder or name.
+
+        Args:
+            model_task: Which of the model's tasks answers `task`.
+            mapping: The dataset's class for each of the model's classes that has another name.
+        """
+        run = external_models.add_checkpoint(
+            self._storage, os.fspath(source), dataset, name, mapping or {}, task, model_task, self._progress
+        )
+        return {"run": run.name}
+
+    def add_model(
+        self,
+        *,
+        dataset: str,
+        name: str,
+        predict: object,
+        task: str | None = None,
+        mapping: Mapping[str, str] | None = None,
+    ) -> NewRun:
+        """Make a run of a model in memory. Its predictions are stored; the model lasts until the workspace closes.
+
+        Args:
+            predict: A function of a list of texts, or an object with `predict_proba` or `predict`. It returns an
+                array with a column for each class in the task's order, a list of `{class: probability}`, or a
+                list of classes. For several tasks, it returns a dict of those by task.
+            mapping: The dataset's class for each of the model's classes that has another name.
+        """
+        run = external_models.add_model(self._storage, predict, dataset, name, mapping or {}, task, self._progress)
+        return {"run": run.name}
 
     def apply(
         self,
@@ -106,28 +153,25 @@ class RunMethods(WorkspaceBase):
         task: str | None = None,
         model_task: str | None = None,
         mapping: Mapping[str, str] | None = None,
-    ) -> Json:
-        """Make a run of this one's model on another dataset."""
-        return {
-            "run": external_models.apply_run(
-                self._scope(None, run, model_task), dataset, name, mapping or {}, task, self._progress
-            ).name
-        }
+    ) -> NewRun:
+        """Make a run of this one's model on another dataset. The arguments are those of `add_checkpoint`."""
+        applied = external_models.apply_run(
+            self._storage, run, dataset, name, mapping or {}, task, model_task, self._progress
+        )
+        return {"run": applied.name}
 
-    def export_run(self, run: str, path: Location) -> Json:
+    def export_run(self, run: str, path: Location) -> ExportedRun:
         """Write a checkpoint, with a model card, that `load_model` and `add_checkpoint` open."""
-        external_models.export_run(self._scope(None, run), given_path(path))
+        exporting.export_run(self._scope(None, run), given_path(path))
         return {"run": run, "path": os.fspath(path)}
 
-    def delete_run(self, run: str) -> Json:
+    def delete_run(self, run: str) -> DeletedRun:
         """Delete a run and its checkpoint."""
         registry.delete_run(self._storage, run)
         return {"deleted": run}
 
-    def model(self, run: str) -> "Classifier":
+    def model(self, run: str) -> Classifier:
         """The run's model, to predict texts in memory."""
-        from hateviz.api.classifier import Classifier
-
         return Classifier(self._scope(None, run).predictor)
 
     def predict(
@@ -143,18 +187,12 @@ class RunMethods(WorkspaceBase):
         quoting: bool | None = None,
         header: bool = True,
         sheet: str | None = None,
-    ) -> Json:
-        """Write the id, the label and each class's probability for every text in a file of any length."""
-        reading = ReadOptions(encoding, delimiter, quoting, header, sheet)
-        columns = ColumnChoice(text, None, id)
-        return {
-            "rows": external_models.predict_file(
-                self._storage,
-                self._storage.run(run),
-                given_path(source),
-                given_path(path),
-                reading,
-                columns,
-                self._progress,
-            )
-        }
+    ) -> PredictedFile:
+        """Write to `path` the id, the label and each class's probability for every text in a file of any length.
+
+        `source` is read as by `import_data`, with the same arguments.
+        """
+        reading, columns = ReadOptions(encoding, delimiter, quoting, header, sheet), ColumnChoice(text, None, id)
+        return exporting.predict_file(
+            self._storage, run, given_path(source), given_path(path), reading, columns, self._progress
+        )

@@ -1,7 +1,7 @@
 """Commands that make, use and remove runs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -15,6 +15,7 @@ Adapt = Annotated[
     str | None, Option(metavar="SPLIT", help="Adapt to this split's texts, and the labels given there since import.")
 ]
 UseImported = Annotated[bool, Option("--use-imported", help="Let adapting use that split's imported labels too.")]
+InputFile = Annotated[Path, Argument(metavar="FILE")]
 OnDataset = Annotated[str, Option("--dataset", help="The dataset to run it on.")]
 ModelTask = Annotated[str | None, Option(help="Which of the model's own tasks to use.")]
 
@@ -68,22 +69,16 @@ def retrain(
 @app.command()
 def recipes(recipe: Annotated[str | None, Argument()] = None, json: common.AsJson = False) -> None:
     """List the recipes, or one recipe's settings."""
-    from hateviz.models.recipes.registry import RECIPES, find_recipe
+    from hateviz.api.runs import RunMethods  # slow to import
 
-    found: list[dict[str, Any]] = [{"recipe": name, "summary": entry.summary} for name, entry in RECIPES.items()]
-    if recipe:
-        fields = find_recipe(recipe).model_class.settings_class.model_fields
-        found = [
-            {"setting": name, "default": field.default, "meaning": field.description} for name, field in fields.items()
-        ]
-    output.finish(found, json, output.show)
+    output.finish(RunMethods.recipes(recipe), json, output.show)
 
 
 @command()
 def import_predictions(
     workspace: "Workspace",
     dataset: common.DatasetName,
-    file: Path,
+    source: InputFile,
     name: common.NewName,
     split: Annotated[str | None, Option(help="The split that the file is for. Else it has every row.")] = None,
     task: common.TaskName = None,
@@ -91,7 +86,7 @@ def import_predictions(
 ) -> object:
     """Make a run of any system's predictions."""
     return workspace.import_predictions(
-        dataset, file, split=split, name=name, task=task, mapping=pairs(mapping, "--map")
+        dataset, source, split=split, name=name, task=task, mapping=pairs(mapping, "--map")
     )
 
 
@@ -130,17 +125,17 @@ def apply(
 
 
 @command()
-def export_run(workspace: "Workspace", run: common.RunName, target: common.Target) -> object:
+def export_run(workspace: "Workspace", run: common.RunName, path: common.Target) -> object:
     """Write a run's checkpoint, with a model card."""
-    return workspace.export_run(run, target)
+    return workspace.export_run(run, path)
 
 
 @command()
 def predict(
     workspace: "Workspace",
     run: common.RunName,
-    file: Path,
-    target: common.Target,
+    source: InputFile,
+    path: common.Target,
     text: common.TextColumn = None,
     id: common.IdColumn = None,
     encoding: common.Encoding = None,
@@ -152,8 +147,8 @@ def predict(
     """Predict every text in a file."""
     return workspace.predict(
         run,
-        file,
-        target,
+        source,
+        path,
         text=text,
         id=id,
         encoding=encoding,

@@ -18,6 +18,9 @@ from hateviz.store.datasets import Dataset
 UNADAPTED = "unadapted."
 """The kind of predictions that an adapted run made before it was adapted."""
 
+PREDICTIONS = "predictions"
+"""Stands in the place of a recipe for imported predictions."""
+
 _run = tables.runs.c
 
 
@@ -30,7 +33,7 @@ class Provenance:
     seed: int = 0
     label_version: int = 0
     checkpoint: str | None = None
-    """Its folder under `checkpoints/`. Imported predictions have none."""
+    """Its folder under `checkpoints/`. To ask whether a run has a model, use `run_models.has_model`."""
     trained_here: bool = False
     has_probabilities: bool = True
     parent: str | None = None
@@ -53,6 +56,11 @@ class Run:
     revision: int
     provenance: Provenance
     stored_class_maps: dict[str, Any]
+
+    @property
+    def scored_as_given(self) -> bool:
+        """Imported predictions are never made consistent with their parent task's."""
+        return self.provenance.recipe == PREDICTIONS
 
     def class_maps(self, dataset: Dataset) -> ClassMaps:
         return {
@@ -77,20 +85,24 @@ def every(tx: Transaction, dataset: str | None = None) -> list[Run]:
     return _select(tx, sa.true() if dataset is None else tables.datasets.c.name == dataset)
 
 
+def named(tx: Transaction, name: str) -> Run | None:
+    return next(iter(_select(tx, _run.name == name)), None)
+
+
 def find(tx: Transaction, name: str) -> Run:
-    if found := _select(tx, _run.name == name):
-        return found[0]
+    if run := named(tx, name):
+        return run
     raise unknown("run", name, tx.scalars(sa.select(_run.name)))
 
 
 def _select(tx: Transaction, where: sa.ColumnElement[bool]) -> list[Run]:
     columns = _run.id, _run.name, tables.datasets.c.name, _run.created, _run.revision, _run.definition, _run.routes
-    found = tx.execute(sa.select(*columns).join_from(tables.runs, tables.datasets).where(where).order_by(_run.id))
-    return [Run(row[0], row[1], row[2], row[3], row[4], Provenance(**row[5]), row[6]) for row in found]
+    records = tx.execute(sa.select(*columns).join_from(tables.runs, tables.datasets).where(where).order_by(_run.id))
+    return [Run(row[0], row[1], row[2], row[3], row[4], Provenance(**row[5]), row[6]) for row in records]
 
 
 def check_free(tx: Transaction, name: str) -> None:
-    if _select(tx, _run.name == name):
+    if named(tx, name):
         raise HatevizError(f"There is already a run {quoted(name)}. Choose another name, or delete that run.")
 
 

@@ -1,23 +1,20 @@
-"""A run's model, and its predictions: stored ones, or made when rows are new to it."""
+"""A run's predictions: stored ones, or made when rows are new to it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hateviz.models.checkpoint import Seen, fingerprints, load_checkpoint, load_seen
+from hateviz.models.checkpoint import Seen, fingerprints
 from hateviz.models.predictor import Predictor
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Ints, Role
 from hateviz.store import runs
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Run
+from hateviz.workspace.run_models import has_model, model_of
+from hateviz.workspace.run_models import predictor_of as predictor_of
 from hateviz.workspace.storage import Storage
 
 _BATCH = 2000
-
-
-def predictor_of(storage: Storage, data: Dataset, run: Run) -> Predictor:
-    model = storage.cached("model", run.id, lambda: load_checkpoint(storage.checkpoint(run)), most=3)
-    return Predictor(model, data.tasks, run.class_maps(data))
 
 
 def blank_predictions(data: Dataset, tasks: list[str], size: int | None = None) -> Predictions:
@@ -36,7 +33,7 @@ def fill(
             into.probabilities[name][batch] = values
 
 
-def roles_by_hash(storage: Storage, data: Dataset, seen: Seen | None, positions: Ints) -> NDArray[np.uint8]:
+def _roles_by_hash(storage: Storage, data: Dataset, seen: Seen | None, positions: Ints) -> NDArray[np.uint8]:
     """Which of these rows a checkpoint has seen, by the hashes that it carries.
 
     A few training texts in another split are a leak, which Shift reports. They count as seen only
@@ -49,13 +46,21 @@ def roles_by_hash(storage: Storage, data: Dataset, seen: Seen | None, positions:
     fitted = np.isin(hashes, seen["fitted"])
     tuned = np.isin(hashes, seen["tuned"])
     for split in np.unique(data.split_of[positions]):
-        inside = data.split_of[positions] == split
-        if (fitted | tuned)[inside].mean() > 0.5:
-            uses = [(Role.FITTED, inside & fitted), (Role.TUNED, inside & tuned)]
+        in_split = data.split_of[positions] == split
+        if (fitted | tuned)[in_split].mean() > 0.5:
+            uses = [(Role.FITTED, in_split & fitted), (Role.TUNED, in_split & tuned)]
             for role, flags in sorted(uses, key=lambda use: use[1].sum()):
                 roles[flags] = role
     roles[np.isin(hashes, seen["adapted"])] = Role.FITTED
     return roles
+
+
+def predict_missing(
+    storage: Storage, data: Dataset, predictor: Predictor, seen: Seen | None, into: Predictions, progress: Progress
+) -> None:
+    missing = np.flatnonzero(into.roles == Role.MISSING)
+    fill(storage, data, predictor, into, missing, progress)
+    into.roles[missing] = _roles_by_hash(storage, data, seen, missing)
 
 
 def stored_predictions(storage: Storage, data: Dataset, run: Run) -> Predictions:
@@ -68,13 +73,11 @@ def stored_predictions(storage: Storage, data: Dataset, run: Run) -> Predictions
 
 def predict_new_rows(storage: Storage, data: Dataset, run: Run, progress: Progress = SILENT) -> Run:
     """Predict the rows that were imported after the run was made."""
-    known = stored_predictions(storage, data, run)
-    if run.provenance.checkpoint is None or known.roles.all():
+    stored = stored_predictions(storage, data, run)
+    if stored.roles.all() or not has_model(storage, run):
         return run
-    missing = np.flatnonzero(known.roles == Role.MISSING)
-    whole = known.copy()
-    fill(storage, data, predictor_of(storage, data, run), whole, missing, progress)
-    whole.roles[missing] = roles_by_hash(storage, data, load_seen(storage.checkpoint(run)), missing)
-    with storage.editing(data.name) as (tx, _):
-        runs.put_predictions(tx, data, runs.find(tx, run.name), whole)
+    predictions = stored.copy()
+    predict_missing(storage, data, predictor_of(storage, data, run), model_of(storage, run).seen, predictions, progress)
+    with storage.editing(data) as (tx, _):
+        runs.put_predictions(tx, data, runs.find(tx, run.name), predictions)
         return runs.find(tx, run.name)

@@ -1,19 +1,35 @@
 """Asking what one task's classes mean in another."""
 
+from collections.abc import Mapping
+
+import streamlit as st
+
+from hateviz.errors import listed
 from hateviz.schema import Task
-from hateviz.ui.components import markup
+from hateviz.ui.components import markup, screen
 from hateviz.ui.state import address
+from hateviz.workspace.runs.class_matching import propose_mapping
 
 
-def ask(theirs: Task, ours: Task) -> dict[str, str]:
-    """At first a class means the one of its name, or else the one in its place."""
-    return {
+def choose(theirs: Task, ours: Task, proposed: Mapping[str, str] | None = None) -> dict[str, str] | None:
+    """None until every class has an answer. Only what names settle, or what is `proposed`, is preselected."""
+    settled = propose_mapping(theirs, ours) | dict(proposed or {})
+    mapping = {
         name: address.select(
             markup.plain(f"Its {name} means"),
             f"means-{name}",
-            ours.classes,
-            name if name in ours.classes else ours.classes[min(index, len(ours.classes) - 1)],
+            ours.classes if name in settled else ["", *ours.classes],
+            settled.get(name),
+            format_func=lambda option: option or "Choose a class",
             width=200,
         )
-        for index, name in enumerate(theirs.classes)
+        for name in theirs.classes
     }
+    if unanswered := [name for name, meaning in mapping.items() if not meaning]:
+        screen.note(f"The names do not say what {listed(unanswered)} stands for. Choose a class for each.")
+        return None
+    return mapping
+
+
+def ask(theirs: Task, ours: Task) -> dict[str, str]:
+    return choose(theirs, ours) or st.stop()

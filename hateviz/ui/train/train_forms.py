@@ -1,6 +1,7 @@
 """The Train page's forms."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
@@ -8,15 +9,16 @@ from pydantic.fields import FieldInfo
 
 from hateviz.errors import counted
 from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
-from hateviz.models.recipes.registry import FINE_TUNED, RECIPES
+from hateviz.models.recipes.registry import RECIPES
 from hateviz.ui.components import job_status, markup, screen
 from hateviz.ui.state import access, address, session
 from hateviz.workspace.datasets import splitting
 from hateviz.workspace.records import Run
-from hateviz.workspace.runs import evaluation, plans, retraining, training
+from hateviz.workspace.runs import plans, retraining, staleness, training
 from hateviz.workspace.runs.registry import next_run_name
 from hateviz.workspace.scope import Scope
 
+CONTROLS = {"name": "Name", "cv": "Folds", "adapt": "Adapt to"}
 _NAMED_FILES = ("", DEFAULT_VECTORS, "emoji2vec", "lexicon")
 
 
@@ -54,12 +56,15 @@ def _settings_form(recipe: str) -> dict[str, Any]:
     }
 
 
-def _launch(scope: Scope, request: plans.TrainRequest, then: tuple[str, address.Changes] | None) -> None:
-    with screen.refusals():
-        for warning in training.check(scope.storage, request):
-            if not then:
-                session.tell(warning, "warn")
-        job_status.start("train", f"Training {request.name}", asdict(request), then)
+def _start_training(scope: Scope, request: plans.TrainRequest) -> None:
+    if session.is_shared():
+        fields = RECIPES[request.recipe].model_class.settings_class.model_fields
+        for name, value in request.settings.items():
+            if fields[name].json_schema_extra == {"path": True} and value not in _NAMED_FILES:
+                access.check_not_a_path(value)
+    for warning in training.check(scope.storage, request):
+        session.tell(warning, "warn")
+    job_status.start("train", f"Training {request.name}", asdict(request))
 
 
 def new_run(scope: Scope) -> None:
@@ -82,32 +87,22 @@ def new_run(scope: Scope) -> None:
     if st.toggle("Change the settings"):
         with st.spinner("Loading the recipe"):
             settings = _settings_form(recipe)
-    if above.button("Train", type="primary", key="train"):
-        with above, screen.refusals():
-            fields = RECIPES[recipe].model_class.settings_class.model_fields
-            for key, value in settings.items():
-                if (
-                    session.is_shared()
-                    and fields[key].json_schema_extra == {"path": True}
-                    and value not in _NAMED_FILES
-                ):
-                    access.check_not_a_path(value)
-            _launch(scope, plans.TrainRequest(scope.data.name, recipe, name, seed, settings, folds), None)
+    request = plans.TrainRequest(scope.data.name, recipe, name, seed, settings, folds)
+    with above:
+        screen.action("Train", partial(_start_training, scope, request), controls=CONTROLS, type="primary", key="train")
 
 
 def retrain(scope: Scope, name: str, adapt: str | None, encoder: str = DEFAULT_VECTORS) -> None:
     """In the background, and then to Compare."""
     run = scope.require_run()
-    with screen.refusals():
-        request = plans.repeat_of(scope.storage, run, name, adapt, False, encoder)
-        training.check(scope.storage, request)
-        scored_on = retraining.split_to_compare_on(scope, request.adapt)
-        job_status.start(
-            "train",
-            f"Training {name}",
-            asdict(request),
-            ("compare", {"run": name, "against": run.name, "split": scored_on}),
-        )
+    request = retraining.retrain_request(scope.storage, run, name, adapt, encoder=encoder)
+    training.check(scope.storage, request)
+    comparison = {
+        "run": name.strip(),
+        "against": run.name,
+        "split": retraining.split_to_compare_on(scope, request.adapt),
+    }
+    job_status.start("train", f"Training {name}", asdict(request), ("compare", comparison))
 
 
 def retrain_form(scope: Scope) -> None:
@@ -117,33 +112,33 @@ def retrain_form(scope: Scope) -> None:
     name = st.text_input(
         "Name", next_run_name(scope.storage, run.name), key=f"retrain-{run.name}-{len(scope.storage.runs())}"
     )
-    options = [*([""] if not run.provenance.adapted_to and run.provenance.recipe != FINE_TUNED else []), *splits]
+    options = [*([""] if not run.provenance.adapted_to and retraining.has_recipe(run) else []), *splits]
     adapt = address.select(
         "Adapt to",
         "adapt",
         options or [""],
         usual,
         format_func=lambda split: split or "No other split",
-        help="Learn from that split's texts, and from the labels given there since import.",
+        help="Learn from that split's texts, and from the labels labelled there since import.",
     )
     encoder = DEFAULT_VECTORS
     if adapt:
-        given = int((evaluation.adaptation_labels(scope.data, adapt, scope.task.name) >= 0).sum())
+        labelled = int((staleness.adaptation_labels(scope.data, adapt, scope.task.name) >= 0).sum())
         aside = (
             " Half of it is first set aside to score on."
             if (splitting.needs_held_out(scope.data, adapt, scope.task.name))
             else ""
         )
-        screen.note(f"{counted(given, 'row')} of {adapt} have been labelled since import.{aside}")
+        screen.note(f"{counted(labelled, 'row')} of {adapt} have been labelled since import.{aside}")
         encoder = (
             SMALL_ENCODER
             if st.toggle("Use MiniLM vectors", help="Often better. They are downloaded once, and are slower.")
             else encoder
         )
-    elif evaluation.labels_changed(scope.storage, scope.data, run) == 0:
+    elif staleness.labels_changed(scope.storage, scope.data, run) == 0:
         screen.notice("No training label has changed, so retraining would repeat this run.", "warn")
-    if st.button("Retrain on today's labels", key="retrain"):
-        retrain(scope, name, adapt or None, encoder)
+    start = partial(retrain, scope, name, adapt or None, encoder)
+    screen.action("Retrain on today's labels", start, controls=CONTROLS, on=adapt, key="retrain")
 
 
 def about_run(run: Run) -> None:

@@ -74,15 +74,15 @@ def _is_dead(job: Job) -> bool:
 def recent(storage: Storage, most: int = 20) -> list[Job]:
     """Newest first. One whose process has gone is marked as failed."""
     with storage.db.read() as tx:
-        found = jobs.newest(tx, most)
-    if dead := [job for job in found if _is_dead(job)]:
+        newest = jobs.newest(tx, most)
+    if dead := [job for job in newest if _is_dead(job)]:
         with storage.db.write() as tx:
             for job in dead:
                 jobs.update_running(
                     tx, job.id, state=FAILED, message="Its process ended early: it was killed, or ran out of memory."
                 )
             return jobs.newest(tx, most)
-    return found
+    return newest
 
 
 def cancel(storage: Storage, job: Job) -> None:

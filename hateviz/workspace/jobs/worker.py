@@ -3,7 +3,7 @@
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -11,11 +11,14 @@ from typing import Any
 import psutil
 
 from hateviz.errors import HatevizError, first_line
+from hateviz.naming import named_by
 from hateviz.places import given_path
 from hateviz.progress import Progress, Update
+from hateviz.results.runs import NewRun, TrainedRun
 from hateviz.store import jobs
 from hateviz.workspace import fetching
 from hateviz.workspace.diagnostics import explanations
+from hateviz.workspace.jobs.messages import DeferredNaming, filled_in
 from hateviz.workspace.runs import external_models, training
 from hateviz.workspace.runs.plans import TrainRequest
 from hateviz.workspace.scope import open_scope
@@ -30,19 +33,27 @@ def _survey(storage: Storage, arguments: Arguments, progress: Progress) -> Argum
     return {"best": explanations.survey_split(open_scope(storage, **arguments), progress, afresh=True).best}
 
 
-def _apply(storage: Storage, arguments: Arguments, progress: Progress) -> Arguments:
-    scope = open_scope(storage, run=arguments.pop("run"), task=arguments.pop("own_task"))
-    return {"run": external_models.apply_run(scope, **arguments, progress=progress).name}
+def _train(storage: Storage, arguments: Arguments, progress: Progress) -> TrainedRun:
+    return training.train(storage, TrainRequest(**arguments), progress)
 
 
-_KINDS: dict[str, Callable[[Storage, Arguments, Progress], Arguments]] = {
-    "train": lambda storage, arguments, progress: training.train(storage, TrainRequest(**arguments), progress),
-    "fetch": lambda storage, given, progress: fetching.fetch(
-        storage, given["name"], given["source"] and given_path(given["source"]), progress
-    ),
-    "checkpoint": lambda storage, arguments, progress: {
-        "run": external_models.add_checkpoint(storage, **arguments, progress=progress).name
-    },
+def _fetch(storage: Storage, arguments: Arguments, progress: Progress) -> Mapping[str, object]:
+    return fetching.fetch(storage, arguments["name"], arguments["source"] and given_path(arguments["source"]), progress)
+
+
+def _add_checkpoint(storage: Storage, arguments: Arguments, progress: Progress) -> NewRun:
+    return {"run": external_models.add_checkpoint(storage, **arguments, progress=progress).name}
+
+
+def _apply(storage: Storage, arguments: Arguments, progress: Progress) -> NewRun:
+    model_task = arguments.pop("own_task")  # its name in the jobs that workspaces have stored
+    return {"run": external_models.apply_run(storage, **arguments, model_task=model_task, progress=progress).name}
+
+
+_OPERATIONS: dict[str, Callable[[Storage, Arguments, Progress], Mapping[str, object]]] = {
+    "train": _train,
+    "fetch": _fetch,
+    "checkpoint": _add_checkpoint,
     "apply": _apply,
     "survey": _survey,
 }
@@ -71,14 +82,11 @@ def work(storage: Storage, number: int) -> None:
     assert job
     print(job.title, flush=True)
     try:
-        save(
-            state=jobs.DONE,
-            result=_KINDS[job.kind](storage, job.arguments, Progress(report)),
-            fraction=1.0,
-            message="Done",
-        )
+        with named_by(DeferredNaming()):
+            result = _OPERATIONS[job.kind](storage, job.arguments, Progress(report))
+        save(state=jobs.DONE, result=result, fraction=1.0, message="Done")
     except HatevizError as error:
-        print(error)
+        print(filled_in(str(error)))
         save(state=jobs.FAILED, message=str(error))
     except Exception as error:  # noqa: BLE001 - whatever happened, the page must be able to say so
         traceback.print_exc()

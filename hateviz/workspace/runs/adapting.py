@@ -6,19 +6,19 @@ import numpy as np
 
 from hateviz.analysis.probes import at_most
 from hateviz.analysis.shift.shares import mixture_shares
-from hateviz.errors import HatevizError, quoted
+from hateviz.errors import quoted
 from hateviz.models.adapt import adaptation
-from hateviz.models.base import softmax
 from hateviz.models.checkpoint import fingerprints, seen_texts
+from hateviz.models.protocol import softmax
+from hateviz.models.wrappers import Adapted, unwrap
 from hateviz.progress import Progress
 from hateviz.schema import TRAIN, Floats, Ints, Role, Scores
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions
 from hateviz.workspace.datasets.similar import vectors_of
-from hateviz.workspace.predictions import fill, roles_by_hash
-from hateviz.workspace.runs.evaluation import adaptation_labels
-from hateviz.workspace.runs.plans import TrainRequest
-from hateviz.workspace.runs.trained_model import TrainedModel
+from hateviz.workspace.predictions import predict_missing
+from hateviz.workspace.runs.plans import TrainedModel, TrainRequest
+from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.storage import Storage
 
 _BATCH = 1000
@@ -41,92 +41,77 @@ def as_logits(probabilities: Floats) -> Floats:
 
 
 def expected_shares(
-    data: Dataset, task: str, predictions: Predictions, rows: tuple[Ints, Ints], ground: adaptation.Adaptation
+    data: Dataset, task: str, predictions: Predictions, rows: tuple[Ints, Ints], adapter: adaptation.Adaptation
 ) -> Floats:
     """Estimated, where the target is the source's classes in another mix; otherwise taken to be train's."""
     source, target = rows
     labels = data.current[task]
     probabilities = predictions.probabilities[task]
-    known = (labels >= 0) & ~data.excluded & (data.in_split(TRAIN) if TRAIN in data.splits else False)
-    if not known.any():
-        own: Floats = probabilities[target].mean(axis=0)
-        return own
-    shares: Floats = np.bincount(labels[known], minlength=probabilities.shape[1]) / known.sum()
-    not_fitted = (known & (predictions.roles == Role.OUT_OF_FOLD)) | ((labels >= 0) & (predictions.roles == Role.TUNED))
+    in_train = (labels >= 0) & ~data.excluded & (data.in_split(TRAIN) if TRAIN in data.splits else False)
+    if not in_train.any():
+        predicted_shares: Floats = probabilities[target].mean(axis=0)
+        return predicted_shares
+    shares: Floats = np.bincount(labels[in_train], minlength=probabilities.shape[1]) / in_train.sum()
+    not_fitted = (in_train & (predictions.roles == Role.OUT_OF_FOLD)) | (
+        (labels >= 0) & (predictions.roles == Role.TUNED)
+    )
     not_fitted[target] = False
     if not_fitted.sum() >= 100 and not data.stored(task).task.parent:
-        # Only the classes said: the models of the folds are less sure than the final one.
-        said = [np.eye(len(shares))[probabilities[rows].argmax(axis=1)] for rows in (not_fitted, target)]
-        estimate, fits = mixture_shares(labels[not_fitted], *said)
-        return estimate if fits and ground.is_mix_of_source(labels[source], estimate) else shares
+        # Only the predicted classes: the models of the folds are less sure than the final one.
+        predicted = [np.eye(len(shares))[probabilities[rows].argmax(axis=1)] for rows in (not_fitted, target)]
+        estimate, fits = mixture_shares(labels[not_fitted], *predicted)
+        return estimate if fits and adapter.is_mix_of_source(labels[source], estimate) else shares
     return shares
 
 
 def adapt(
     storage: Storage, trained: TrainedModel, split: str, request: TrainRequest, progress: Progress
 ) -> TrainedModel:
-    data = trained.data
-    model = trained.predictor.model
-    class_maps = trained.predictor.class_maps
-    before = trained.predictions
-    if any(
-        sorted(class_map.targets) != list(range(len(data.stored(task).task.classes)))
-        for task, class_map in class_maps.items()
-    ):
-        raise HatevizError(
-            f"Adapting needs the model's classes to match those of {quoted(data.name)} one to one. "
-            f"Train a run here instead."
-        )
-    if len(missing := np.flatnonzero(before.roles == Role.MISSING)):
-        fill(storage, data, trained.predictor, before, missing, progress.between(0, 0.1))
-        before.roles[missing] = roles_by_hash(storage, data, trained.seen, missing)
+    data, class_maps, before = trained.data, trained.predictor.class_maps, trained.predictions
+    base, _, offsets = unwrap(trained.predictor.model)
+    predict_missing(storage, data, trained.predictor, trained.seen, before, progress.between(0, 0.1))
     labels = {task: adaptation_labels(data, split, task, request.use_imported) for task in class_maps}
     labelled = np.flatnonzero(np.logical_or.reduce([values >= 0 for values in labels.values()]))
     source, target = rows_for_adapting(data, split, labelled, request.seed)
 
-    def own_logits(rows: Ints) -> Scores:
-        """In the model's own order of classes, and without the threshold that adapting replaces."""
+    def base_logits(rows: Ints) -> Scores:
+        """In the model's order of classes, and without the threshold that adapting replaces."""
         return {
-            r.source: as_logits(before.probabilities[task][rows][:, list(r.targets)]) - offsets[r.source]
-            for task, r in class_maps.items()
+            m.source: as_logits(before.probabilities[task][rows][:, list(m.targets)]) - offsets.get(m.source, 0)
+            for task, m in class_maps.items()
         }
 
+    def put(into: Predictions, rows: Ints, logits: Scores) -> None:
+        for task, m in class_maps.items():
+            into.probabilities[task][rows] = softmax(logits[m.source])[:, np.argsort(m.targets)]
+
     progress(0.1, "Comparing the splits")
-    offsets, both = model.offsets, np.r_[source, target]
-    ground = adaptation.Adaptation(storage.texts(data, both), own_logits(both), len(source), request.encoder)
+    both = np.r_[source, target]
+    adapter = adaptation.Adaptation(storage.texts(data, both), base_logits(both), len(source), request.encoder)
     progress(0.4, "Learning from the new labels")
     in_model_order = {
-        r.source: np.r_[np.argsort(r.targets), -1, -1][labels[task][target]] for task, r in class_maps.items()
+        m.source: np.r_[np.argsort(m.targets), -1, -1][labels[task][target]] for task, m in class_maps.items()
     }
     shares = {
-        r.source: expected_shares(data, task, before, (source, target), ground)[list(r.targets)]
-        for task, r in class_maps.items()
+        m.source: expected_shares(data, task, before, (source, target), adapter)[list(m.targets)]
+        for task, m in class_maps.items()
     }
-    model.correction = ground.fit(in_model_order, shares)
-    model.offsets = {name: 0 * values for name, values in offsets.items()}
+    correction = adapter.fit(in_model_order, shares)
 
-    after = Predictions(
-        before.roles.copy(), {name: np.zeros_like(values) for name, values in before.probabilities.items()}
-    )
+    after = before.copy()
     for start in range(0, len(data), _BATCH):
         progress(0.6 + 0.4 * start / len(data), "Predicting")
         rows = np.arange(start, min(start + _BATCH, len(data)))
-        corrected = model.correction.apply(
-            storage.texts(data, rows), own_logits(rows), vectors_of(storage, data, request.encoder)(rows)
-        )
-        for task, class_map in class_maps.items():
-            after.probabilities[task][rows] = softmax(corrected[class_map.source])[:, np.argsort(class_map.targets)]
-    for task, class_map in class_maps.items():
-        before.probabilities[task][:] = softmax(own_logits(np.arange(len(data)))[class_map.source])[
-            :, np.argsort(class_map.targets)
-        ]
+        logits, vectors = base_logits(rows), vectors_of(storage, data, request.encoder)(rows)
+        put(after, rows, correction.apply(storage.texts(data, rows), logits, vectors))
+        put(before, rows, logits)
 
     keys = storage.copy_keys(data)
-    taught_or_copy = np.isin(keys, keys[labelled]) & (data.in_split(split) | (before.roles == Role.UNSEEN))
-    after.roles[taught_or_copy] = Role.FITTED
+    fitted = np.isin(keys, keys[labelled]) & (data.in_split(split) | (before.roles == Role.UNSEEN))
+    after.roles[fitted] = Role.FITTED
     seen = {
         **(trained.seen or seen_texts([], [])),
-        "adapted": fingerprints(storage.texts(data, np.flatnonzero(taught_or_copy))),
+        "adapted": fingerprints(storage.texts(data, np.flatnonzero(fitted))),
     }
     earlier = trained.provenance.labels_spent - trained.provenance.notes.get("adapted_with", 0)
     notes = trained.provenance.notes | {"adapted_with": len(labelled), "encoder": request.encoder}
@@ -146,4 +131,5 @@ def adapt(
         trained.warnings.append(
             f"Adapting learns from at most {adaptation.MOST_LABELS:,} labels. With this many, train on them instead."
         )
-    return replace(trained, provenance=provenance, predictions=after, seen=seen, unadapted=before)
+    predictor = replace(trained.predictor, model=Adapted(base, correction))
+    return replace(trained, predictor=predictor, provenance=provenance, predictions=after, seen=seen, unadapted=before)

@@ -1,5 +1,6 @@
 """What a training will do, checked before any long work starts."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,13 +11,17 @@ from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.formats.datasets.catalogue import CATALOGUE
 from hateviz.formats.datasets.columns import split_name
-from hateviz.models.base import Examples, Model
+from hateviz.models.checkpoint import Seen
 from hateviz.models.folds import HELD_OUT_SHARE, check_folds, stratified_parts
-from hateviz.models.recipes.registry import FINE_TUNED, find_recipe
+from hateviz.models.predictor import Predictor
+from hateviz.models.protocol import Examples, Trainable
+from hateviz.models.recipes.registry import RECIPES, find_recipe
 from hateviz.models.settings import Settings
-from hateviz.schema import DEV, TRAIN, Ints, Task, Tasks, find_task
+from hateviz.naming import operation, option
+from hateviz.results.runs import RecipeSetting, RecipeSummary
+from hateviz.schema import DEV, TRAIN, Ints, Labels, Task, Tasks, find_task
 from hateviz.store.datasets import Dataset
-from hateviz.store.runs import Run
+from hateviz.store.runs import Predictions, Provenance
 from hateviz.text.steps import looks_english
 from hateviz.workspace.runs.registry import free_run_name
 from hateviz.workspace.storage import Storage
@@ -44,7 +49,7 @@ class TrainRequest:
 class TrainPlan:
     data: Dataset
     tasks: Tasks
-    model_class: type[Model[Any]]
+    model_class: type[Trainable]
     settings: Settings
     train: Ints
     dev: Ints
@@ -58,35 +63,31 @@ class TrainPlan:
         )
 
 
-def repeat_of(
-    storage: Storage, run: Run, name: str, adapt: str | None, use_imported: bool, encoder: str = DEFAULT_VECTORS
-) -> TrainRequest:
-    """The same recipe again. A run that was adapted is adapted again."""
-    provenance = run.provenance
-    storage.checkpoint(run)
-    if provenance.recipe == FINE_TUNED and not (adapt or provenance.adapted_to):
-        raise HatevizError(
-            f"{quoted(run.name)} came ready-made, so it has no recipe to repeat. "
-            f"Give --adapt, or train the transformer recipe from it."
-        )
-    if adapt is None and provenance.adapted_to:
-        adapt = provenance.adapted_to
-        use_imported = provenance.used_imported
-        encoder = provenance.notes.get("encoder", DEFAULT_VECTORS)
-    task = list(run.class_maps(storage.dataset(run.dataset)))[-1] if provenance.notes.get("one_task") else None
-    return TrainRequest(
-        run.dataset,
-        provenance.recipe,
-        name,
-        provenance.seed,
-        provenance.settings,
-        provenance.folds,
-        task,
-        run.name,
-        adapt,
-        use_imported,
-        encoder,
-    )
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    """What came of a plan, and is not yet a run."""
+
+    data: Dataset
+    predictor: Predictor
+    provenance: Provenance
+    predictions: Predictions
+    train_labels: Labels
+    seen: Seen | None
+    warnings: list[str]
+    unadapted: Predictions | None = None
+    """The predictions before adapting, learnable so that adapting again need not run the model again."""
+
+
+def recipe_summaries() -> list[RecipeSummary]:
+    return [{"recipe": name, "summary": recipe.summary} for name, recipe in RECIPES.items()]
+
+
+def recipe_settings(recipe: str) -> list[RecipeSetting]:
+    fields = find_recipe(recipe).model_class.settings_class.model_fields
+    return [
+        {"setting": name, "default": json.loads(json.dumps(info.default)), "meaning": info.description}
+        for name, info in fields.items()
+    ]
 
 
 def check_request(storage: Storage, request: TrainRequest) -> Dataset:
@@ -95,7 +96,9 @@ def check_request(storage: Storage, request: TrainRequest) -> Dataset:
     if not 0 <= request.seed < 2**31:
         raise HatevizError(f"The seed cannot be {request.seed}. Give a whole number from 0 to 2 billion.")
     if request.use_imported and not request.adapt:
-        raise HatevizError("--use-imported says which labels adapting may use. Give --adapt too.")
+        raise HatevizError(
+            f"{option('use_imported', True)} says which labels adapting may use. Give {option('adapt')} too."
+        )
     if request.adapt and (split_name(request.adapt) == TRAIN or not len(data.rows(split_name(request.adapt)))):
         raise HatevizError(
             f"There is nothing new to adapt to in {quoted(request.adapt)}. Name the split that differs from train."
@@ -109,30 +112,30 @@ def _with_fetched_files(storage: Storage, settings: Mapping[str, Any]) -> dict[s
         if (entry := CATALOGUE.get(str(settings.get(key)))) and not entry.is_dataset:
             resolved[key] = str(path := storage.resources / next(iter(entry.sha256)))
             if not path.is_file():
-                raise HatevizError(f"{quoted(settings[key])} has not been fetched. Run: hateviz fetch {settings[key]}")
+                raise HatevizError(f"{quoted(settings[key])} has not been fetched. Get it with {operation('fetch')}.")
     return resolved
 
 
 def _learnable(data: Dataset, rows: Ints, only: str | None, warnings: list[str]) -> Tasks:
-    wanted, name = set(), only
+    requested, name = set(), only
     while name:
-        wanted.add((task := find_task(data.tasks, name)).name)
+        requested.add((task := find_task(data.tasks, name)).name)
         name = task.parent
-    kept: list[Task] = []
-    for task in (task for task in data.tasks if task.name in wanted or not only):
+    learnable: list[Task] = []
+    for task in (task for task in data.tasks if task.name in requested or not only):
         labels = data.current[task.name][rows]
         present = np.unique(labels[labels >= 0])
-        if len(present) < 2 or (task.parent and task.parent not in [other.name for other in kept]):
+        if len(present) < 2 or (task.parent and task.parent not in [other.name for other in learnable]):
             warnings.append(f"{quoted(task.name)} is left out: train has labels of fewer than two of its classes.")
             continue
         if absent := [name for label, name in enumerate(task.classes) if label not in present]:
             warnings.append(f"Train has no row of {listed(absent)}, so the run cannot learn that.")
-        kept.append(task)
-    if not kept:
+        learnable.append(task)
+    if not learnable:
         raise HatevizError(
             f"Train in {quoted(data.name)} needs labelled rows of at least two classes. Label some first."
         )
-    return tuple(kept)
+    return tuple(learnable)
 
 
 def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
@@ -151,27 +154,20 @@ def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
     train, dev = labelled(TRAIN), labelled(DEV)
     labels_only = Examples([], {task.name: data.current[task.name][train] for task in tasks})
     if request.cv is not None:
-        check_folds(tasks, labels_only, request.cv, "--cv")
+        check_folds(tasks, labels_only, request.cv, option("cv"))
     if settings.inner_folds > 1:
         check_folds(tasks, labels_only, settings.inner_folds, "the setting folds")
     settings.check_files()
     folds = request.cv or (recipe.default_folds if len(train) >= _FEWEST_FOR_FOLDS else None)
     if not len(dev) and (settings.tunes_on_dev or not recipe.default_folds):
-        held = (
-            stratified_parts(
-                storage.copy_keys(data)[train],
-                list(labels_only.labels.values()),
-                (1 - HELD_OUT_SHARE, HELD_OUT_SHARE),
-                request.seed,
-            )
-            == 1
-        )
-        if not held.any() or held.all():
+        keys, strata = storage.copy_keys(data)[train], list(labels_only.labels.values())
+        held_out = stratified_parts(keys, strata, (1 - HELD_OUT_SHARE, HELD_OUT_SHARE), request.seed) == 1
+        if not held_out.any() or held_out.all():
             raise HatevizError(
                 f"{counted(len(train), 'labelled row')} are too few to hold some out. "
                 f"Label more, or use the linear recipe."
             )
-        train, dev = train[~held], train[held]
+        train, dev = train[~held_out], train[held_out]
         warnings.append(
             f"There is no labelled dev split, so {counted(len(dev), 'row')} of train are held out in its place."
         )

@@ -8,13 +8,15 @@ from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
-from hateviz.errors import HatevizError, quoted
+from hateviz.errors import HatevizError
 from hateviz.formats.files import atomic_write, sweep
+from hateviz.models.checkpoint import can_save, save_checkpoint, save_seen
 from hateviz.models.predictor import ClassMaps
 from hateviz.schema import Labels
-from hateviz.store import datasets, runs
+from hateviz.store import runs
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Provenance, Run
+from hateviz.workspace.run_models import RunModel
 from hateviz.workspace.storage import Storage, checked_name
 
 
@@ -39,47 +41,46 @@ def register(
     provenance: Provenance,
     class_maps: ClassMaps,
     predictions: Predictions,
-    write_checkpoint: Callable[[Path], object] | None = None,
+    model: RunModel | Callable[[Path], object] | None = None,
     train_labels: Labels | None = None,
     unadapted: Predictions | None = None,
 ) -> Run:
+    """`model` may be a function that writes its checkpoint. One that cannot be saved is kept in memory."""
     folder = storage.checkpoints / uuid.uuid4().hex[:16]
-    if write_checkpoint:
+    in_memory = isinstance(model, RunModel) and not can_save(model.model)
+    if model and not in_memory:
         sweep(storage.checkpoints.glob(".*.part"))  # what a killed training left behind
         with atomic_write(folder) as draft:
-            write_checkpoint(draft)
+            _write_checkpoint(model, provenance, draft)
     try:
-        with storage.editing(data.name) as (tx, now):
-            if now.id != data.id:
-                raise HatevizError(f"{quoted(data.name)} was deleted and imported again meanwhile. Start again.")
-            run = runs.add(
-                tx, data, name, replace(provenance, checkpoint=folder.name if write_checkpoint else None), class_maps
-            )
+        with storage.editing(data) as (tx, _):
+            provenance = replace(provenance, checkpoint=folder.name if folder.is_dir() else None)
+            run = runs.add(tx, data, name, provenance, class_maps)
             runs.put_predictions(tx, data, run, predictions)
             if unadapted:
                 runs.put_predictions(tx, data, run, unadapted, runs.UNADAPTED)
             runs.put_train_labels(tx, data, run, train_labels or {})
-            return runs.find(tx, name)
+            run = runs.find(tx, name)
     except HatevizError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
+    if in_memory:
+        storage.models_in_memory[run.id] = model
+    return run
 
 
-def _remove_checkpoints(storage: Storage, gone: list[Run]) -> None:
-    for run in gone:
-        if run.provenance.checkpoint:
-            shutil.rmtree(storage.checkpoint(run), ignore_errors=True)
+def _write_checkpoint(model: RunModel | Callable[[Path], object], provenance: Provenance, folder: Path) -> None:
+    if not isinstance(model, RunModel):
+        model(folder)
+        return
+    save_checkpoint(model.model, provenance.recipe, provenance.seed, folder)
+    if model.seen:
+        save_seen(folder, model.seen)
 
 
 def delete_run(storage: Storage, name: str) -> None:
     with storage.db.write() as tx:
         runs.delete(tx, run := runs.find(tx, name))
-    _remove_checkpoints(storage, [run])
-
-
-def delete_dataset(storage: Storage, name: str) -> None:
-    with storage.editing(name) as (tx, data):
-        gone = runs.every(tx, name)
-        datasets.delete(tx, data.id)
-    _remove_checkpoints(storage, gone)
-    shutil.rmtree(storage.cache, ignore_errors=True)
+    storage.models_in_memory.pop(run.id, None)
+    if run.provenance.checkpoint:
+        shutil.rmtree(storage.checkpoint(run), ignore_errors=True)

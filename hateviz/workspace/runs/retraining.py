@@ -1,27 +1,59 @@
 """What retraining a run would learn from, and where to score it afterwards."""
 
-from hateviz.errors import quoted
+from dataclasses import replace
+
+from hateviz.errors import HatevizError, quoted
+from hateviz.features.defaults import DEFAULT_VECTORS
+from hateviz.models.recipes.registry import RECIPES
+from hateviz.naming import option
 from hateviz.schema import DEV, TRAIN
 from hateviz.store.runs import Run
 from hateviz.workspace.datasets import splitting
-from hateviz.workspace.runs import evaluation
+from hateviz.workspace.run_models import require_model
+from hateviz.workspace.runs import staleness
+from hateviz.workspace.runs.plans import TrainRequest
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.storage import Storage
 
 
 def can_retrain(run: Run | None) -> bool:
     return bool(run and run.provenance.checkpoint)
 
 
+def has_recipe(run: Run) -> bool:
+    """A model that came ready-made can be adapted, but not trained again."""
+    return run.provenance.recipe in RECIPES
+
+
+def retrain_request(
+    storage: Storage, run: Run, name: str, adapt: str | None, use_imported: bool = False, encoder: str = DEFAULT_VECTORS
+) -> TrainRequest:
+    """The same recipe again. A run that was adapted is adapted again."""
+    provenance = run.provenance
+    require_model(storage, run)
+    if adapt is None and provenance.adapted_to:
+        adapt, use_imported = provenance.adapted_to, provenance.used_imported
+        encoder = provenance.notes.get("encoder", DEFAULT_VECTORS)
+    if not (adapt or has_recipe(run)):
+        raise HatevizError(
+            f"{quoted(run.name)} came ready-made, so it has no recipe to repeat. "
+            f"Name a split with {option('adapt')}, or train a recipe."
+        )
+    task = list(run.class_maps(storage.dataset(run.dataset)))[-1] if provenance.notes.get("one_task") else None
+    recipe = TrainRequest(run.dataset, provenance.recipe, name, provenance.seed, provenance.settings, provenance.folds)
+    return replace(recipe, task=task, parent=run.name, adapt=adapt, use_imported=use_imported, encoder=encoder)
+
+
 def split_to_learn_from(scope: Scope) -> str | None:
-    """The split in view, if it is new ground on which somebody has given labels."""
+    """The split in view, if it is neither train nor dev and somebody has given labels there."""
     split = scope.split.removesuffix(splitting.held_out_name(""))
     is_new = split not in (TRAIN, DEV) and split in scope.data.splits
-    return split if is_new and (evaluation.adaptation_labels(scope.data, split, scope.task.name) >= 0).any() else None
+    return split if is_new and (staleness.adaptation_labels(scope.data, split, scope.task.name) >= 0).any() else None
 
 
 def state_of(scope: Scope) -> str:
     run = scope.require_run()
-    if news := evaluation.staleness(scope.storage, scope.data, run):
+    if news := staleness.staleness(scope.storage, scope.data, run):
         return f"{news} since {quoted(run.name)} was trained."
     if not run.provenance.trained_here:
         return f"{quoted(run.name)} was trained elsewhere."

@@ -1,19 +1,18 @@
 """Moving a run's threshold, and keeping that as a new run."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from hateviz.analysis import metrics
 from hateviz.errors import HatevizError, quoted
-from hateviz.models.checkpoint import copy_checkpoint
 from hateviz.naming import operation, option
 from hateviz.results.scores import ThresholdRun
 from hateviz.schema import DEV, Floats, Ints, Role
 from hateviz.scoring import macro_f1_of
 from hateviz.store import runs
 from hateviz.store.runs import Predictions
+from hateviz.workspace.run_models import thresholded
 from hateviz.workspace.runs.registry import free_run_name, register
 from hateviz.workspace.scope import Scope
 
@@ -70,15 +69,10 @@ def keep_threshold(
         roles[data.in_split(tuned_on) & (roles == Role.UNSEEN)] = Role.TUNED
     moved /= np.maximum(moved.sum(axis=1, keepdims=True), 1e-30)
     predictions = Predictions(roles, scope.stored.probabilities | {scope.task.name: moved})
-    class_maps, write = run.class_maps(data), None
-    if run.provenance.checkpoint:
-        class_map = class_maps[scope.task.name]
-        write = partial(
-            copy_checkpoint, storage.checkpoint(run), offsets={class_map.source: offsets[list(class_map.targets)]}
-        )
+    class_maps, model = run.class_maps(data), thresholded(storage, data, run, scope.task.name, offsets)
     with storage.db.read() as tx:
         train_labels = runs.get_train_labels(tx, data, run)
     notes = run.provenance.notes | {"threshold": {scope.task.classes[label]: value}}
     provenance = replace(run.provenance, parent=run.name, notes=notes)
-    made = register(storage, data, name, provenance, class_maps, predictions, write, train_labels)
+    made = register(storage, data, name, provenance, class_maps, predictions, model, train_labels)
     return {"run": made.name, "threshold": value}

@@ -2,30 +2,40 @@
 
 import time
 from dataclasses import asdict, replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from hateviz.errors import quoted
+from hateviz.errors import HatevizError, quoted
 from hateviz.features.state import DiskCache
 from hateviz.formats.datasets.columns import split_name
-from hateviz.models.base import Examples, Model
-from hateviz.models.checkpoint import load_checkpoint, load_seen, save_checkpoint, save_seen, seen_texts
-from hateviz.models.folds import fit_folds, out_of_fold, stratified_parts
-from hateviz.models.predictor import Predictor, identity_class_maps
+from hateviz.models.checkpoint import seen_texts
+from hateviz.models.folds import stratified_parts
+from hateviz.models.predictor import ClassMaps, Predictor, identity_class_maps
+from hateviz.models.training import cross_validate, fit, fit_with_quick_folds
+from hateviz.models.wrappers import unwrap
+from hateviz.naming import option
 from hateviz.progress import SILENT, Progress, Update
-from hateviz.schema import TRAIN, UNLABELLED, Ints, Labels, Role, Scores
+from hateviz.results.runs import TrainedRun
+from hateviz.schema import TRAIN, UNLABELLED, Labels, Role
 from hateviz.scoring import mean_macro_f1
 from hateviz.store import runs
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Provenance, Run
 from hateviz.workspace.predictions import blank_predictions, fill, predict_new_rows, stored_predictions
-from hateviz.workspace.runs.evaluation import labels_changed
-from hateviz.workspace.runs.plans import TrainPlan, TrainRequest, check_request, make_plan
+from hateviz.workspace.run_models import RunModel, model_of
+from hateviz.workspace.runs.plans import TrainedModel, TrainPlan, TrainRequest, check_request, make_plan
 from hateviz.workspace.runs.registry import register
-from hateviz.workspace.runs.trained_model import TrainedModel
+from hateviz.workspace.runs.staleness import is_stale, labels_changed
 from hateviz.workspace.storage import Storage
+
+
+def _is_one_to_one(data: Dataset, class_maps: ClassMaps) -> bool:
+    return all(
+        sorted(class_map.targets) == list(range(len(data.stored(task).task.classes)))
+        for task, class_map in class_maps.items()
+    )
 
 
 def can_build_on(storage: Storage, data: Dataset, request: TrainRequest) -> Run | None:
@@ -33,12 +43,14 @@ def can_build_on(storage: Storage, data: Dataset, request: TrainRequest) -> Run 
     if not (request.adapt and request.parent):
         return None
     parent = storage.run(request.parent)
-    is_one_to_one = all(
-        sorted(class_map.targets) == list(range(len(data.stored(task).task.classes)))
-        for task, class_map in parent.class_maps(data).items()
+    if _is_one_to_one(data, parent.class_maps(data)):
+        return None if is_stale(storage, data, parent) else parent
+    if parent.provenance.trained_here:
+        return None
+    raise HatevizError(
+        f"Adapting needs the model's classes to match those of {quoted(data.name)} one to one. "
+        f"Train a run here instead."
     )
-    is_stale = parent.provenance.trained_here and (labels_changed(storage, data, parent) or not is_one_to_one)
-    return None if is_stale else parent
 
 
 def check(storage: Storage, request: TrainRequest) -> list[str]:
@@ -48,7 +60,7 @@ def check(storage: Storage, request: TrainRequest) -> list[str]:
     )
 
 
-def train(storage: Storage, request: TrainRequest, progress: Progress = SILENT) -> dict[str, Any]:
+def train(storage: Storage, request: TrainRequest, progress: Progress = SILENT) -> TrainedRun:
     started, curve = time.perf_counter(), []
 
     def listen(update: Update) -> None:
@@ -72,13 +84,8 @@ def train(storage: Storage, request: TrainRequest, progress: Progress = SILENT) 
     elif changed == 0:
         trained.warnings.append(
             f"No training label has changed since {quoted(request.parent)}, so this run repeats it. "
-            f"Labels on other splits teach only through --adapt."
+            f"Labels on other splits teach only through {option('adapt')}."
         )
-
-    def write(folder: Path) -> None:
-        save_checkpoint(trained.predictor.model, request.recipe, request.seed, folder)
-        if trained.seen:
-            save_seen(folder, trained.seen)
 
     provenance = replace(
         trained.provenance,
@@ -94,75 +101,55 @@ def train(storage: Storage, request: TrainRequest, progress: Progress = SILENT) 
         provenance,
         trained.predictor.class_maps,
         trained.predictions,
-        write,
+        RunModel(trained.predictor.model, trained.seen),
         trained.train_labels,
         trained.unadapted,
     )
-    result = {"run": run.name, "seconds": round(time.perf_counter() - started, 2), "warnings": trained.warnings}
-    extras = {
-        "folds": provenance.notes.get("folds"),
-        "labels_changed": changed,
-        "adapted_with": provenance.notes.get("adapted_with"),
-    }
-    return result | {key: value for key, value in extras.items() if value is not None}
+    result = TrainedRun(run=run.name, seconds=round(time.perf_counter() - started, 2), warnings=trained.warnings)
+    if "folds" in provenance.notes:
+        result["folds"] = provenance.notes["folds"]
+    if changed is not None:
+        result["labels_changed"] = changed
+    if request.adapt:
+        result["adapted_with"] = provenance.notes["adapted_with"]
+    return result
 
 
 def _inherit(storage: Storage, data: Dataset, parent: Run) -> TrainedModel:
-    model = load_checkpoint(storage.checkpoint(parent))
-    stored = stored_predictions(storage, data, parent)
+    """The parent as it was before any adapting."""
+    inherited, predictions = model_of(storage, parent), stored_predictions(storage, data, parent).copy()
     with storage.db.read() as tx:
         train_labels = runs.get_train_labels(tx, data, parent)
         unadapted = runs.get_predictions(tx, data, parent, runs.UNADAPTED)
-    predictions = stored.copy()
-    if model.correction:
-        predictions = unadapted if unadapted.probabilities else blank_predictions(data, list(stored.probabilities))
-        model.correction = None
-        model.offsets = {name: 0 * values for name, values in model.offsets.items()}
-    return TrainedModel(
-        data,
-        Predictor(model, data.tasks, parent.class_maps(data)),
-        parent.provenance,
-        predictions,
-        train_labels,
-        load_seen(storage.checkpoint(parent)),
-        [],
-    )
-
-
-def _cross_validate(plan: TrainPlan, train: Examples, fold_of_row: Ints, seed: int, progress: Progress) -> Scores:
-    """Everything afresh in each fold. Dev is not used, so nothing outside a fold's training rows shapes its model."""
-    return out_of_fold(
-        train, fit_folds(lambda: plan.model_class(plan.tasks, plan.settings), train, fold_of_row, seed, progress)
-    )
+    base, correction, _ = unwrap(inherited.model)
+    if correction:
+        predictions = unadapted if unadapted.probabilities else blank_predictions(data, list(predictions.probabilities))
+    predictor = Predictor(base if correction else inherited.model, data.tasks, parent.class_maps(data))
+    return TrainedModel(data, predictor, parent.provenance, predictions, train_labels, inherited.seen, [])
 
 
 def _fit(storage: Storage, plan: TrainPlan, request: TrainRequest, progress: Progress) -> TrainedModel:
-    data = plan.data
-    seed = request.seed
-    unseen = None
-    notes = dict[str, Any]()
-    train = plan.examples(storage, plan.train)
-    dev = plan.examples(storage, plan.dev)
-    model: Model[Any] = plan.model_class(plan.tasks, plan.settings)
-    model.disk_cache = DiskCache(storage.cache, recall=request.parent is not None)
+    data, seed, cv = plan.data, request.seed, request.cv
+    train, dev = plan.examples(storage, plan.train), plan.examples(storage, plan.dev)
+    make_model = partial(plan.model_class, plan.tasks, plan.settings)
+    untrained = make_model()
+    untrained.disk_cache = DiskCache(storage.cache, recall=request.parent is not None)
+    out_of_fold, notes, share = None, dict[str, Any](), 0.9 * cv / (cv + 1) if cv else 0
     if plan.folds:
         # Quick folds ignore the labels, so that a retraining meets the same folds and can start from their weights.
-        strata = list(train.labels.values()) if request.cv else []
+        strata = list(train.labels.values()) if cv else []
         fold_of_row = stratified_parts(storage.copy_keys(data)[plan.train], strata, [1 / plan.folds] * plan.folds, seed)
-    if request.cv:
-        unseen = _cross_validate(
-            plan, train, fold_of_row, seed, progress.between(0, 0.9 * request.cv / (request.cv + 1))
-        )
+    if cv:
+        out_of_fold = cross_validate(make_model, train, fold_of_row, seed, progress.between(0, share))
         main = plan.tasks[-1 if request.task else 0].name
         notes["folds"] = [
-            mean_macro_f1({main: unseen[main][fold_of_row == k]}, train.take(fold_of_row == k).labels)
+            mean_macro_f1({main: out_of_fold[main][fold_of_row == k]}, train.take(fold_of_row == k).labels)
             for k in np.unique(fold_of_row)
         ]
-        model.fit(train, dev, seed, progress.between(0.9 * request.cv / (request.cv + 1), 0.9))
-    elif plan.folds:
-        unseen = model.fit_with_quick_folds(train, dev, fold_of_row, seed, progress.between(0, 0.9))
+    if plan.folds and not cv:
+        model, out_of_fold = fit_with_quick_folds(untrained, train, dev, fold_of_row, seed, progress.between(0, 0.9))
     else:
-        model.fit(train, dev, seed, progress.between(0, 0.9))
+        model = fit(untrained, train, dev, seed, progress.between(share, 0.9))
 
     predictor = Predictor(model, data.tasks, identity_class_maps(plan.tasks))
     predictions = blank_predictions(data, [t.name for t in plan.tasks])
@@ -170,22 +157,16 @@ def _fit(storage: Storage, plan: TrainPlan, request: TrainRequest, progress: Pro
     predictions.roles[plan.dev] = (
         Role.FITTED if plan.settings.fits_dev else Role.TUNED if plan.settings.tunes_on_dev else Role.UNSEEN
     )
-    predictions.roles[plan.train] = Role.OUT_OF_FOLD if unseen else Role.FITTED
-    for name, values in (unseen or {}).items():
+    predictions.roles[plan.train] = Role.OUT_OF_FOLD if out_of_fold else Role.FITTED
+    for name, values in (out_of_fold or {}).items():
         predictions.probabilities[name][plan.train] = values
-    fill(
-        storage,
-        data,
-        predictor,
-        predictions,
-        np.flatnonzero(predictions.roles != Role.OUT_OF_FOLD),
-        progress.between(0.9, 1),
-    )
+    remaining = np.flatnonzero(predictions.roles != Role.OUT_OF_FOLD)
+    fill(storage, data, predictor, predictions, remaining, progress.between(0.9, 1))
 
     in_train = data.in_split(TRAIN) & ~data.excluded
     train_labels: Labels = {task.name: np.where(in_train, data.current[task.name], UNLABELLED) for task in plan.tasks}
     spent = int((in_train & np.logical_or.reduce([data.answered[task.name] for task in plan.tasks])).sum())
-    notes |= model.notes | ({"one_task": True} if request.task else {})
+    notes |= untrained.notes | ({"one_task": True} if request.task else {})
     settings = plan.settings.model_dump(mode="json") | {
         k: v for k, v in request.settings.items() if v in ("emoji2vec", "lexicon") and k != "features"
     }

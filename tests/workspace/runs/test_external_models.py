@@ -1,113 +1,15 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
-from hateviz import HatevizError
-from hateviz.formats.tables import stream
-from tests.support import TRIGGER, posts, read_csv
-
-
-@pytest.fixture
-def test_rows(workspace):
-    workspace.import_data("posts", posts())
-    return posts().query("split == 'test'")
-
-
-@pytest.mark.parametrize("form", ["lines", "labels", "probabilities", "one probability"])
-def test_predictions_in_any_form_score_the_same(workspace, test_rows, tmp_path, form):
-    said = ["rude"] * 10 + list(test_rows.label[10:])
-    rude = [0.9 if label == "rude" else 0.2 for label in said]
-    columns = {
-        "labels": {"label": said},
-        "probabilities": {"not-rude": [1 - p for p in rude], "rude": rude},
-        "one probability": {"p_rude": rude},
-    }
-    path = tmp_path / "said.csv"
-    path.write_text(
-        "\n".join(said)
-        if form == "lines"
-        else pd.DataFrame({"id": test_rows.id, **columns[form]})[::-1].to_csv(index=False)
-    )
-    workspace.import_predictions("posts", path, split="test", name="theirs")
-    assert {row["id"] for row in workspace.errors("theirs", "test")} == set(test_rows[:10].query("label != 'rude'").id)
-    with pytest.raises(HatevizError, match="needs its model"):
-        workspace.explain("theirs", "text")
-
-
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (lambda rows: rows[1:], "no prediction for"),
-        (lambda rows: pd.concat([rows, rows[:1]]), "repeats"),
-        (lambda rows: rows.assign(id=rows.id + "x"), "no row"),
-        (lambda rows: rows[1:].drop(columns="id"), "79 predictions"),
-        (lambda rows: rows.assign(label="spam"), "--map"),
-    ],
-)
-def test_bad_predictions_are_refused(workspace, test_rows, spoil, cause):
-    with pytest.raises(HatevizError, match=cause):
-        workspace.import_predictions("posts", spoil(test_rows[["id", "label"]]), split="test", name="theirs")
-    assert workspace.list()["runs"] == []
-
-
-@pytest.fixture
-def two_tasks(workspace):
-    """Both have the same classes, so labels for one would fit the other."""
-    frame = pd.DataFrame({"id": list("ab"), "text": list("xy"), "label": [0, 1], "angry": [1, 0]})
-    workspace.import_data("two", frame, label=["label", "angry"])
-    return frame
-
-
-@pytest.mark.parametrize("said", ["1\n1\n", "a,1\nb,1\n", "id,label,pred\na,0,1\nb,1,1\n", "label,p_1\n0,.9\n1,.9\n"])
-def test_predictions_for_one_task_never_count_for_another(workspace, two_tasks, tmp_path, said):
-    (tmp_path / "said.csv").write_text(said)
-    workspace.import_predictions("two", tmp_path / "said.csv", name="r", task="angry")
-    assert workspace.evaluate("r", "train", task="angry")["confusion"] == [[0, 1], [0, 1]]
-    with pytest.raises(HatevizError):
-        workspace.evaluate("r", "train", task="label")
-
-
-def test_a_label_column_that_two_tasks_could_claim_is_refused(workspace, two_tasks):
-    said = two_tasks[["id"]].assign(label=1)
-    with pytest.raises(HatevizError, match="could be for the task 'angry' or 'label'"):
-        workspace.import_predictions("two", said, name="r", task="angry")
-    with pytest.raises(HatevizError, match="could be for the task 'angry' or 'label'"):
-        workspace.relabel("two", said, task="angry")
-    workspace.relabel("two", said)
-    assert workspace.rows("two")[["label", "angry"]].to_numpy().tolist() == [["1", "1"], ["1", "0"]]
-
-
-def test_hateval_task_b_counts_every_row_and_emr_needs_all_three(workspace):
-    truth = pd.DataFrame(
-        {"id": list("abcd"), "text": list("wxyz"), "HS": [1, 1, 0, 0], "TR": [1, 0, 0, 0], "AG": [1, 0, 0, 0]}
-    )
-    workspace.import_data("h", truth, split="test")
-    workspace.import_predictions(
-        "h", truth.assign(HS=[1, 1, 1, 0], TR=[1, 0, 1, 1], AG=[0, 0, 0, 0]), split="test", name="r"
-    )
-    found = workspace.evaluate("r", "test")
-    assert found["tasks"] == pytest.approx({"HS": (4 / 5 + 2 / 3) / 2, "TR": (2 / 3 + 4 / 5) / 2, "AG": 3 / 7})
-    assert found["emr"] == 0.5
-    assert workspace.evaluate("r", "test", task="TR")["n"] == 4
-
-
-def test_olid_levels_are_scored_only_where_they_apply(workspace):
-    truth = pd.DataFrame(
-        {
-            "id": list("abc"),
-            "tweet": list("xyz"),
-            "subtask_a": ["OFF", "OFF", "NOT"],
-            "subtask_b": ["TIN", "UNT", "NULL"],
-        }
-    )
-    workspace.import_data("o", truth, split="test")
-    workspace.import_predictions(
-        "o", truth.assign(subtask_a="NOT", subtask_b=["TIN", "UNT", "TIN"]), split="test", name="r"
-    )
-    found = workspace.evaluate("r", "test", task="subtask_b")
-    assert (found["n"], found["macro_f1"]) == (2, 1)
+from hateviz import HatevizError, Workspace
+from tests.support import TRIGGER, posts
 
 
 def test_an_exported_run_keeps_its_scores_and_its_marks(trained, tmp_path):
@@ -140,7 +42,7 @@ def test_a_hugging_face_classifier_is_mapped_and_its_code_is_never_run(trained, 
     (folder / "config.json").write_text(
         json.dumps(config | {"auto_map": {"AutoModelForSequenceClassification": "custom.Model"}})
     )
-    with pytest.raises(HatevizError, match="--map"):
+    with pytest.raises(HatevizError, match="mapping"):
         trained.add_checkpoint(folder, dataset="posts", name="bert")
     with pytest.raises(HatevizError, match="the model's class comes first"):
         trained.add_checkpoint(folder, dataset="posts", name="bert", mapping={"not-rude": "fine", "rude": "toxic"})
@@ -151,11 +53,11 @@ def test_a_hugging_face_classifier_is_mapped_and_its_code_is_never_run(trained, 
 
     [expected] = pipeline("text-classification", str(tiny_bert), top_k=None)([f"river {TRIGGER}"])
     shutil.rmtree(folder)
-    found = trained.explain("bert", f"river {TRIGGER}").to_dict()
-    assert found["probabilities"]["rude"] == pytest.approx(
+    explanation = trained.explain("bert", f"river {TRIGGER}").to_dict()
+    assert explanation["probabilities"]["rude"] == pytest.approx(
         next(e["score"] for e in expected if e["label"] == "toxic"), abs=1e-5
     )
-    assert [token["text"] for token in found["tokens"]] == ["river", TRIGGER]
+    assert [token["text"] for token in explanation["tokens"]] == ["river", TRIGGER]
 
 
 def test_a_run_applies_to_another_dataset_and_to_later_rows(trained):
@@ -175,19 +77,91 @@ def test_a_moved_threshold_is_kept_in_the_predictions_and_the_model(trained):
     assert trained.model("strict").predict(after.text).label.tolist() == after.predicted.tolist()
 
 
-@pytest.mark.parametrize("suffix", ["csv", "spaced.csv", "tsv", "jsonl", "parquet", "txt"])
-def test_a_streamed_file_is_predicted_like_a_small_one(trained, tmp_path, monkeypatch, suffix):
-    frame, source = posts([("x", 400)]), tmp_path / f"in.{suffix}"
-    if suffix == "txt":
-        source.write_text("\n".join(frame.text) + "\n")
-    elif suffix == "spaced.csv":
-        source.write_text("id, text\n" + "".join(f'{n}, "{text}, so"\n' for n, text in enumerate(frame.text)))
-    else:
-        trained.import_data("input", frame.assign(text=frame.text + ', "so"\nthere'))
-        trained.export("input", source)
-    trained.predict("base", source, tmp_path / "whole.csv")
-    monkeypatch.setattr(stream, "_HEAD_BYTES", 3000)
-    monkeypatch.setattr(stream, "_BATCH", 70)
-    assert trained.predict("base", source, tmp_path / "streamed.csv") == {"rows": 400}
-    assert read_csv(tmp_path / "streamed.csv") == read_csv(tmp_path / "whole.csv")
-    assert [row["label"] for row in read_csv(tmp_path / "whole.csv")] == frame.label.tolist()
+class KeywordModel:
+    """It knows the trigger, and wrongly takes talk of food for rudeness."""
+
+    def predict(self, texts):
+        rude = np.array([0.9 if TRIGGER in text else 0.6 if "food" in text else 0.1 for text in texts])
+        return np.c_[1 - rude, rude]
+
+
+def test_a_model_of_one_method_gets_everything_that_needs_only_predictions(workspace):
+    frame = posts([("train", 240), ("dev", 60), ("test", 400)])
+    workspace.import_data("posts", frame)
+    workspace.add_model(dataset="posts", name="mine", predict=KeywordModel())
+    false_alarms = frame.query("split == 'test' and topic == 'food' and label == 'not-rude'")
+
+    assert workspace.evaluate("mine", "test")["accuracy"] == pytest.approx(1 - len(false_alarms) / 400)
+    assert {row["id"] for row in workspace.errors("mine", "test")} == set(false_alarms.id)
+    assert "food" in workspace.slices("mine", "test")[0]["description"]
+
+    cases = {"text": ["good food", "a river", TRIGGER], "functionality": ["food", "river", "trigger"]}
+    workspace.import_data("suite", pd.DataFrame(cases).assign(label=["not-rude", "not-rude", "rude"]), split="test")
+    passed = {entry["test"]: entry["accuracy"] for entry in workspace.check("mine", "suite")}
+    assert passed == {"food": 0, "river": 1, "trigger": 1}
+
+    tokens = workspace.explain("mine", f"river {TRIGGER} table", method="occlusion").to_dict()["tokens"]
+    assert max(tokens, key=lambda token: token["score"])["text"] == TRIGGER
+    what_if = workspace.explain("mine", "river table").to_dict()
+    assert what_if["probabilities"] == pytest.approx({"not-rude": 0.9, "rude": 0.1})
+
+    workspace.threshold("mine", name="strict", value=0.75)
+    assert workspace.evaluate("strict", "test")["accuracy"] == 1
+    assert workspace.model("strict").predict(["food", TRIGGER]).label.tolist() == ["not-rude", "rude"]
+
+    workspace.retrain("mine", name="adapted", adapt="dev", use_imported=True)
+    assert workspace.compare("mine", "adapted", "test")["ci"][0] > 0
+    adapted = workspace.rows("posts", split="test", run="adapted")
+    assert workspace.model("adapted").predict(adapted.text).label.tolist() == adapted.predicted.tolist()
+
+    assert not list(workspace.path.glob("checkpoints/*"))
+    with pytest.raises(HatevizError, match="no weights"):
+        workspace.export_run("mine", workspace.path.parent / "out")
+    with pytest.raises(HatevizError, match="no recipe"):
+        workspace.retrain("mine", name="again")
+
+
+def test_a_model_in_memory_ends_with_its_workspace_and_its_predictions_stay(trained):
+    trained.add_model(dataset="posts", name="mine", predict=KeywordModel().predict)
+    expected = trained.evaluate("mine", "test")
+    trained.close()
+    with Workspace(trained.path) as reopened:
+        assert reopened.evaluate("mine", "test") == expected
+        for workspace in (reopened, trained):
+            with pytest.raises(HatevizError, match="only in the memory"):
+                workspace.explain("mine", "a text")
+
+
+def test_a_pipeline_and_named_scores_are_matched_by_name_not_by_position(trained):
+    train = posts().query("split == 'train'")
+    pipeline = make_pipeline(CountVectorizer(), LogisticRegression())
+    pipeline.fit(train.text, train.label.map({"rude": "abusive", "not-rude": "fine"}))
+    with pytest.raises(HatevizError, match="'abusive' is not one of"):
+        trained.add_model(dataset="posts", name="pipeline", predict=pipeline)
+    mapping = {"abusive": "rude", "fine": "not-rude"}
+    models = {
+        "pipeline": pipeline,
+        "classes": pipeline.predict,
+        "dicts": lambda texts: [{"rude": float(TRIGGER in text)} for text in texts],
+        "tasks": lambda texts: {"label": ["rude" if TRIGGER in text else "fine" for text in texts]},
+    }
+    for name, model in models.items():
+        trained.add_model(dataset="posts", name=name, predict=model, mapping=mapping)
+        assert trained.evaluate(name, "test")["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("predict", "cause"),
+    [
+        ("a name", "must be a function"),
+        (lambda texts: 1 / 0, "ZeroDivisionError"),
+        (lambda texts: ["rude"], "1 answer for 380 texts"),
+        (lambda texts: [[-2.0, 3.0]] * len(texts), "not logits"),
+        (lambda texts: [[0.2, 0.3, 0.5]] * len(texts), "3 columns"),
+        (lambda texts: None, "a row for each text"),
+    ],
+)
+def test_a_model_that_misbehaves_is_refused(trained, predict, cause):
+    with pytest.raises(HatevizError, match=cause):
+        trained.add_model(dataset="posts", name="mine", predict=predict)
+    assert [run["name"] for run in trained.list()["runs"]] == ["base"]

@@ -10,14 +10,15 @@ from hateviz.formats.corrections import label_column
 from hateviz.formats.datasets.columns import ID_NAMES
 from hateviz.formats.datasets.dataset import id_text
 from hateviz.formats.datasets.folders import lines_of
-from hateviz.formats.datasets.labels import DOES_NOT_APPLY, as_number, class_lookup, label_key
+from hateviz.formats.datasets.labels import as_number, class_lookup, label_key
+from hateviz.formats.predictions.values import as_array, from_scores, lookup_of, one_hot
 from hateviz.formats.tables.read import read_table
-from hateviz.formats.tables.table import Cell, Dialect, ReadOptions, Table, cell_text, name_key
+from hateviz.formats.tables.table import Dialect, ReadOptions, Table, name_key
+from hateviz.naming import option
 from hateviz.progress import Progress
-from hateviz.schema import Floats, Scores, Task, Tasks
+from hateviz.schema import Scores, Task, Tasks
 
 _PREDICTED = ("prediction", "predicted", "pred", "predicted_label", "y_pred")
-_READING = "Reading the predictions"
 _PREFIXES = ("p_", "prob_", "proba_", "probability_", "score_", "")
 
 
@@ -48,13 +49,29 @@ def read_prediction_file(path: Path, tasks: Tasks, mapping: Mapping[str, str], p
     return read_table(path, progress=progress)
 
 
+def is_values(source: object) -> bool:
+    """Whether it is a list or an array of bare predictions, and not a file or a table."""
+    if isinstance(source, list | tuple):
+        return not any(isinstance(row, Mapping) for row in source[:1])
+    return hasattr(source, "__array__") and not hasattr(source, "columns")
+
+
+def table_of_values(values: object, task: Task) -> Table:
+    """A list or an array: a class for each row, or each class's probability in the task's order."""
+    array = as_array(values, "The predictions")
+    columns = [_PREDICTED[0]] if array.ndim == 1 else [f"p_{name}" for name in task.classes]
+    if array.ndim == 2 and array.shape[1] != len(columns):
+        raise HatevizError(f"The predictions have {counted(array.shape[1], 'column')} for {listed(task.classes, 12)}.")
+    rows = [[str(value)] for value in array] if array.ndim == 1 else array.tolist()
+    return Table("The predictions", columns, rows, range(1, len(rows) + 1), Dialect("parquet"))
+
+
 def read_predictions(
     table: Table, tasks: Tasks, main: Task, ids: Sequence[str], mapping: Mapping[str, str], progress: Progress
 ) -> tuple[Scores, bool]:
     """Probabilities in the order of `ids`, and whether the file gave any rather than bare labels."""
     order = _row_order(table, ids, progress.between(0, 0.4))
-    lookups = {task: class_lookup(task) for task in tasks}
-    lookups[main] |= {label_key(theirs): main.index(ours) for theirs, ours in mapping.items()}
+    lookups = {task: lookup_of(task, mapping if task == main else {}) for task in tasks}
     shares = {task: _probability_columns(table, task, lookups[task], [f"p_{task.name}_"]) for task in tasks}
     unnamed = {} if shares[main] else _probability_columns(table, main, lookups[main], _PREFIXES)
     shares[main] |= unnamed
@@ -65,11 +82,12 @@ def read_predictions(
         classes[main] = label_column(table, tasks, main)
     scores: Scores = {}
     for index, task in enumerate(tasks):
-        own = progress.between(0.4, 1).step(index, len(tasks))
-        if shares[task]:
-            scores[task.name] = _probabilities(table, task, shares[task], own)[order]
+        progress(0.4 + 0.6 * index / len(tasks), "Reading the predictions")
+        if columns := shares[task]:
+            numbers = np.array([list(map(as_number, table.cells(column))) for column in columns], dtype=float).T
+            scores[task.name] = from_scores(numbers, list(columns.values()), task, table.place)[order]
         elif (column := classes.get(task)) is not None:
-            scores[task.name] = _one_hot(table, task, lookups[task], table.cells(column), own)[order]
+            scores[task.name] = one_hot(table.cells(column), task, lookups[task], table.place)[order]
     if not scores:
         raise HatevizError(
             f"{table.name} has no predictions among {listed(table.columns)}.\nName a column label, or give one for "
@@ -84,7 +102,7 @@ def _row_order(table: Table, ids: Sequence[str], progress: Progress) -> list[int
         if len(table.rows) != len(ids):
             raise HatevizError(
                 f"{table.name} has {counted(len(table.rows), 'prediction')} for {counted(len(ids), 'row')}. "
-                "Check --split, or add an id column."
+                f"Check {option('split')}, or add an id column."
             )
         return list(range(len(ids)))
     wanted, rows = set(ids), dict[str, int]()
@@ -94,12 +112,14 @@ def _row_order(table: Table, ids: Sequence[str], progress: Progress) -> list[int
         if row_id not in wanted:
             raise HatevizError(
                 f"{table.place(row)}: the split has no row {quoted(row_id)}. "
-                "Check the ids and --split, which a file of every row leaves out."
+                f"Check the ids and {option('split')}, which a file of every row leaves out."
             )
         if rows.setdefault(row_id, row) != row:
             raise HatevizError(f"{table.place(row)} repeats the id {quoted(row_id)}. Keep one prediction a row.")
     if missing := [row_id for row_id in ids if row_id not in rows]:
-        raise HatevizError(f"{table.name} has no prediction for {listed(missing, 3)}. Add them, or check --split.")
+        raise HatevizError(
+            f"{table.name} has no prediction for {listed(missing, 3)}. Add them, or check {option('split')}."
+        )
     return [rows[row_id] for row_id in ids]
 
 
@@ -119,45 +139,3 @@ def _probability_columns(
                 f"{table.name} has no probability for {listed(missing)}. Add a column {prefix}{missing[0]}."
             )
     return {}
-
-
-def _probabilities(table: Table, task: Task, columns: Mapping[int, int], progress: Progress) -> Floats:
-    values = np.zeros((len(table.rows), len(task.classes)))
-    for row, cells in enumerate(progress.through(table.rows, len(table.rows), _READING)):
-        for column, label in columns.items():
-            number = as_number(cells[column])
-            if number is None or not 0 <= number <= 1:
-                raise HatevizError(
-                    f"{table.place(row)}: {quoted(cell_text(cells[column]))} is not a probability. "
-                    f"Give numbers from 0 to 1, not logits."
-                )
-            values[row, label] += number
-    if len(given := set(columns.values())) == 1:
-        values[:, 1 - given.pop()] = 1 - values.sum(axis=1)
-    totals = values.sum(axis=1, keepdims=True)
-    if len(wrong := np.flatnonzero(np.abs(totals - 1) > 0.02 + 0.005 * len(task.classes))):
-        raise HatevizError(
-            f"{table.place(wrong[0])}: the probabilities add up to {totals[wrong[0], 0]:.2f}. They must add up to 1."
-        )
-    shares: Floats = values / totals
-    return shares
-
-
-def _one_hot(table: Table, task: Task, lookup: Mapping[str, int], cells: Sequence[Cell], progress: Progress) -> Floats:
-    values = np.zeros((len(cells), len(task.classes)))
-    for row, key in enumerate(progress.through(map(label_key, cells), len(cells), _READING)):
-        if key in lookup:
-            values[row, lookup[key]] = 1
-        elif task.parent and key in DOES_NOT_APPLY:
-            values[row] = 1 / len(task.classes)
-        else:
-            is_fraction = 0 < (as_number(key) or 0) < 1
-            fix = (
-                f"Head a column of probabilities p_CLASS, such as p_{task.classes[-1]}."
-                if is_fraction
-                else f"Say what it means, with --map {key or 'THEIRS'}=CLASS."
-            )
-            raise HatevizError(
-                f"{table.place(row)}: {quoted(cell_text(cells[row]))} is not one of {listed(task.classes, 12)}.\n{fix}"
-            )
-    return values

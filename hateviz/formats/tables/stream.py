@@ -1,3 +1,0 @@
-from hateviz.formats.datasets.texts import text_batches
-
-__all__ = ["text_batches"]

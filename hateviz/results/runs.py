@@ -1,0 +1,45 @@
+"""Results of making runs and using their models."""
+
+from typing import NotRequired, TypedDict
+
+
+class NewRun(TypedDict):
+    run: str
+    """The run's name."""
+
+
+class TrainedRun(NewRun):
+    seconds: float
+    warnings: list[str]
+    folds: NotRequired[list[float]]
+    """With `cv`: the macro-F1 of each fold."""
+    labels_changed: NotRequired[int]
+    """On retraining: how many training labels differ from those that the parent learned."""
+    adapted_with: NotRequired[int]
+    """With `adapt`: how many labelled rows of that split it learned from."""
+
+
+class ExportedRun(TypedDict):
+    run: str
+    path: str
+
+
+class DeletedRun(TypedDict):
+    deleted: str
+
+
+class PredictedFile(TypedDict):
+    rows: int
+    warnings: NotRequired[list[str]]
+    """What was guessed about the file, if anything."""
+
+
+class RecipeSummary(TypedDict):
+    recipe: str
+    summary: str
+
+
+class RecipeSetting(TypedDict):
+    setting: str
+    default: str | float | bool | list[str] | list[float]
+    meaning: str | None

@@ -1,0 +1,61 @@
+"""The one place where a run's model is obtained, wherever it is kept."""
+
+from dataclasses import dataclass
+
+from hateviz.errors import HatevizError, quoted
+from hateviz.models.checkpoint import Seen, load_seen, read_checkpoint
+from hateviz.models.predictor import Predictor
+from hateviz.models.protocol import Model
+from hateviz.models.wrappers import with_offsets
+from hateviz.naming import operation
+from hateviz.schema import Floats
+from hateviz.store.datasets import Dataset
+from hateviz.store.runs import PREDICTIONS, Run
+from hateviz.workspace.storage import Storage
+
+
+@dataclass(frozen=True, eq=False)
+class RunModel:
+    model: Model
+    seen: Seen | None = None
+    """None where nobody knows which texts it learned from."""
+
+
+def has_model(storage: Storage, run: Run) -> bool:
+    """Whether the run can predict a new text now."""
+    return run.provenance.checkpoint is not None or run.id in storage.models_in_memory
+
+
+def require_model(storage: Storage, run: Run) -> None:
+    if has_model(storage, run):
+        return
+    if run.provenance.recipe == PREDICTIONS:
+        raise HatevizError(
+            f"The run {quoted(run.name)} is imported predictions, and this needs its model. "
+            f"Add that with {operation('add_checkpoint')}."
+        )
+    raise HatevizError(
+        f"This needs the model of {quoted(run.name)}, which was only in the memory of the Python session that added "
+        f"it. Its predictions are kept.\nIn Python, add the model as a new run with `add_model()`."
+    )
+
+
+def model_of(storage: Storage, run: Run) -> RunModel:
+    def read() -> RunModel:
+        folder = storage.checkpoint(run)
+        return RunModel(read_checkpoint(folder).model, load_seen(folder))
+
+    require_model(storage, run)
+    return storage.models_in_memory.get(run.id) or storage.cached("model", run.id, read, most=3)
+
+
+def thresholded(storage: Storage, data: Dataset, run: Run, task: str, offsets: Floats) -> RunModel | None:
+    """The run's model, if it has one, with `offsets` added to the logits of the task's classes."""
+    if not has_model(storage, run):
+        return None
+    original, class_map = model_of(storage, run), run.class_maps(data)[task]
+    return RunModel(with_offsets(original.model, {class_map.source: offsets[list(class_map.targets)]}), original.seen)
+
+
+def predictor_of(storage: Storage, data: Dataset, run: Run) -> Predictor:
+    return Predictor(model_of(storage, run).model, data.tasks, run.class_maps(data))
