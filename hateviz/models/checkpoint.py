@@ -15,11 +15,10 @@ from safetensors.numpy import load_file, save
 
 from hateviz.errors import HatevizError, first_line
 from hateviz.features.state import State
-from hateviz.models.base import BuiltInModel
 from hateviz.models.protocol import Model, Savable
 from hateviz.models.recipes.registry import find_recipe
 from hateviz.models.wrappers import Adapted, unwrap, with_offsets
-from hateviz.schema import Ints, Scores, Task, Tasks
+from hateviz.schema import Ints, Task, Tasks
 
 FORMAT_VERSION = 1
 MANIFEST = "hateviz.json"
@@ -107,9 +106,9 @@ def read_manifest(folder: Path) -> Manifest:
         )
 
 
-def _model_class(recipe: str) -> type[BuiltInModel[Any]]:
+def _model_class(recipe: str) -> Any:
     if recipe != FINE_TUNED:
-        return find_recipe(recipe).model_class  # type: ignore[no-any-return]  # OLD
+        return find_recipe(recipe).model_class
     from hateviz.models.external.hugging_face import HuggingFaceClassifier  # needs torch
 
     return HuggingFaceClassifier
@@ -138,13 +137,6 @@ def read_checkpoint(folder: Path) -> Checkpoint:
     return Checkpoint(with_offsets(model, offsets), manifest)
 
 
-def load_checkpoint(folder: Path) -> BuiltInModel[Any]:  # OLD
-    base, correction, offsets = unwrap(read_checkpoint(folder).model)
-    assert isinstance(base, BuiltInModel)
-    base.correction, base.offsets = correction, base.offsets | offsets
-    return base
-
-
 def fingerprints(texts: Iterable[str]) -> Ints:
     digests = b"".join(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in texts)
     return np.frombuffer(digests, dtype="<i8")
@@ -166,12 +158,8 @@ def load_seen(folder: Path) -> Seen | None:
         return {use: stored[use] for use in seen_texts([], [])}
 
 
-def copy_checkpoint(source: Path, target: Path, offsets: Scores | None = None) -> None:
-    """Only the checkpoint's own files. `offsets` are added to its logits."""
+def copy_checkpoint(source: Path, target: Path) -> None:
+    """Only the checkpoint's own files."""
     target.mkdir(parents=True)
     for name in (MANIFEST, WEIGHTS, EXTRAS, *([SEEN] if (source / SEEN).is_file() else [])):
         shutil.copyfile(source / name, target / name)
-    if offsets:
-        manifest = json.loads((source / MANIFEST).read_bytes())
-        manifest["offsets"] |= {task: (added + manifest["offsets"][task]).tolist() for task, added in offsets.items()}
-        (target / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")

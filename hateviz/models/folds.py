@@ -1,14 +1,12 @@
-"""Stratified parts that keep copies of a text together, and predictions from out of fold."""
+"""Stratified parts that keep copies of a text together."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from hateviz.errors import HatevizError, counted, quoted
 from hateviz.models.protocol import Examples
-from hateviz.progress import Progress
-from hateviz.schema import Bools, Ints, Scores, Tasks
+from hateviz.schema import Bools, Ints, Tasks
 from hateviz.text.copies import copy_key
 
 HELD_OUT_SHARE = 0.1
@@ -50,33 +48,3 @@ def check_folds(tasks: Tasks, examples: Examples, folds: int, option: str) -> No
                     f"Class {quoted(name)} of {quoted(task.name)} has {counted(rows, 'training row')}, too few for "
                     f"{folds} folds. Lower {option}, or label more rows of that class."
                 )
-
-
-def fit_folds(  # OLD
-    make_model: Callable[[], Any],
-    train: Examples,
-    fold_of_row: Ints,
-    seed: int,
-    progress: Progress,
-) -> Iterator[tuple[Bools, Any]]:
-    """Each fold's rows, with a new model that has seen none of them.
-
-    A model that needs a dev split gets a tenth of its own training rows.
-    """
-    folds = np.unique(fold_of_row)
-    for index, fold in enumerate(folds):
-        model, left_out = make_model(), fold_of_row == fold
-        fitted, tuned = train.take(~left_out), train.take(np.arange(0))
-        if model.settings.tunes_on_dev:
-            inner = held_out(fitted, seed)
-            fitted, tuned = fitted.take(~inner), fitted.take(inner)
-        model.fit(fitted, tuned, seed + index, progress.step(index, len(folds), f"fold {index + 1}"))
-        yield left_out, model
-
-
-def out_of_fold(train: Examples, fitted_folds: Iterator[tuple[Bools, Any]]) -> Scores:
-    probabilities: Scores = {}
-    for left_out, model in fitted_folds:
-        for name, values in model.predict(train.take(left_out).texts).items():
-            probabilities.setdefault(name, np.zeros((len(train), values.shape[1])))[left_out] = values
-    return probabilities

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hateviz.errors import HatevizError, listed, quoted, unknown
+from hateviz.models.protocol import Model
 from hateviz.naming import option
 from hateviz.schema import Scores, Task, Tasks, decide, find_task
 
@@ -27,7 +28,7 @@ ClassMaps = dict[str, ClassMap]
 class Predictor:
     """Any model, with the description of its output that the model itself need not have."""
 
-    model: Any  # OLD
+    model: Model
     tasks: Tasks
     class_maps: ClassMaps
 

@@ -6,11 +6,12 @@ more asks for it, with `isinstance(model, Capability)`. Gradients and coupling n
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
 from hateviz.features.state import DiskCache, State
+from hateviz.models.settings import Settings
 from hateviz.progress import Progress
 from hateviz.schema import Bools, Floats, Ints, Labels, Scores, Tasks
 
@@ -47,6 +48,7 @@ class HasLogits(Protocol):
 
 @runtime_checkable
 class Trainable(Model, Protocol):
+    settings_class: ClassVar[type[Settings]]
     settings: Any
     notes: dict[str, Any]
     disk_cache: DiskCache

@@ -42,12 +42,12 @@ class Unwrapped(NamedTuple):
 
 
 def unwrap(model: Model) -> Unwrapped:
-    offsets: Scores = model.offsets if hasattr(model, "offsets") else {}  # OLD
+    offsets: Scores = {}
     if isinstance(model, Thresholded):
         offsets, model = model.offsets, model.model
     if isinstance(model, Adapted):
         return Unwrapped(model.model, model.correction, offsets)
-    return Unwrapped(model, getattr(model, "correction", None), offsets)  # OLD
+    return Unwrapped(model, None, offsets)
 
 
 def with_offsets(model: Model, offsets: Scores) -> Model:

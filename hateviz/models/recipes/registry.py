@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
 
 from hateviz.errors import unknown
+from hateviz.models.protocol import Trainable
 
 
 @dataclass(frozen=True)
@@ -15,9 +15,10 @@ class Recipe:
     """Set where cross-validation is cheap enough to do unasked."""
 
     @property
-    def model_class(self) -> Any:  # OLD
+    def model_class(self) -> type[Trainable]:
         module, name = self.location.split(":")
-        return getattr(import_module(f"hateviz.models.recipes.{module}"), name)
+        model_class: type[Trainable] = getattr(import_module(f"hateviz.models.recipes.{module}"), name)
+        return model_class
 
 
 RECIPES = {
@@ -34,8 +35,6 @@ RECIPES = {
     "bilstm-avg": Recipe("baselines:BiLstmAverage", "Baseline: a BiLSTM beside the mean word vector."),
     "cnn": Recipe("baselines:Cnn", "Baseline: Kim's convolutional network."),
 }
-
-FINE_TUNED = "hugging-face"  # OLD
 
 
 def find_recipe(name: str) -> Recipe:

@@ -10,7 +10,6 @@ from transformers import AutoModel
 from hateviz.features import hub
 from hateviz.features.defaults import SMALL_ENCODER
 from hateviz.features.device import best_device, seeded
-from hateviz.models.external.hugging_face import HuggingFaceClassifier  # OLD
 from hateviz.models.nn.network import Dropout, Heads, Output
 from hateviz.models.nn.subword_model import SubwordModel, SubwordSettings, read_with_attention
 from hateviz.models.nn.training import (
@@ -80,6 +79,3 @@ class Transformer(SubwordModel[TransformerSettings]):
             self.use_pretrained(body.config, tokenizer)
             data = (self.feed(train.texts), train.labels), (self.feed(dev.texts), dev.labels)
             train_network(self.network, self.tasks, *data, self.settings, seed, progress)
-
-
-FineTuned = HuggingFaceClassifier  # OLD
