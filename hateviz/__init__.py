@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from hateviz.errors import HatevizError
 
 if _TYPE_CHECKING:
-    from hateviz.api.classifier import Classifier, Explanation, load_model
+    from hateviz.api.classifier import Classifier, load_model
+    from hateviz.api.explanation import Explanation
     from hateviz.api.workspace import Workspace
 
 __version__ = "0.1.0"
@@ -20,7 +21,8 @@ def __getattr__(name: str) -> object:
     """Imported on first use, so that `hateviz --help` stays quick."""
     if name not in __all__:
         raise AttributeError(f"module 'hateviz' has no attribute {name!r}")
-    return getattr(_import_module("hateviz.api." + ("workspace" if name == "Workspace" else "classifier")), name)
+    module = "classifier" if name == "load_model" else name.lower()
+    return getattr(_import_module(f"hateviz.api.{module}"), name)
 
 
 def __dir__() -> list[str]:
