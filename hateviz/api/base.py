@@ -1,16 +1,10 @@
 """What every group of methods shares."""
 
 import logging
-from typing import TYPE_CHECKING
 
-from hateviz.api.arguments import Json
 from hateviz.progress import Progress
-from hateviz.workspace.datasets import importing
 from hateviz.workspace.scope import Scope, open_scope
 from hateviz.workspace.storage import Storage
-
-if TYPE_CHECKING:
-    pass
 
 _log = logging.getLogger("hateviz")
 
@@ -28,6 +22,3 @@ class WorkspaceBase:
         self, dataset: str | None = None, run: str | None = None, task: str | None = None, split: str | None = None
     ) -> Scope:
         return open_scope(self._storage, dataset, run=run, task=task, split=split, progress=self._progress)
-
-    def _described(self, dataset: str) -> Json:
-        return importing.describe(self._storage.dataset(dataset))
