@@ -1,7 +1,7 @@
 """Import, fetch, browse, export."""
 
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.components import row_list, screen
+from hateviz.ui.components import filters, markup, row_list, screen
 from hateviz.ui.data import class_forms, export_forms, fetch_forms, import_forms, manage_forms, model_forms
 from hateviz.ui.state import address
 from hateviz.workspace.datasets import browsing
@@ -24,7 +24,8 @@ if tab == "fetch":
 elif tab == "import" or data is None:
     import_forms.import_form()
 elif tab == "browse":
-    screen.lead(advice.contents(data))
+    excluded = markup.link("Show them", None, filters.only(browsing.EXCLUDED), "hv-link") if data.excluded.any() else ""
+    screen.lead(markup.h("{} {}", advice.contents(data), excluded), key="contents")
     screen.note(data.about)
     row_list.browser(sidebar.scope(), browsing.EVERY)
 elif tab == "export":
@@ -38,4 +39,4 @@ elif tab == "models":
 elif tab == "classes":
     class_forms.classes_form(data, sidebar.scope().task if data.tasks else None)
 else:
-    manage_forms.manage_form(data, sidebar.split())
+    manage_forms.manage_form(data)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from hateviz.api.arguments import several
 from hateviz.api.base import WorkspaceBase
-from hateviz.results.splits import DeletedDataset, Excluded, Purged, Splits
-from hateviz.workspace.datasets import deleting, excluding, search, splitting
+from hateviz.results.splits import DeletedDataset, Excluded, Purged, RemovedSplit, Splits
+from hateviz.workspace.datasets import deleting, excluding, purging, search, splitting
 
 
 class SplitMethods(WorkspaceBase):
@@ -48,12 +48,22 @@ class SplitMethods(WorkspaceBase):
     def purge(self, dataset: str, ids: str | Iterable[str], *, split: str | None = None) -> Purged:
         """Erase these rows' texts for good, and exclude the rows. Returns how many.
 
+        The text also goes from other cells, notes, saved slices, job logs and stored results. Other rows that are
+        copies of it stay, and `warnings` names them. Backups, exports and trained models are not reached.
+
         Args:
             split: Needed only where several splits have one of the ids.
         """
         data = self._storage.dataset(dataset)
         positions = search.positions_of(self._storage, data, several(ids), split)
-        return {"purged": excluding.purge(self._storage, data, positions)}
+        return purging.purge(self._storage, data, positions, self._progress)
+
+    def remove_split(self, dataset: str, split: str) -> RemovedSplit:
+        """Delete a split's rows, and those set aside from it, with their labels and predictions.
+
+        It is refused while a run that learned from the split exists. Returns how many rows went, and the splits left.
+        """
+        return deleting.remove_split(self._storage, dataset, split)
 
     def delete_dataset(self, dataset: str) -> DeletedDataset:
         """Delete a dataset with its labels, its runs and their checkpoints. Returns its name."""

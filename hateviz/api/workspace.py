@@ -67,7 +67,7 @@ class Workspace(
 
     def backup(self, path: Location) -> Backup:
         """Write a consistent copy as one zip file, whoever is working meanwhile. Returns its path."""
-        backups.backup(self._storage, given_path(path), self._progress)
+        backups.backup(self._storage, path, self._progress)
         return {"path": os.fspath(path)}
 
     @classmethod

@@ -60,6 +60,14 @@ def purge(workspace: "Workspace", dataset: common.DatasetName, ids: Ids, split: 
     return workspace.purge(dataset, ids, split=split)
 
 
+@command(asks="Delete {split} of {dataset}, with its labels and any rows set aside from it? It cannot be undone.")
+def remove_split(
+    workspace: "Workspace", dataset: common.DatasetName, split: Annotated[str, Argument(metavar="SPLIT")]
+) -> object:
+    """Delete a split that was added by mistake."""
+    return workspace.remove_split(dataset, split)
+
+
 @command(asks="Delete {dataset} with all its labels and runs? It cannot be undone.")
 def delete_dataset(workspace: "Workspace", dataset: common.DatasetName) -> object:
     """Delete a dataset with its labels and runs."""

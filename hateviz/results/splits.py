@@ -1,6 +1,6 @@
 """What splitting, excluding, purging and deleting return."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Splits(TypedDict):
@@ -14,6 +14,13 @@ class Excluded(TypedDict):
 
 class Purged(TypedDict):
     purged: int
+    warnings: NotRequired[list[str]]
+    """Where a text still stands, if anywhere: in other rows, or in backups inside the workspace."""
+
+
+class RemovedSplit(Splits):
+    removed: int
+    """The number of rows that were deleted."""
 
 
 class DeletedDataset(TypedDict):

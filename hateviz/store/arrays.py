@@ -4,6 +4,7 @@ Splits, imported labels and predictions are always read whole, to be counted and
 arrays, a million of them load in milliseconds; kept as table rows, they would take seconds.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
-from hateviz.store.database import Transaction
+from hateviz.store.database import Transaction, check_exists
 
 _PIECE_BYTES = 32 << 20
 
@@ -30,7 +31,17 @@ def put(tx: Transaction, table: sa.Table, owner: int, name: str, array: NDArray[
 
 def get(tx: Transaction, table: sa.Table, owner: int, name: str) -> NDArray[Any] | None:
     pieces = tx.scalars(sa.select(table.c.data).where(_named(table, owner, name)).order_by(table.c.piece)).all()
-    return load(b"".join(pieces))["array"] if pieces else None
+    if pieces:
+        return load(b"".join(pieces))["array"]
+    [owner_key] = table.foreign_keys
+    check_exists(tx, owner_key.column.table, owner)
+    return None
+
+
+def every(tx: Transaction, table: sa.Table, owner: int) -> Iterator[tuple[str, NDArray[Any]]]:
+    for name in tx.scalars(sa.select(table.c.name).where(table.c[0] == owner).distinct()).all():
+        if (array := get(tx, table, owner, name)) is not None:
+            yield name, array
 
 
 def padded(array: NDArray[Any] | None, size: int, filler: Any, dtype: Any) -> NDArray[Any]:

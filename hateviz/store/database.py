@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from hateviz.errors import HatevizError, first_line
+from hateviz.errors import HatevizError, first_line, quoted
 from hateviz.store import tables
 
 Transaction = sa.Connection
@@ -22,6 +22,26 @@ _MIGRATIONS = Path(__file__).parent / "migrations"
 
 class StoreError(HatevizError):
     """The database failed, so the same request may work later."""
+
+
+class DeletedError(HatevizError):
+    """A dataset or a run went while somebody was working on it."""
+
+    def __init__(self, kind: str, name: str = "") -> None:
+        what = f"{kind} {quoted(name)}" if name else kind
+        causes = "has been deleted meanwhile" + (", or has lost a split" if kind == "dataset" else "")
+        super().__init__(f"The {what} {causes}. Start again.")
+
+
+def check_exists(tx: Transaction, table: sa.Table, number: int) -> None:
+    """For a read that came back short: that may be because its dataset or run has gone."""
+    if tx.scalar(sa.select(table.c.id).where(table.c.id == number)) is None:
+        raise DeletedError(table.name.removesuffix("s"))
+
+
+def _has_lost_its_owner(error: BaseException | None) -> bool:
+    code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None)
+    return code in ("SQLITE_CONSTRAINT_FOREIGNKEY", "23503")
 
 
 def insert_into(tx: Transaction, table: sa.Table) -> Any:
@@ -74,6 +94,8 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except sa.exc.DBAPIError as error:
+            if _has_lost_its_owner(error.orig):
+                raise DeletedError("dataset or run") from error
             if isinstance(error, sa.exc.IntegrityError | sa.exc.ProgrammingError):
                 raise
             cause = first_line(error.orig or error)
@@ -142,7 +164,9 @@ class Database:
         """Drop the old versions of rows that the database still holds on disk."""
         with self._connected() as connection:
             if self.file:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                connection.exec_driver_sql("VACUUM")  # secure_delete misses copies that a page split left behind
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    raise StoreError("The text is erased, but a reader still holds it on disk. Purge the rows again.")
             else:
                 alone = connection.execution_options(isolation_level="AUTOCOMMIT")
-                alone.exec_driver_sql("VACUUM FULL rows, dataset_arrays, documents, label_events")
+                alone.exec_driver_sql("VACUUM FULL rows, dataset_arrays, documents, label_events, jobs")

@@ -82,8 +82,18 @@ def create_if_new(tx: Transaction, name: str, about: str) -> None:
 
 
 def lock(tx: Transaction, name: str) -> None:
-    """Writers of one dataset take turns, so that its label versions come in the order of their commits."""
-    tx.execute(sa.select(tables.datasets.c.id).where(tables.datasets.c.name == name).with_for_update(key_share=True))
+    """Writers of one dataset take turns, so that its label versions come in the order of their commits.
+
+    On PostgreSQL, the writer that was waited for may have put another dataset under that name, so it looks twice.
+    """
+    query = sa.select(tables.datasets.c.id).where(tables.datasets.c.name == name).with_for_update(key_share=True)
+    if tx.scalar(query) is None:
+        tx.execute(query)
+
+
+def id_of(tx: Transaction, name: str) -> int | None:
+    dataset_id: int | None = tx.scalar(sa.select(tables.datasets.c.id).where(tables.datasets.c.name == name))
+    return dataset_id
 
 
 def revise(tx: Transaction, dataset_id: int, **values: Any) -> None:

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from hateviz.store import tables
 from hateviz.store.database import Transaction, insert_into
 
-RESULT, ROW_LIST, SLICE, PREFERENCE = "result", "rows", "slice", "preference"
+RESULT, ROW_LIST, SLICE, PREFERENCE, MERGE = "result", "rows", "slice", "preference", "merge"
 
 _document = tables.documents.c
 

@@ -14,7 +14,7 @@ from hateviz.formats.tables.table import Cell
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Ints
 from hateviz.store import datasets, tables, tasks
-from hateviz.store.database import Transaction
+from hateviz.store.database import Transaction, check_exists
 from hateviz.store.datasets import COPY_KEY, SEARCH, Dataset
 from hateviz.text.copies import key_of_searchable, searchable
 
@@ -23,7 +23,7 @@ T = TypeVar("T")
 _BATCH = 10_000
 _ROWS_A_STATEMENT = 100
 _row, _source = tables.rows.c, tables.sources.c
-_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 def batched(
@@ -77,7 +77,7 @@ def _packed(part: Part, row: int) -> str:
     try:
         return f"[{','.join(map(encode_basestring, cells))}]"  # several times as fast, where every cell is text
     except TypeError:
-        return _as_json(cells)
+        return as_json(cells)
 
 
 def _add_labels(tx: Transaction, dataset: Dataset, imported: Imported) -> None:
@@ -109,6 +109,8 @@ def _fetch(tx: Transaction, dataset_id: int, positions: Ints, *columns: sa.Colum
         low, high = min(batch), max(batch)
         where = _row.position.between(low, high) if high - low < 3 * len(batch) else _row.position.in_(batch)
         by_position = {row[0]: row for row in tx.execute(query.where(where)).all()}
+        if len(by_position) < len(batch):
+            check_exists(tx, tables.datasets, dataset_id)
         yield from (by_position[position][1:] for position in batch)
 
 
@@ -127,11 +129,14 @@ def with_ids(tx: Transaction, dataset_id: int, row_ids: Iterable[str]) -> dict[s
         query = sa.select(_row.uid, _row.position).where(_row.dataset_id == dataset_id, _row.uid.in_(batch))
         for uid, position in tx.execute(query):
             by_id.setdefault(uid, []).append(position)
+    if not by_id:
+        check_exists(tx, tables.datasets, dataset_id)
     return by_id
 
 
 def sources(tx: Transaction, dataset_id: int) -> dict[int, Source]:
     """By the position of their first row."""
+    check_exists(tx, tables.datasets, dataset_id)
     query = tables.sources.select().where(_source.dataset_id == dataset_id).order_by(_source.start)
     return {row.start: Source.from_json(row.definition) for row in tx.execute(query)}
 
@@ -155,22 +160,3 @@ def cells(tx: Transaction, dataset_id: int, positions: Ints) -> Iterator[tuple[i
         if row[files[start].text] == "":
             row[files[start].text] = text
         yield start, row
-
-
-def erase(tx: Transaction, dataset: Dataset, positions: Ints) -> None:
-    """Blank the text, any other cell that repeats it, and what was derived from it."""
-    files = sources(tx, dataset.id)
-    lines = search_text(tx, dataset.id).split(b"\n")
-    keys = copy_keys(tx, dataset.id)
-    for position, (start, row) in zip(positions.tolist(), list(cells(tx, dataset.id, positions)), strict=True):
-        text = row[files[start].text]
-        blanked = [
-            "" if cell == text or (isinstance(text, str) and " " in text.strip() and text in str(cell)) else cell
-            for cell in row
-        ]
-        where = _row.dataset_id == dataset.id, _row.position == position
-        tx.execute(tables.rows.update().where(*where).values(text="", cells=_as_json(blanked)))
-        lines[position], keys[position] = b"", key_of_searchable("")
-    datasets.put_array(tx, dataset.id, SEARCH, np.frombuffer(b"\n".join(lines), np.uint8))
-    datasets.put_array(tx, dataset.id, COPY_KEY, keys)
-    datasets.set_excluded(tx, dataset, positions, True)

@@ -14,13 +14,13 @@ from hateviz.naming import operation
 from hateviz.places import workspace_folder
 from hateviz.schema import Ints
 from hateviz.store import copying, datasets, rows, runs
-from hateviz.store.database import Database, Transaction
+from hateviz.store.database import Database, DeletedError, Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.store.tables import FORMAT_VERSION
+from hateviz.workspace import layout
 from hateviz.workspace.memory_cache import MemoryCache
 
-DATABASE_FILE, CHECKPOINTS, RESOURCES = "hateviz.db", "checkpoints", "resources"
 _LONGEST_NAME = 100
 
 
@@ -38,15 +38,15 @@ class Storage:
     def __init__(self, folder: str | os.PathLike[str] | None = None, database_url: str | None = None) -> None:
         self.folder = workspace_folder(folder)
         self.database_url = database_url or os.environ.get("HATEVIZ_DATABASE_URL") or None
-        self.checkpoints, self.resources = self.folder / CHECKPOINTS, self.folder / RESOURCES
-        self.cache = self.folder / "cache"
+        self.checkpoints, self.resources = self.folder / layout.CHECKPOINTS, self.folder / layout.RESOURCES
+        self.cache = self.folder / layout.CACHE
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise HatevizError(
                 f"{self.folder} cannot be a workspace: {error.strerror}. Choose another folder."
             ) from error
-        self.db = Database(self.database_url or self.folder / DATABASE_FILE)
+        self.db = Database(self.database_url or self.folder / layout.DATABASE_FILE)
         self._datasets: dict[str, Dataset] = {}
         self.cached = MemoryCache().get_or_compute
         self.models_in_memory: dict[Hashable, Any] = {}
@@ -60,44 +60,51 @@ class Storage:
     def _upgrade(self) -> None:
         version = self.db.format_version()
         if 0 < version < FORMAT_VERSION:
-            with atomic_write(self.folder / "backups" / f"format-{version}.db") as draft:
+            with atomic_write(layout.copy_before_upgrade(self.folder, version)) as draft:
                 copying.snapshot(self.db, draft)
         if version < FORMAT_VERSION:
             self.db.migrate()
+
+    def output_path(self, path: str | os.PathLike[str]) -> Path:
+        """Every file or folder that a user asks to have written goes through this."""
+        return layout.output_path(path, self.folder)
 
     def dataset_names(self) -> list[str]:
         with self.db.read() as tx:
             return datasets.names(tx)
 
-    def dataset(self, name: str) -> Dataset:
+    def dataset(self, dataset: Dataset | str) -> Dataset:
+        """As it stands now. Pass the `Dataset` that you hold, so that a new one of its name is not taken for it."""
         with self.db.read() as tx:
-            return self._load(tx, name)
+            return self._load(tx, dataset)
 
-    def _load(self, tx: Transaction, name: str) -> Dataset:
+    def _load(self, tx: Transaction, dataset: Dataset | str) -> Dataset:
+        name = dataset if isinstance(dataset, str) else dataset.name
+        if isinstance(dataset, Dataset) and datasets.id_of(tx, name) != dataset.id:
+            raise DeletedError("dataset", name)
         data = self._datasets[name] = datasets.load(tx, name, self._datasets.get(name))
         return data
 
     @contextmanager
     def editing(self, dataset: Dataset | str) -> Iterator[tuple[Transaction, Dataset]]:
-        """A transaction, and the dataset as it stands once no other writer has it.
-
-        Whoever holds a `Dataset` passes that, so that a new one under the same name is not taken for it.
-        """
-        name = dataset if isinstance(dataset, str) else dataset.name
+        """A transaction, and the dataset as it stands once no other writer has it."""
         with self.db.write() as tx:
-            datasets.lock(tx, name)
-            data = self._load(tx, name)
-            if isinstance(dataset, Dataset) and data.id != dataset.id:
-                raise HatevizError(f"{quoted(name)} was deleted and imported again meanwhile. Start again.")
-            yield tx, data
+            datasets.lock(tx, dataset if isinstance(dataset, str) else dataset.name)
+            yield tx, self._load(tx, dataset)
 
     def runs(self, dataset: str | None = None) -> list[Run]:
         with self.db.read() as tx:
             return runs.every(tx, dataset)
 
-    def run(self, name: str) -> Run:
+    def run(self, run: Run | str) -> Run:
+        """As it stands now. Pass the `Run` that you hold, so that a new one of its name is not taken for it."""
         with self.db.read() as tx:
-            return runs.find(tx, name)
+            if isinstance(run, str):
+                return runs.find(tx, run)
+            for current in runs.every(tx, run.dataset):
+                if current.id == run.id:
+                    return current
+        raise DeletedError("run", run.name)
 
     def checkpoint(self, run: Run) -> Path:
         if run.provenance.checkpoint is None:
@@ -105,7 +112,10 @@ class Storage:
                 f"The run {quoted(run.name)} is imported predictions, and this needs its model. "
                 f"Add that with {operation('add_checkpoint')}."
             )
-        return self.checkpoints / Path(run.provenance.checkpoint).name
+        folder = self.checkpoints / Path(run.provenance.checkpoint).name
+        if not folder.is_dir():
+            self.run(run)  # refuses if that is because the run was deleted
+        return folder
 
     def texts(self, data: Dataset, positions: Ints) -> list[str]:
         with self.db.read() as tx:

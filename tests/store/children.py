@@ -2,6 +2,7 @@
 
 import itertools
 import multiprocessing
+import os
 import sys
 from pathlib import Path
 
@@ -60,3 +61,7 @@ def label_one_by_one(folder, database, me, together):
 def open_workspace(folder, database, together):
     together.wait()
     Workspace(folder, database=database).close()
+
+
+def die_during_a_backup(folder, target):
+    Workspace(folder, progress=lambda *_: os._exit(9)).backup(target)

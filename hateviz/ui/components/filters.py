@@ -40,12 +40,28 @@ def in_address(scope: Scope, usual: str = browsing.EVERY) -> Filter:
     return Filter(show, label, predicted, query, term, column, value, confidence, listed)
 
 
+def unusable(scope: Scope) -> str:
+    """A link may name a class that has since been renamed, or a prediction where there is none."""
+    choices = {"label": scope.task.classes, "predicted": scope.task.classes if scope.has_predictions else ()}
+    dropped = [
+        f"{name} {quoted(value)}" for name in choices if (value := address.get(name)) not in ("", *choices[name])
+    ]
+    return f"This list is not filtered by {' or '.join(dropped)}: there is no such choice here." if dropped else ""
+
+
+def only(show: str | None = None) -> dict[str, str | None]:
+    """The changes to the address that clear every filter but this."""
+    return dict.fromkeys([*NAMES, "page"]) | {"show": show}
+
+
 def _shows(scope: Scope) -> list[str]:
     return [show for show in SHOWS if scope.has_predictions or show not in (browsing.WRONG, browsing.RIGHT)]
 
 
 def describe(scope: Scope, chosen: Filter) -> str:
     base = f"{SHOWS[chosen.show]} in {scope.split}"
+    if chosen.show == browsing.EXCLUDED:
+        base = "Excluded, in any split"
     if chosen.listed:
         base = row_lists.load(scope.storage, scope.data, chosen.listed).title
     conditions = [
@@ -85,8 +101,9 @@ def _more_filters(scope: Scope, chosen: Filter) -> None:
         values, _ = search.column_codes(scope.storage, scope.data, column)
         address.select("Value", "value", ["", *sorted(filter(None, values[:_MOST_VALUES]))], format_func=any_or)
     name = st.text_input("Save this search or column as a slice", placeholder="A name for it")
-    if st.button("Save the slice", disabled=not name):
-        screen.attempt(
-            lambda: browsing.save_slice(scope.storage, scope.data, name, chosen),
-            f"Saved. {quoted(name)} is now under Weak slices on Errors.",
-        )
+    screen.action(
+        "Save the slice",
+        lambda: browsing.save_slice(scope.storage, scope.data, name, chosen),
+        f"Saved. {quoted(name)} is now under Weak slices on Errors.",
+        disabled=not name,
+    )

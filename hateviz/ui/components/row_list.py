@@ -7,7 +7,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from hateviz.errors import counted
-from hateviz.schema import Bools
+from hateviz.schema import Bools, Ints
 from hateviz.ui.components import filters, markup, screen
 from hateviz.ui.components.markup import chip, h, joined, link, quiet
 from hateviz.ui.state import address, session
@@ -72,12 +72,12 @@ def rows_markup(
     return joined(map(one, rows))
 
 
-def _bulk(scope: Scope, matches: Bools) -> None:
-    positions, task = np.flatnonzero(matches), scope.task
-    label = st.selectbox(
-        "Give every row in this list the label", range(len(task.classes)), format_func=task.classes.__getitem__
-    )
-    changing = positions[scope.labels[positions] != label]
+def _relabel_all(scope: Scope, positions: Ints) -> None:
+    task, token = scope.task, labelling.new_token()
+    name = st.selectbox("Give every row in this list the label", task.classes, index=None)
+    if name is None:
+        return
+    changing = positions[scope.labels[positions] != task.index(name)]
     screen.note(f"{len(changing):,} of {counted(len(positions), 'row')} would change. One undo takes it all back.")
     screen.show(
         joined(
@@ -88,25 +88,27 @@ def _bulk(scope: Scope, matches: Bools) -> None:
 
     def relabel() -> Markup:
         with screen.working("bulk") as progress:
-            changed = labelling.label_all(
-                scope.storage, scope.data.name, changing, task, label, session.annotator(), progress
+            labelled = labelling.label_rows(
+                scope.storage, scope.data, changing, task.name, name, session.annotator(), token, progress
             )
-        return h("{} changed. {}", counted(changed, "label"), screen.undo_button(scope.data.name))
+        return h("{} {}", labelled.message, screen.undo_button(scope.data.name))
 
-    def exclude(excluded: bool) -> str:
-        changed = counted(excluding.exclude(scope.storage, scope.data, positions, excluded), "row")
-        return (
-            f"Excluded {changed} from training and scoring. Show 'Excluded' to bring them back."
-            if excluded
-            else f"Brought back {changed}."
-        )
+    label = f"Relabel {counted(len(changing), 'row')}"
+    screen.action(label, relabel, on=(changing, name), type="primary", disabled=not len(changing))
 
-    with st.container(horizontal=True):
-        if st.button(f"Relabel {counted(len(changing), 'row')}", type="primary", disabled=not len(changing)):
-            screen.attempt(relabel)
-        are_out = bool(scope.data.excluded[positions].all())
-        if st.button(f"{'Bring back' if are_out else 'Exclude'} {counted(len(positions), 'row')}"):
-            screen.attempt(lambda: exclude(not are_out))
+
+def _exclude_all(scope: Scope, positions: Ints) -> None:
+    are_excluded = bool(scope.data.excluded[positions].all())
+
+    def toggle() -> Markup | str:
+        changed = counted(excluding.exclude(scope.storage, scope.data, positions, not are_excluded), "row")
+        if are_excluded:
+            return f"Brought back {changed}."
+        show = link("Show the excluded rows", "data", filters.only(browsing.EXCLUDED), "hv-link")
+        return h("Excluded {} from training and scoring. {}", changed, show)
+
+    label = f"{'Bring back' if are_excluded else 'Exclude'} {counted(len(positions), 'row')}"
+    screen.action(label, toggle, on=(positions, are_excluded))
 
 
 def paged(
@@ -123,7 +125,7 @@ def paged(
         title,
         counted(total, "row"),
         order,
-        send if total else "",
+        send if (matches & ~scope.data.excluded).any() else "",
         before,
     )
     steps = [
@@ -143,9 +145,11 @@ def browser(scope: Scope, usual: str) -> None:
         filters.draw(scope, chosen)
         with (bulk := screen.menu("Change all", disabled=not matches.any())):
             if bulk.open:
-                _bulk(scope, matches)
+                _relabel_all(scope, np.flatnonzero(matches))
+                _exclude_all(scope, np.flatnonzero(matches))
+    if unusable := filters.unusable(scope):
+        screen.notice(unusable, "warn")
     in_use = {name: address.get(name) for name in filters.NAMES if address.get(name)}
-    clear = link("Clear the filters", None, dict.fromkeys([*filters.NAMES, "page"]), "hv-link") if in_use else ""
-    paged(
-        scope, matches, filters.describe(scope, chosen), in_use | {"show": chosen.show, "by": address.get("by")}, clear
-    )
+    clear = link("Clear the filters", None, filters.only(), "hv-link") if in_use else ""
+    came_from = in_use | {"show": chosen.show, "by": address.get("by")}
+    paged(scope, matches, filters.describe(scope, chosen), came_from, clear)

@@ -52,7 +52,7 @@ def matching(scope: Scope, chosen: Filter) -> Bools:
         matches = np.zeros(len(data), dtype=bool)
         matches[row_lists.load(storage, data, chosen.listed).positions] = True
     elif chosen.show == EXCLUDED:
-        matches = data.in_split(scope.split)
+        matches = data.excluded.copy()  # of every split: whoever looks for them does not know where they are
     elif chosen.show in (WRONG, RIGHT) or chosen.predicted is not None:
         matches = scope.evaluated.copy()
     else:

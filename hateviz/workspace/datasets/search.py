@@ -46,10 +46,14 @@ def containing(storage: Storage, data: Dataset, words: str) -> Bools:
     return contains[:-1]
 
 
+def with_id(storage: Storage, data: Dataset, row_id: str) -> list[int]:
+    with storage.db.read() as tx:
+        return [position for position in rows.with_ids(tx, data.id, [row_id]).get(row_id, []) if position < len(data)]
+
+
 def with_text_or_id(storage: Storage, data: Dataset, query: str) -> Bools:
     matches = containing(storage, data, query)
-    with storage.db.read() as tx:
-        matches[[p for p in rows.with_ids(tx, data.id, [query]).get(query, []) if p < len(data)]] = True
+    matches[with_id(storage, data, query)] = True
     return matches
 
 
