@@ -31,7 +31,7 @@ LAST_TO_APPEAR = {
     "errors": ".hv-count",
     "inspect": ".st-key-neighbours .hv-row",
     "shift": ".st-key-flips table",
-    "relabel": ".hv-desk [data-row]",
+    "relabel": ".hv-labeller [data-row]",
     "train": ".st-key-retrain",
     "compare": ".st-key-by-slice table",
     "data": ".hv-count",

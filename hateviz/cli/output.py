@@ -6,6 +6,7 @@ import logging
 import re
 import sys
 import time
+import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
@@ -34,6 +35,8 @@ def prepare_streams() -> None:
 class WarningHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         print(f"Note: {escaped(record.getMessage())}", file=sys.stderr)
+        if record.exc_info:
+            traceback.print_exception(record.exc_info[1])
 
 
 def progress_bar() -> AbstractContextManager[Report]:

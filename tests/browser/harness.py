@@ -190,6 +190,6 @@ class Visitor:
         return self
 
     def row_to_label(self):
-        return self.page.locator(":is(.hv-labeller, .hv-desk) [data-row]").get_attribute("data-row")
+        return self.page.locator(".hv-labeller [data-row]").get_attribute("data-row")
 
     row_on_desk = row_to_label

@@ -76,12 +76,15 @@ def run() -> None:
         _check_no_sign_in_is_expected()
         tab.row_links = {}
         with tab.busy, st.sidebar:  # an action that is under way ends first
-            sidebar.draw(pages)
+            unknown = sidebar.draw(pages)
         st.title(page.title, anchor=False)
         with st.container(key="messages"):
             screen.component("page")(key="page")
             for index, (message, kind) in enumerate(session.messages()):
                 screen.notice(message, kind, key=f"message-{index}")
+        if unknown:
+            screen.next_step(str(unknown), unknown.way_on, None, unknown.changes, "bad")
+            return
         with named_by(ControlNaming()):
             page.run()
     except HatevizError as error:

@@ -1,11 +1,12 @@
 """Dataset, run, task and split are chosen once, here."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
-from hateviz.errors import quoted
+from hateviz.errors import HatevizError, quoted, unknown
 from hateviz.ui.components import screen
 from hateviz.ui.components.markup import h
 from hateviz.ui.state import address, guard, session
@@ -14,38 +15,64 @@ from hateviz.workspace.labels.labelling import annotator_name
 from hateviz.workspace.records import Dataset
 from hateviz.workspace.scope import Scope, open_scope, usual_split
 
-_OF_A_TASK = ("label", "predicted", "class")
-_OF_A_DATASET = (
-    "run",
-    "task",
-    "split",
-    "row",
-    "rows",
-    "term",
-    "column",
-    "value",
-    "source",
-    "against",
-    "beside",
-    *_OF_A_TASK,
-)
+
+class UnknownChoiceError(HatevizError):
+    """The address names a dataset, run, task or split that is not there. Nothing else is shown in its place."""
+
+    def __init__(self, name: str, value: str, options: Sequence[str], instead: str | None) -> None:
+        super().__init__(f"{unknown(name, value, options)} It may have been deleted or renamed.")
+        self.way_on = f"Open {quoted(instead)}" if instead else "Go on without it"
+        self.changes = address.of_dataset(instead) if name == "dataset" else {name: instead}
 
 
-def draw(pages: Mapping[str, Any]) -> None:
+def _choose(
+    name: str, options: Sequence[str], usual: str | None, clears: Sequence[str] = (), is_shown: bool = True, **more: Any
+) -> str | None:
+    value = address.get(name) or usual
+    instead = usual if usual in options else next(reversed(options), None)
+    if value and value not in options and value == this_tab().chosen.get(name) and guard.has_just_acted():
+        st.query_params.pop(name, None)  # this tab deleted or renamed it, and has been told so
+        value = instead
+    if options and is_shown:
+        address.dropdown(name.capitalize(), name, options, value if value in options else None, clears, **more)
+    if value and value not in options:
+        raise UnknownChoiceError(name, value, options, instead)
+    return value if is_shown else None
+
+
+def _usual_dataset(names: Sequence[str]) -> str | None:
+    """For an address that names none. A tab keeps to its first, whatever others import or delete meanwhile."""
+    tab = this_tab()
+    if address.get("run") and not address.get("dataset"):
+        with suppress(HatevizError):
+            return session.storage().run(address.get("run")).dataset
+    usual = tab.usual_dataset or next(reversed(names), None)
+    tab.usual_dataset = usual if usual in names else None  # its loss is told once
+    return usual
+
+
+def _choices() -> Iterator[tuple[str, str | None]]:
     storage = session.storage()
+    names = storage.dataset_names()
+    if name := _choose("dataset", names, _usual_dataset(names)):
+        yield "dataset", name
+        data = storage.dataset(name)
+        runs, tasks = [run.name for run in storage.runs(name)], [task.name for task in data.tasks]
+        yield "run", _choose("run", runs, next(reversed(runs), None), help="A trained or imported model.")
+        yield "task", _choose("task", tasks, next(iter(tasks), None), address.OF_A_TASK, is_shown=len(tasks) > 1)
+        yield "split", _choose("split", list(data.splits), usual_split(data), address.OF_A_SPLIT)
+
+
+def draw(pages: Mapping[str, Any]) -> UnknownChoiceError | None:
+    """If it returns an error, the page must show that and nothing else."""
     links = st.container(gap="xxsmall")
-    chosen = dict[str, str]()
+    chosen, error = dict[str, str](), None
     with st.container(gap="xsmall"):
-        if names := storage.dataset_names():
-            data = storage.dataset(address.select("Dataset", "dataset", names, names[-1], clears=_OF_A_DATASET))
-            chosen["dataset"] = data.name
-            if runs := [run.name for run in storage.runs(data.name)]:
-                chosen["run"] = address.select("Run", "run", runs, runs[-1], help="A trained or imported model.")
-            if len(data.tasks) > 1:
-                chosen["task"] = address.select("Task", "task", [task.name for task in data.tasks], clears=_OF_A_TASK)
-            chosen["split"] = address.select(
-                "Split", "split", list(data.splits), usual_split(data), clears=("rows", "row", "target")
-            )
+        try:
+            for name, value in _choices():
+                chosen |= {name: value} if value else {}
+        except UnknownChoiceError as unknown_choice:
+            error = unknown_choice
         if session.has_sign_in():
             screen.note(session.annotator())
             screen.show(h('<form method="post" action="auth/logout"><button class="hv-link">Sign out</button></form>'))
@@ -57,7 +84,8 @@ def draw(pages: Mapping[str, Any]) -> None:
     with links:
         screen.show(h('<span class="hv-brand">hateviz</span>'))
         for name, page in pages.items():
-            st.page_link(page, query_params=address.of_page(name, {}), width="stretch")
+            st.page_link(page, query_params=address.of_page(name, error.changes if error else {}), width="stretch")
+    return error
 
 
 def split() -> str:

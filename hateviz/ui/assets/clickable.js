@@ -15,6 +15,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const control = event.target.closest("[data-act]");
     if (!control || (control.href && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
     event.preventDefault();
-    setTriggerValue("act", JSON.parse(control.dataset.act));
+    const action = JSON.parse(control.dataset.act);
+    if (control.matches(".hv-to-top")) root.closest("[data-testid=stMain]")?.scrollTo(0, 0);
+    const turnsPage = control.matches(".hv-pager a") && !action.page;
+    if (turnsPage && root.getBoundingClientRect().top < 0) root.scrollIntoView();
+    setTriggerValue("act", action);
   };
 }

@@ -6,7 +6,9 @@ from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
+from markupsafe import Markup
 
+from hateviz.errors import quoted
 from hateviz.ui.state.tab import this_tab
 
 PAGES = {
@@ -21,6 +23,9 @@ PAGES = {
 }
 CARRIED = ("dataset", "run", "task", "split", "annotator", "blur")
 """What the sidebar chooses, and every page keeps."""
+OF_A_TASK = ("label", "predicted", "class")
+OF_A_SPLIT = ("rows", "row", "in", "target")
+OF_A_DATASET = ("run", "task", "split", "term", "column", "value", "source", "other", "against", "beside", "adapt")
 
 Changes = Mapping[str, Any]
 """None removes a parameter."""
@@ -38,16 +43,23 @@ def _merged(base: Changes, changes: Changes) -> dict[str, str]:
     return {name: str(value) for name, value in {**base, **changes}.items() if value not in (None, "")}
 
 
+def _with_consequences(changes: Changes) -> Changes:
+    """What was chosen in one dataset means nothing in another."""
+    dataset = this_tab().chosen.get("dataset")
+    if changes.get("dataset", dataset) == dataset:
+        return changes
+    return {**dict.fromkeys((*OF_A_DATASET, *OF_A_TASK, *OF_A_SPLIT)), **changes}
+
+
 def of_page(page: str | None, changes: Changes) -> dict[str, str]:
     """The parameters after a change: all of them on this page, the carried ones on another."""
-    now = st.query_params.to_dict()
-    if page is None:
-        return _merged(now, changes)
-    return _merged({name: now.get(name) for name in CARRIED} | this_tab().chosen, changes)
+    now, chosen = st.query_params.to_dict(), this_tab().chosen
+    base = chosen | now if page is None else {name: now.get(name) for name in CARRIED} | chosen
+    return _merged(base, _with_consequences(changes))
 
 
-def of_dataset(name: str) -> dict[str, str | None]:
-    """What was chosen in the last dataset does not carry over."""
+def of_dataset(name: str | None) -> dict[str, str | None]:
+    """A dataset as it first opens, even if one of that name is open now."""
     return {"dataset": name, "run": None, "task": None, "split": None}
 
 
@@ -58,7 +70,7 @@ def href(page: str | None, changes: Changes) -> str:
 def go(page: str | None, changes: Changes | None = None) -> None:
     """From a callback. Outside one, follow it with `st.rerun()`."""
     if page is None:
-        st.query_params.from_dict(_merged(this_tab().chosen, of_page(None, {}) | dict(changes or {})))
+        st.query_params.from_dict(of_page(None, changes or {}))
     else:
         this_tab().going = page, of_page(page, changes or {})
 
@@ -74,12 +86,23 @@ def _bound(
     }
 
 
+def dropdown(
+    label: str, name: str, options: Sequence[str], value: str | None, clears: Sequence[str] = (), **more: Any
+) -> None:
+    """Options are shown as plain text, so they may be users' own."""
+    st.selectbox(label, options, index=None if value is None else 0, **_bound(name, value, clears), **more)
+
+
 def select(
     label: str, name: str, options: Sequence[str], default: str | None = None, clears: Sequence[str] = (), **more: Any
 ) -> str:
-    """Options are shown as plain text, so they may be users' own."""
+    """If the address asks for something that is no option, this takes the default and says so."""
     value = next(choice for choice in (get(name), default, options[0]) if choice in options)
-    st.selectbox(label, options, **_bound(name, value, clears), **more)
+    dropdown(label, name, options, value, clears, **more)
+    if get(name) not in ("", value):
+        shown = more.get("format_func", str)(value)
+        notice = Markup('<div class="hv"><p class="hv-notice warn" role="status">{}</p></div>')
+        st.html(str(notice.format(f"{quoted(get(name))} is not a choice here, so this shows {quoted(shown)}.")))
     return str(value)
 
 

@@ -35,11 +35,11 @@ _PLACES = {
 @dataclass(frozen=True)
 class ControlNaming(Naming):
     labels: Mapping[str, str] = field(default_factory=dict)
-    """The form's controls, by the `Workspace` argument that each sets."""
+    """The form's controls, by the `Workspace` argument that each sets, or by `argument=value`."""
 
     def option(self, name: str, value: object) -> str:
-        if name in self.labels:
-            return f"'{self.labels[name]}'"
+        if label := self.labels.get(f"{name}={value}") or self.labels.get(name):
+            return f"'{label}'"
         return _SIDEBAR.get(name, f"the setting '{name.replace('_', ' ')}'")
 
     def operation(self, name: str) -> str:

@@ -39,6 +39,11 @@ def begin_draw(chosen: dict[str, str]) -> None:
     tab.drawn_before, tab.drawn = tab.drawn, _now(tab)
 
 
+def has_just_acted() -> bool:
+    """Whether an action was carried out since the last draw began."""
+    return this_tab().actions != this_tab().drawn.actions
+
+
 def stamp(on: object = None) -> Stamp:
     return this_tab().drawn._replace(on=_digest(on))
 
@@ -48,12 +53,16 @@ def note_click(drawn: Stamp) -> None:
     this_tab().clicked = drawn
 
 
+def deleted(dataset: str) -> HatevizError:
+    return HatevizError(f"Nothing was done: the dataset {quoted(dataset)} that this page showed was deleted.")
+
+
 def check(drawn: Stamp, on: object = None) -> None:
     now = _now(this_tab())
     if drawn.actions != now.actions:
         raise HatevizError("That click came while the last one was being carried out, so it did nothing.")
     if drawn.dataset and drawn.dataset_id != now.dataset_id and now.dataset in (None, drawn.dataset):
-        raise HatevizError(f"Nothing was done: the dataset {quoted(drawn.dataset)} that this page showed was deleted.")
+        raise deleted(drawn.dataset)
     if drawn._replace(on=None) != now or drawn.on not in (None, _digest(on)):
         raise HatevizError("Nothing was done: what this page showed has changed. Look it over, and try again.")
 

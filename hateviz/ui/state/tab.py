@@ -23,6 +23,7 @@ class Stamp(NamedTuple):
 class Tab:
     chosen: dict[str, str] = field(default_factory=dict)
     """The sidebar's dataset, run, task and split."""
+    usual_dataset: str | None = None
     going: tuple[str, dict[str, str]] | None = None
     """The page and parameters to open next. Streamlit cannot change page from a callback."""
     row_links: dict[str, Callable[[], None]] = field(default_factory=dict)

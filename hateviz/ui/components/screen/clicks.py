@@ -7,18 +7,21 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from hateviz.errors import HatevizError, counted, quoted
+from hateviz.errors import HatevizError
 from hateviz.naming import named_by
-from hateviz.schema import Ints, find_task
+from hateviz.schema import Ints
 from hateviz.ui.components import markup
 from hateviz.ui.components.markup import h
 from hateviz.ui.state import address, guard, session
 from hateviz.ui.state.controls import ControlNaming
 from hateviz.ui.state.tab import Stamp, this_tab
 from hateviz.workspace.datasets import excluding, row_lists
-from hateviz.workspace.labels import labelling
-from hateviz.workspace.records import Answer
+from hateviz.workspace.labels import labelling, undoing
+from hateviz.workspace.records import Dataset
 from hateviz.workspace.scope import Scope
+
+Click = dict[str, Any]
+"""What `markup.button` or `markup.link` was given."""
 
 
 def rows_link(
@@ -43,51 +46,43 @@ def open_rows(dataset: str, split: str, title: str, rows: Ints | list[int] | Cal
     address.go(page, {"dataset": dataset, "split": split, "rows": key})
 
 
-def _label(action: dict[str, Any]) -> None:
+def undo_button(data: Dataset | str, token: str | None = None) -> Markup:
+    """Takes back the action that was given this token, whatever has been done since."""
+    data = session.storage().dataset(data) if isinstance(data, str) else data
+    return markup.button("Undo", {"do": "undo", "dataset": data.name, "id": data.id, "token": token}, "hv-link")
+
+
+def _label(click: Click) -> None:
+    storage, token = session.storage(), labelling.new_token()
+    data = storage.dataset(click["dataset"])
+    labelled = labelling.label_rows(
+        storage, data, [click["position"]], click["task"], click["class"], session.annotator(), token
+    )
+    session.tell(h("Row {}: {} {}", click["id"], labelled.message, undo_button(data, token)))
+
+
+def _undo(click: Click) -> None:
     storage = session.storage()
-    task = find_task(storage.dataset(action["dataset"]).tasks, action["task"])
-    answer = Answer(action["position"], {task.name: task.index(action["class"])})
-    labelling.record_answers(storage, action["dataset"], [answer], session.annotator())
-    session.tell(
-        h(
-            "Row {} is now {}. {}",
-            action["id"],
-            quoted(task.title(task.index(action["class"]))),
-            undo_button(action["dataset"]),
-        )
-    )
+    data = storage.dataset(click["dataset"])
+    if data.id != click["id"]:  # the message outlasts a draw, so the page's stamp does not cover it
+        raise guard.deleted(data.name)
+    session.tell(undoing.undo(storage, data, session.annotator(), of=click["token"]).message)
 
 
-def undo_button(dataset: str) -> Markup:
-    return markup.button("Undo", {"do": "undo", "dataset": dataset}, "hv-link")
+def _exclude(click: Click) -> None:
+    storage = session.storage()
+    excluding.exclude(storage, storage.dataset(click["dataset"]), np.array([click["position"]]), click["excluded"])
 
 
-def _undo(action: dict[str, Any]) -> None:
-    changed = labelling.undo(session.storage(), action["dataset"], session.annotator())
-    session.tell(
-        "There is nothing to undo." if changed is None else f"Undone: {counted(changed, 'label')} changed back."
-    )
-
-
-def _follow_list(action: dict[str, Any]) -> None:
-    if follow := this_tab().row_links.get(action["link"]):
+def _follow_list(click: Click) -> None:
+    if follow := this_tab().row_links.get(click["link"]):
         follow()
 
 
-_ACTIONS: dict[str, Callable[[dict[str, Any]], object]] = {
-    "list": _follow_list,
-    "label": _label,
-    "undo": _undo,
-    "exclude": lambda action: excluding.exclude(
-        session.storage(),
-        session.storage().dataset(action["dataset"]),
-        np.array([action["position"]]),
-        action["excluded"],
-    ),
-}
+_ACTIONS = {"list": _follow_list, "label": _label, "undo": _undo, "exclude": _exclude}
 
 
-def answer(click: dict[str, Any] | None, drawn: Stamp) -> None:
+def answer(click: Click | None, drawn: Stamp) -> None:
     """`drawn` is what the page showed when it drew the markup."""
     if not click:
         return

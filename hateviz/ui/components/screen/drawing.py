@@ -56,6 +56,8 @@ def notice(text: Any, kind: str = "info", key: str | None = None) -> None:
     show(h('<p class="hv-notice {}" role="{}">{}</p>', kind, "alert" if kind == "bad" else "status", text), key)
 
 
-def next_step(sentence: str, action: str, page: str | None, changes: address.Changes | None = None) -> None:
+def next_step(
+    sentence: str, action: str, page: str | None, changes: address.Changes | None = None, kind: str = "info"
+) -> None:
     """What an empty page says."""
-    notice(h("{} {}", sentence, markup.link(action, page, changes, "hv-go")), key=f"next-{action}")
+    notice(h("{} {}", sentence, markup.link(action, page, changes, "hv-go")), kind, key=f"next-{action}")
