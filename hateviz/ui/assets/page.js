@@ -1,7 +1,6 @@
 // What the browser does for every page. The server's half of the guard is in state/guard.py.
 const CONTROLS = "button, a";
 const MAY_REPEAT = "[data-repeats], [data-testid^=stNumberInputStep]";
-const NEW_PLACE = ["tab", "row"];
 const DOUBLE_CLICK_MS = 500;
 
 const isRunning = () => !document.querySelector("[data-test-script-state=notRunning]");
@@ -46,7 +45,7 @@ function afterDraw(then) {
 // Streamlit makes two of a link to another page: the old page with the new parameters, and then the new page.
 function keepHistory() {
   const push = history.pushState.bind(history);
-  const place = (url) => [url.pathname, ...NEW_PLACE.map((name) => url.searchParams.get(name))].join();
+  const place = (url) => `${url.pathname}?${url.searchParams.get("row")}`;
   let isHalfway = false;
   let stopRestoring = () => {};
   history.pushState = (state, title, target) => {

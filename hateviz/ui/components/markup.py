@@ -109,7 +109,7 @@ def button(content: Any, action: dict[str, Any], css: str = "", title: str = "")
 def link(content: Any, page: str | None, changes: address.Changes | None = None, css: str = "") -> Markup:
     """To another page, or with None to another view of this one. It opens in a new tab too.
 
-    Another page, row or tab opens at the top, and a link inside `.hv-pager` leads to the top of its list. Any other
+    Another page or row opens at the top, and a link inside `.hv-pager` leads to the top of its list. Any other
     leaves the page where it is, unless `css` has `hv-to-top`.
     """
     action = {"do": "go", "page": page, "changes": changes or {}}
