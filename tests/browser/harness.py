@@ -18,6 +18,7 @@ _IS_ON = """(name) => {
     return focused.matches("a, button, input") && (focused.ariaLabel || focused.innerText).trim().endsWith(name)
         && !focused.ariaLabel?.startsWith("Help");
 }"""
+_GO_TO = "url => { history.replaceState({}, '', url); dispatchEvent(new PopStateEvent('popstate')) }"
 expect.set_options(timeout=30_000)
 
 
@@ -87,6 +88,11 @@ class Visitor:
 
     def open(self, name="", **address):
         self.page.goto(f"{self.url}/{name}?{urlencode(address)}")
+        return self.settle()
+
+    def follow(self, name="", **address):
+        """Like `open` in a tab that is open already, at an eighth of the cost: it goes there as Back would."""
+        self.page.evaluate(_GO_TO, f"{self.url}/{name}?{urlencode(address)}")
         return self.settle()
 
     def settle(self):

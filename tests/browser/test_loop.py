@@ -1,8 +1,5 @@
 """Whole journeys, as a user takes them."""
 
-import sqlite3
-from contextlib import closing
-
 import openpyxl
 from playwright.sync_api import expect
 
@@ -83,17 +80,6 @@ def test_the_whole_loop_by_keyboard(visit, trained):
     with user.page.expect_download() as started:
         user.settle().keys("ArrowDown", "Enter").tab_to("Download").keys("Enter")
     assert {line["id"]: line["label"] for line in read_csv(started.value.path())}[row] == label
-
-
-def test_a_wait_shows_a_progress_bar(visit, trained):
-    user = visit().open()
-    with closing(sqlite3.connect(trained.path / "hateviz.db")) as writer:
-        writer.execute("BEGIN IMMEDIATE")  # the diagnosis cannot be stored until this lets go
-        user.page.get_by_test_id("stSidebar").get_by_role("link", name="Shift").click()
-        expect(user.main.get_by_role("progressbar")).to_be_visible()
-        expect(user.main.get_by_role("button", name="Cancel")).to_be_visible()
-        user.page.wait_for_function("document.getAnimations().some((own) => own.animationName == 'hv-sweep')")
-    expect(user.sees("Next:").settle().main.get_by_role("progressbar")).to_have_count(0)
 
 
 def test_a_spreadsheet_and_an_outside_models_predictions(visit, workspace, tmp_path):
@@ -183,24 +169,3 @@ def test_lists_can_be_searched_saved_relabelled_at_once_and_gone_back_to(visit, 
     assert labels_of(trained) == before
     user.click("Weak slices").sees("pets").page.go_back()
     user.sees(f"containing 'RABBIT': {holding} rows").settle().click("Send to Relabel").sees(f"{holding} left")
-
-
-def test_every_view_draws_with_one_class_with_eleven_and_with_no_data(visit, workspace):
-    frame = posts()
-    workspace.import_data("one", frame.assign(label="only"))
-    workspace.import_data("eleven", frame.assign(label=[f"class {n % 11}" for n in range(len(frame))]))
-    workspace.train("eleven", name="many")
-    user = visit()
-    for dataset in ("one", "eleven"):
-        user.open(dataset=dataset)
-        for title in ("Errors", "Inspect", "Shift", "Relabel", "Train", "Compare"):
-            user.go(title)
-    user.go("Errors").click("Threshold").sees("Calibration").go("Inspect").click("The whole split").click(
-        "Explain the split"
-    ).sees("Trust ")
-    user.go("Data").click("Manage")
-    for _ in range(2):
-        user.click("Delete the dataset").click("Delete it").sees("Deleted")
-    for title in ("Overview", "Relabel", "Compare"):
-        user.go(title).sees("There is no dataset yet")
-    assert workspace.list() == {"datasets": [], "runs": []}

@@ -1,5 +1,7 @@
-"""Links, Back and scrolling."""
+"""Going from page to page: links, Back, scrolling and waiting."""
 
+import sqlite3
+from contextlib import closing
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
@@ -34,22 +36,22 @@ def test_back_retraces_each_step_and_next_starts_at_the_top(visit, trained):
 
 def test_a_link_to_what_is_not_there_says_so_and_shows_nothing_else(visit, trained):
     trained.import_data("newer", posts(seed=1))
-    user = visit()
-
-    def follow(**parameters):
-        """As Back does, which spares a load of the page."""
-        query = "&".join(f"{name}={value}" for name, value in parameters.items())
-        user.page.evaluate(
-            "query => { history.replaceState({}, '', `?${query}`); dispatchEvent(new PopStateEvent('popstate')) }",
-            query,
-        )
-        return user.settle()
-
-    user.open("errors", run="base").sees("Mistakes in test")  # a run is enough to name its dataset
+    user = visit().open("errors", run="base").sees("Mistakes in test")  # a run is enough to name its dataset
     for name in ("dataset", "run", "task", "split"):
-        follow(**{"dataset": "posts", name: "lost"}).sees(f"There is no {name} 'lost'")
+        user.follow("errors", **{"dataset": "posts", name: "lost"}).sees(f"There is no {name} 'lost'")
         assert "Mistakes" not in user.main.inner_text()
     user.click("Open 'test'").sees("Mistakes in test")
-    follow(dataset="newer", run="base").sees("There is no run 'base'").go("Train")
+    user.follow("errors", dataset="newer", run="base").sees("There is no run 'base'").go("Train")
     assert "run" not in parse_qs(urlsplit(user.page.url).query)
-    follow(dataset="posts", recipe="lost").sees("'lost' is not a choice here, so this shows 'linear'")
+    user.follow("train", dataset="posts", recipe="lost").sees("'lost' is not a choice here, so this shows 'linear'")
+
+
+def test_a_wait_shows_a_progress_bar(visit, trained):
+    user = visit().open()
+    with closing(sqlite3.connect(trained.path / "hateviz.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")  # the diagnosis cannot be stored until this lets go
+        user.page.get_by_test_id("stSidebar").get_by_role("link", name="Shift").click()
+        expect(user.main.get_by_role("progressbar")).to_be_visible()
+        expect(user.main.get_by_role("button", name="Cancel")).to_be_visible()
+        user.page.wait_for_function("document.getAnimations().some((own) => own.animationName == 'hv-sweep')")
+    expect(user.sees("Next:").settle().main.get_by_role("progressbar")).to_have_count(0)

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from hateviz import Workspace
 from hateviz.cli import app, run_command
@@ -24,11 +23,10 @@ def calls_of(name, nodes):
 
 
 @pytest.fixture
-def data_page(trained, monkeypatch):
+def data_page(trained, open_page):
     trained.import_data("two tasks", posts(), label=["label", "topic"])
     trained.train("two tasks", name="both")
-    monkeypatch.setenv("HATEVIZ_WORKSPACE", str(trained.path))
-    return AppTest.from_file(ROOT / "app.py", default_timeout=120).run().switch_page("pages/data.py").run()
+    return open_page("data")
 
 
 def test_every_place_that_a_message_names_exists(data_page):
