@@ -4,12 +4,13 @@ import statistics
 from functools import partial
 
 from benchmarks.common import TITLES, publish, seconds, workspace_with
-from hateviz.explain import methods, survey
+from hateviz.explain import methods
+from hateviz.explain.global_explanation import LARGEST_COUPLING, RANDOM, measure_methods
 from hateviz.workspace.diagnostics import explanations
 from hateviz.workspace.scope import open_scope
 from hateviz.workspace.storage import Storage
 
-COLUMNS = ("ig", "occlusion", "attention", "coupling", survey.LARGEST_COUPLING, survey.RANDOM)
+COLUMNS = ("ig", "occlusion", "attention", "coupling", LARGEST_COUPLING, RANDOM)
 
 
 def measure(name: str, recipe: str) -> list[str]:
@@ -18,18 +19,13 @@ def measure(name: str, recipe: str) -> list[str]:
         if run not in [known["name"] for known in workspace.list()["runs"]]:
             workspace.train(name, name=run, model=recipe, settings={"epochs": 4, "adversarial": 0})
         scope = open_scope(Storage(workspace.path), run=run, split="dev")
-        questions = [
-            methods.ask(scope.predictor, scope.task.name, text)
-            for text in scope.storage.texts(scope.data, scope.rows[::6])
-        ]
-        offered = methods.available(scope.predictor, scope.task.name)
-        measured = survey.measure(
-            [question for question in questions if len(question.read) > 1][: survey.MOST_MEASURED], offered
-        )[0]
+        instances = [explanations.instance(scope, text) for text in scope.storage.texts(scope.data, scope.rows[::6])]
+        available = methods.available(scope.predictor, scope.task.name)
+        _, measured, _ = measure_methods(instances, available)
         texts = scope.storage.texts(scope.data, scope.rows[1:120:3])
         waits = [seconds(partial(explanations.explain, scope, text)) for text in texts]
-    falls = {own.method: own.comprehensiveness for own in measured}
-    ratio = falls[offered[0]] / falls[survey.RANDOM]
+    falls = {each.method: each.comprehensiveness for each in measured}
+    ratio = falls[available[0]] / falls[RANDOM]
     return [
         TITLES[name],
         f"`{recipe}`",

@@ -7,6 +7,6 @@ from hateviz.ui.state import address
 shell.enter()
 scope = sidebar.scope()
 if address.tabs({"text": "One text", "split": "The whole split"}, clears=["class"]) == "text":
-    one_text.one_text(scope)
+    one_text.draw(scope)
 else:
     whole_split.draw(scope)

@@ -1,45 +1,33 @@
 """Why a run says what it says."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from hateviz.api.arguments import Json
 from hateviz.api.base import WorkspaceBase
+from hateviz.results.explanations import DriversResult
 
 if TYPE_CHECKING:
-    from hateviz.api.classifier import Explanation
+    from hateviz.api.explanation import Explanation
 
 
 class ExplanationMethods(WorkspaceBase):
     def explain(
         self, run: str, text: str, *, method: str | None = None, label: str | None = None, task: str | None = None
     ) -> "Explanation":
-        """By one method, or by all that the model offers; for the class `label`, or the predicted one."""
-        from hateviz.api.classifier import Explanation
+        """Score each word of a text for its part in the run's prediction.
+
+        Args:
+            method: `contribution`, `ig`, `occlusion`, `attention` or `coupling`. Else all that the model allows.
+            label: The class to explain. Else the predicted one.
+        """
+        from hateviz.api.explanation import Explanation
         from hateviz.workspace.diagnostics import explanations
 
         scope = self._scope(None, run, task)
-        return Explanation(
-            explanations.explain(
-                scope, text, [method] if method else None, None if label is None else scope.task.index(label)
-            )
-        )
+        target = None if label is None else scope.task.index(label)
+        return Explanation(explanations.explain(scope, text, [method] if method else [], target))
 
-    def drivers(self, run: str, split: str, *, task: str | None = None) -> Json:
-        """Over a sample of the split: the terms that drive each class and its errors, and how faithful each
-        method is.
-        """
+    def drivers(self, run: str, split: str, *, task: str | None = None) -> DriversResult:
+        """Find, on a sample of the split, the terms behind each class and its errors, and the method to trust."""
         from hateviz.workspace.diagnostics import explanations
 
-        scope = self._scope(None, run, task, split)
-        found = explanations.survey_split(scope, self._progress, afresh=True)
-        drivers = [
-            {"class": scope.task.classes[d.label], "outcome": d.outcome, "terms": list(map(asdict, d.terms))}
-            for d in found.drivers
-        ]
-        return {
-            "n": found.n,
-            "best_method": found.best,
-            "methods": list(map(asdict, found.measured)),
-            "drivers": drivers,
-        }
+        return explanations.drivers(self._scope(None, run, task, split), self._progress)

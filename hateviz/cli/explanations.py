@@ -1,22 +1,27 @@
 """Commands that say why a run says what it says."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from hateviz.cli import common, output
 from hateviz.cli.common import command
+from hateviz.results.explanations import DriversResult, ExplanationResult
 
 if TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
 
 
-def _show_explain(result: Any) -> None:
+def _show_explain(result: ExplanationResult) -> None:
     output.show(result, ["predicted", "class", "probabilities"])
     methods = result.get("methods") or {result["method"]: result}
-    scores = [{name: own["tokens"][i]["score"] for name, own in methods.items()} for i in range(len(result["tokens"]))]
-    output.table([{"word": token["text"], **own} for token, own in zip(result["tokens"], scores, strict=True)])
+    output.table(
+        [
+            {"word": token["text"], **{name: method["tokens"][index]["score"] for name, method in methods.items()}}
+            for index, token in enumerate(result["tokens"])
+        ]
+    )
 
 
 @command(show=_show_explain)
@@ -36,15 +41,9 @@ def explain(
     return explanation.to_dict()
 
 
-def _show_drivers(result: Any) -> None:
-    output.show(
-        result
-        | {
-            "drivers": [
-                group | {"terms": [term["term"] for term in group["terms"][:10]]} for group in result["drivers"]
-            ]
-        }
-    )
+def _show_drivers(result: DriversResult) -> None:
+    groups = [{**group, "terms": [term["term"] for term in group["terms"][:10]]} for group in result["drivers"]]
+    output.show({**result, "drivers": groups})
 
 
 @command(show=_show_drivers)

@@ -4,32 +4,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hateviz.explain.question import Question
-from hateviz.explain.results import Verdict
+from hateviz.explain.attributions import DeletionTest
+from hateviz.explain.instance import Instance
 
-TOP_SHARE = 0.2
-_RANDOM_TRIES = 10
-
-
-def how_many(question: Question) -> int:
-    return max(1, round(TOP_SHARE * len(question.read)))
+_TOP_SHARE = 0.2
 
 
-def top_words(question: Question, scores: Sequence[float]) -> list[int]:
-    return sorted(question.read, key=lambda word: -scores[word])[: how_many(question)]
+def _how_many(instance: Instance) -> int:
+    return max(1, round(_TOP_SHARE * len(instance.words_read)))
 
 
-def random_words(question: Question, seed: int) -> list[list[int]]:
+def top_words(instance: Instance, scores: Sequence[float]) -> list[int]:
+    return sorted(instance.words_read, key=lambda word: -scores[word])[: _how_many(instance)]
+
+
+def random_words(instance: Instance, tries: int, seed: int = 0) -> list[list[int]]:
     random = np.random.default_rng(seed)
-    return [random.permutation(question.read)[: how_many(question)].tolist() for _ in range(_RANDOM_TRIES)]
+    return [random.permutation(instance.words_read)[: _how_many(instance)].tolist() for _ in range(tries)]
 
 
-def verdicts(question: Question, scores: Sequence[Sequence[float]], seed: int = 0) -> list[Verdict | None]:
-    """One for each list of scores; None where the text has too few words to choose among."""
-    if len(question.read) < 2:
-        return [None] * len(scores)
-    whole, *rest = question.without([[], *(top_words(question, own) for own in scores), *random_words(question, seed)])[
-        :, question.label
-    ]
-    by_chance = float(whole - np.mean(rest[len(scores) :]))
-    return [Verdict(how_many(question), float(whole - after), by_chance) for after in rest[: len(scores)]]
+def deletion_tests(instance: Instance, by_method: Sequence[Sequence[float]]) -> list[DeletionTest]:
+    """One for each method's scores, or none where the text has too few words to choose among."""
+    if len(instance.words_read) < 2:
+        return []
+    falls = instance.falls([*(top_words(instance, scores) for scores in by_method), *random_words(instance, 10)])
+    by_chance = float(falls[len(by_method) :].mean())
+    return [DeletionTest(_how_many(instance), fall, by_chance) for fall in falls[: len(by_method)].tolist()]

@@ -1,33 +1,33 @@
-"""Which methods a model offers, and one text explained by them."""
+"""Which methods a model's capabilities allow, and one text explained by them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hateviz.errors import HatevizError, listed, unknown
-from hateviz.explain.faithfulness import verdicts
-from hateviz.explain.occlusion import occlusion
-from hateviz.explain.question import Question
-from hateviz.explain.results import (
+from hateviz.explain.attributions import (
     ATTENTION,
     CONTRIBUTION,
     COUPLING,
     GRADIENTS,
     METHODS,
     OCCLUSION,
-    Part,
-    Salience,
-    TextExplanation,
+    Attribution,
+    LocalExplanation,
     Token,
 )
+from hateviz.explain.faithfulness import deletion_tests
+from hateviz.explain.instance import Instance
+from hateviz.explain.occlusion import occlusion
 from hateviz.models.nn.capabilities import HasCoupling, HasGradients, HasStack
 from hateviz.models.predictor import Predictor
 from hateviz.models.protocol import HasAttention, HasContributions, HasFeatureGroups
+from hateviz.naming import option
+from hateviz.results.explanations import ModelPart
 from hateviz.schema import find_task
 
 
 def available(predictor: Predictor, task: str) -> list[str]:
     """The one that is usually most faithful comes first."""
-    model = Question(predictor, task, 0, "").model
+    model = Instance(predictor, task, "").model
     capabilities = {
         CONTRIBUTION: isinstance(model, HasContributions),
         GRADIENTS: isinstance(model, HasGradients),
@@ -35,87 +35,67 @@ def available(predictor: Predictor, task: str) -> list[str]:
         ATTENTION: isinstance(model, HasAttention) and model.attention("a") is not None,
         COUPLING: isinstance(model, HasCoupling),
     }
-    return [method for method, is_offered in capabilities.items() if is_offered]
+    return [method for method, is_available in capabilities.items() if is_available]
 
 
-def choose(method: str, offered: Sequence[str]) -> str:
+def choose(method: str, among: Sequence[str]) -> str:
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-    if method == GRADIENTS and CONTRIBUTION in offered:
+    if method == GRADIENTS and CONTRIBUTION in among:
         return CONTRIBUTION  # what integrated gradients come to for a linear model
-    if method not in offered:
-        raise HatevizError(
-            f"This run's model has no {METHODS[method].title.lower()} to show. Use --method {listed(offered)}."
-        )
+    if method not in among:
+        title = METHODS[method].title.lower()
+        raise HatevizError(f"This run's model has no {title} to show. For {option('method')}, choose {listed(among)}.")
     return method
 
 
-def _contribution(question: Question) -> Salience:
-    model, task = question.model, question.model_task
+def _contribution(instance: Instance) -> Attribution:
+    model, task = instance.model, instance.model_task
     assert isinstance(model, HasContributions)
-    shares = model.contributions(question.text, task)
-    if correction := question.correction:
+    shares = model.contributions(instance.text, task)
+    if correction := instance.correction:
         centred = shares - shares.mean(axis=1, keepdims=True)
-        shares = correction.slopes[task] * centred + correction.contributions(question.text, task)
-    return Salience(CONTRIBUTION, question.margin(shares).tolist())
+        shares = correction.slopes[task] * centred + correction.contributions(instance.text, task)
+    return Attribution(CONTRIBUTION, instance.margin(shares).tolist())
 
 
-def _attention(question: Question) -> Salience:
-    assert isinstance(question.model, HasAttention)
-    attention = question.model.attention(question.text)
+def _attention(instance: Instance) -> Attribution:
+    assert isinstance(instance.model, HasAttention)
+    attention = instance.model.attention(instance.text)
     assert attention is not None
-    weights = question.fold(*attention)
-    return Salience(ATTENTION, (weights / max(weights.sum(), 1e-30)).tolist())
+    weights = instance.sum_by_word(*attention)
+    return Attribution(ATTENTION, (weights / max(weights.sum(), 1e-30)).tolist())
 
 
-def salience(question: Question, method: str) -> Salience:
+def attribute(instance: Instance, method: str) -> Attribution:
     if without_torch := {CONTRIBUTION: _contribution, OCCLUSION: occlusion, ATTENTION: _attention}.get(method):
-        return without_torch(question)
-    from hateviz.explain import networks  # needs torch
+        return without_torch(instance)
+    from hateviz.explain import gradients  # needs torch
 
-    return {GRADIENTS: networks.integrated_gradients, COUPLING: networks.coupling}[method](question)
+    return {GRADIENTS: gradients.integrated_gradients, COUPLING: gradients.coupling}[method](instance)
 
 
-def _parts(question: Question) -> list[Part]:
-    model = question.model
+def _parts(instance: Instance) -> list[ModelPart]:
+    model = instance.model
     if isinstance(model, HasFeatureGroups):
-        groups = model.group_contributions(question.text, question.model_task)
-        return [Part(name, float(question.margin(values))) for name, values in groups.items()]
+        groups = model.group_contributions(instance.text, instance.model_task)
+        return [
+            ModelPart(name=name, log_odds=float(instance.margin(z)), probability=None) for name, z in groups.items()
+        ]
     if isinstance(model, HasStack):
-        from hateviz.explain import networks  # needs torch
+        from hateviz.explain import gradients  # needs torch
 
-        return networks.stacked_parts(question, model)
+        return gradients.stacked_parts(instance, model)
     return []
 
 
-def ask(predictor: Predictor, task: str, text: str, label: int | None = None) -> Question:
-    """About the predicted class, unless another is named."""
-    return Question(
-        predictor, task, int(predictor.probabilities([text])[task][0].argmax()) if label is None else label, text
-    )
-
-
-def explain(question: Question, methods: Sequence[str]) -> TextExplanation:
-    classes = find_task(question.predictor.tasks, question.task).classes
-    probabilities = question.without([[]])[0]
-    rows = [salience(question, method) for method in methods]
-    read = set(question.read)
-    evaluated = [
-        replace(row, verdict=verdict)
-        for row, verdict in zip(rows, verdicts(question, [r.scores for r in rows]), strict=True)
-    ]
-    tokens = [
-        Token(question.text[w.start : w.end], w.text, w.start, w.end, i in read) for i, w in enumerate(question.words)
-    ]
-    predicted = classes[int(probabilities.argmax())]
-    return TextExplanation(
-        question.text,
-        question.task,
-        classes,
-        probabilities.tolist(),
-        predicted,
-        classes[question.label],
-        tokens,
-        evaluated,
-        _parts(question),
-    )
+def explain(instance: Instance, methods: Sequence[str]) -> LocalExplanation:
+    attributions = [attribute(instance, method) for method in methods]
+    for attribution, test in zip(
+        attributions, deletion_tests(instance, [a.scores for a in attributions]), strict=False
+    ):
+        attribution.deletion_test = test
+    text, read = instance.text, set(instance.words_read)
+    tokens = [Token(text[w.start : w.end], w.text, w.start, w.end, i in read) for i, w in enumerate(instance.words)]
+    task, probabilities = find_task(instance.predictor.tasks, instance.task), instance.probabilities.tolist()
+    return LocalExplanation(task, probabilities, instance.target, tokens, attributions, _parts(instance))

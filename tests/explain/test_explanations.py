@@ -31,17 +31,17 @@ def test_the_shipped_predictions_are_those_of_the_shipped_models(sample, run):
 
 
 def test_the_samples_planted_faults_are_found(sample):
-    found = sample.shift("sample", "train", "test", run="sample-linear")
-    assert found["flips"][0]["term"] == "#CloseTheGates"
-    assert found["overlap"]["exact"] == 30 <= found["overlap"]["conflicting"]
+    result = sample.shift("sample", "train", "test", run="sample-linear")
+    assert result["flips"][0]["term"] == "#CloseTheGates"
+    assert result["overlap"]["exact"] == 30 <= result["overlap"]["conflicting"]
     assert sum(row["score"] for row in sample.queue("sample", "train", "suspect")) == pytest.approx(100, abs=25)
 
 
 def test_linear_contributions_add_up_to_the_log_odds(sample):
     def explained(text):
-        found = sample.explain("sample-linear", text, method="ig", label="1").to_dict()
-        return np.log(found["probabilities"]["1"] / found["probabilities"]["0"]), sum(
-            token["score"] for token in found["tokens"]
+        result = sample.explain("sample-linear", text, method="ig", label="1").to_dict()
+        return np.log(result["probabilities"]["1"] / result["probabilities"]["0"]), sum(
+            token["score"] for token in result["tokens"]
         )
 
     log_odds, total = explained(HOSTILE)
@@ -50,9 +50,9 @@ def test_linear_contributions_add_up_to_the_log_odds(sample):
 
 @pytest.mark.parametrize("run", ["sample-attention-lstm", "sample-capsule"])
 def test_integrated_gradients_converge_and_a_mention_is_unread(sample, run):
-    found = sample.explain(run, HOSTILE, method="ig").to_dict()
-    assert found["convergence_error"] < 0.05
-    assert (found["tokens"][0]["read"], found["tokens"][0]["score"]) == (False, 0)
+    result = sample.explain(run, HOSTILE, method="ig").to_dict()
+    assert result["convergence_error"] < 0.05
+    assert (result["tokens"][0]["read"], result["tokens"][0]["score"]) == (False, 0)
 
 
 def test_couplings_are_neither_even_nor_saturated_and_differ_between_words(sample):
@@ -67,16 +67,16 @@ def test_couplings_are_neither_even_nor_saturated_and_differ_between_words(sampl
         )
         for text in texts
     ]
-    assert 0.2 < np.mean([own.max(axis=1).mean() for own in couplings]) < 0.7
-    assert np.mean([len(set(own.argmax(axis=1))) for own in couplings]) > 2
+    assert 0.2 < np.mean([each.max(axis=1).mean() for each in couplings]) < 0.7
+    assert np.mean([len(set(each.argmax(axis=1))) for each in couplings]) > 2
 
 
 def test_a_method_that_the_model_lacks_is_refused(sample):
-    with pytest.raises(HatevizError, match="--method"):
+    with pytest.raises(HatevizError, match="For `method`, choose 'contribution', 'occlusion'"):
         sample.explain("sample-linear", HOSTILE, method="attention")
 
 
-def test_readers_at_the_same_moment_get_their_own_results(sample):
+def test_readers_at_the_same_moment_get_their_each_results(sample):
     texts = list(sample.rows("sample", split="dev").text[:8])
     with Workspace(sample.path) as other, ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda text: other.explain("sample-capsule", text).to_dict(), texts))
@@ -84,10 +84,10 @@ def test_readers_at_the_same_moment_get_their_own_results(sample):
 
 
 def test_the_smallest_deletion_really_flips_the_prediction(sample):
-    question = explanations.question(open_scope(Storage(sample.path), run="sample-attention-lstm"), HOSTILE)
-    gone = smallest_flip(question)
-    assert len(gone) < len(question.read)
-    assert question.without([gone])[0].argmax() != question.label
+    instance = explanations.instance(open_scope(Storage(sample.path), run="sample-attention-lstm"), HOSTILE)
+    deleted = smallest_flip(instance)
+    assert len(deleted) < len(instance.words_read)
+    assert instance.probabilities_without([deleted])[0].argmax() != instance.target
 
 
 def test_figures_stand_alone_and_keep_text_as_text(sample, tmp_path):
@@ -98,11 +98,11 @@ def test_figures_stand_alone_and_keep_text_as_text(sample, tmp_path):
     assert "<script" not in (tmp_path / "figure.html").read_text(encoding="utf-8") + explanation._repr_html_()
 
 
-def test_a_survey_finds_the_hashtag_behind_the_false_positives(sample):
-    found = sample.drivers("sample-linear", "test")
-    falls = {method["method"]: method["comprehensiveness"] for method in found["methods"]}
-    assert falls[found["best_method"]] > 3 * falls["random"]
+def test_a_global_explanation_finds_the_hashtag_behind_the_false_positives(sample):
+    result = sample.drivers("sample-linear", "test")
+    falls = {method["method"]: method["comprehensiveness"] for method in result["methods"]}
+    assert falls[result["best_method"]] > 3 * falls["random"]
     [wrongly] = [
-        group["terms"] for group in found["drivers"] if (group["class"], group["outcome"]) == ("1", "false positive")
+        group["terms"] for group in result["drivers"] if (group["class"], group["outcome"]) == ("1", "false positive")
     ]
     assert max(wrongly, key=lambda term: term["weight"])["term"] == "#closethegates"

@@ -33,8 +33,9 @@ def _diagnosis(scope: Scope, progress: Progress) -> Diagnosis | None:
 def _examples(scope: Scope) -> Iterator[tuple[browsing.RowSummary, Markup | None]]:
     """The most confident mistakes, explained where the run has a model."""
     for row in browsing.row_summaries(scope, browsing.ordered(scope, scope.wrong, _EXAMPLES)):
-        if scope.require_run().provenance.checkpoint:
-            yield row, Markup(figure.rows_html(explanations.explain(scope, row.text, explanations.offered(scope)[:1])))
+        if explanations.can_explain(scope):
+            best = explanations.available_methods(scope)[:1]
+            yield row, figure.attributions_html(explanations.explain(scope, row.text, best))
         else:
             yield row, None
 

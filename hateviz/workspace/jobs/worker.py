@@ -30,7 +30,7 @@ Arguments = dict[str, Any]
 
 
 def _survey(storage: Storage, arguments: Arguments, progress: Progress) -> Arguments:
-    return {"best": explanations.survey_split(open_scope(storage, **arguments), progress, afresh=True).best}
+    return {"best": explanations.explain_split(open_scope(storage, **arguments), progress).best}
 
 
 def _train(storage: Storage, arguments: Arguments, progress: Progress) -> TrainedRun:

@@ -1,4 +1,4 @@
-"""What is being explained: one class of one task, for one text."""
+"""The instance to explain: one text, and the target class of one task."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -18,11 +18,21 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Question:
+class Instance:
     predictor: Predictor
     task: str
-    label: int
     text: str
+    label: int | None = None
+    """The class to explain, if not the predicted one."""
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        probabilities: Floats = self.probabilities_without([[]])[0]
+        return probabilities
+
+    @cached_property
+    def target(self) -> int:
+        return int(self.probabilities.argmax()) if self.label is None else self.label
 
     @cached_property
     def words(self) -> list[Word]:
@@ -45,31 +55,37 @@ class Question:
         return correction if correction and self.model_task in correction.weights else None
 
     @property
-    def members(self) -> Bools:
-        """Which of the model's own classes count as the class asked about."""
-        chosen: Bools = np.array(self.predictor.class_maps[self.task].targets) == self.label
-        return chosen
+    def target_mask(self) -> Bools:
+        """Which of the model's own classes count as the target."""
+        mask: Bools = np.array(self.predictor.class_maps[self.task].targets) == self.target
+        return mask
 
     @cached_property
-    def read(self) -> list[int]:
+    def words_read(self) -> list[int]:
         """The words that can move the prediction."""
         model = self.model
         owners = model.words_read(self.text) if isinstance(model, SkipsWords) and not self.correction else None
         return list(range(len(self.words))) if owners is None else sorted(set(owners))
 
-    def without(self, removals: Sequence[Collection[int]]) -> Floats:
+    def probabilities_without(self, deletions: Sequence[Collection[int]]) -> Floats:
         """Every class's probability, with each set of words taken out."""
-        return self.predictor.probabilities([without_words(self.text, self.words, gone) for gone in removals])[
-            self.task
-        ]
+        texts = [without_words(self.text, self.words, deleted) for deleted in deletions]
+        return self.predictor.probabilities(texts)[self.task]
 
-    def fold(self, values: Floats, owners: Sequence[int], mean: bool = False) -> Floats:
+    def falls(self, deletions: Sequence[Collection[int]]) -> Floats:
+        """How far the target's probability falls without each set of words."""
+        probabilities = self.probabilities_without([[], *deletions])[:, self.target]
+        falls: Floats = probabilities[0] - probabilities[1:]
+        return falls
+
+    def sum_by_word(self, values: Floats, owners: Sequence[int]) -> Floats:
         """From the model's tokens, along the first axis, to the author's words."""
-        shares = (np.arange(len(self.words))[:, None] == np.array(owners)).astype(float)
-        return np.tensordot(shares / np.maximum(shares.sum(axis=1, keepdims=True), 1) if mean else shares, values, 1)
+        sums = np.zeros((len(self.words) + 1, *values.shape[1:]))  # the last is for tokens that no word owns
+        np.add.at(sums, list(owners), values)
+        return sums[:-1]
 
     def margin(self, by_class: Floats) -> Floats:
-        """Towards the class asked about, less the mean of the others. The last axis is the model's classes."""
-        members = self.members
-        margins: Floats = by_class @ (members / max(members.sum(), 1) - ~members / max((~members).sum(), 1))
+        """Towards the target, less the mean of the others. The last axis is the model's classes."""
+        mask = self.target_mask
+        margins: Floats = by_class @ (mask / max(mask.sum(), 1) - ~mask / max((~mask).sum(), 1))
         return margins

@@ -1,0 +1,137 @@
+"""What the explanation of one text holds: an attribution by each method, and how faithful each is."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hateviz.errors import quoted
+from hateviz.results.explanations import AttributionResult, ExplanationResult, ModelPart, TokenScore
+from hateviz.schema import Task, spoken
+
+ATTENTION, COUPLING, GRADIENTS, OCCLUSION, CONTRIBUTION = "attention", "coupling", "ig", "occlusion", "contribution"
+
+
+class Method(NamedTuple):
+    title: str
+    meaning: str
+    signed: bool = True
+
+
+METHODS = {
+    CONTRIBUTION: Method("Exact contribution", "What each word adds to the log-odds of the class."),
+    GRADIENTS: Method("Integrated gradients", "Each word's part in the log-odds of the class, against a blank text."),
+    OCCLUSION: Method("Occlusion", "How far the probability of the class falls when the word is deleted."),
+    ATTENTION: Method("Attention", "Where the network looked, whatever the class. It adds up to 1.", signed=False),
+    COUPLING: Method(
+        "Capsule coupling", "How far the log-odds fall without the word's votes, weighed by its couplings."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    """As typed."""
+    shown: str
+    """With entities and mojibake repaired."""
+    start: int
+    end: int
+    read: bool
+
+
+@dataclass(frozen=True)
+class DeletionTest:
+    """What deleting a method's top words does to the probability, against as many random words."""
+
+    deleted: int
+    fall: float
+    random_fall: float
+
+    @property
+    def verdict(self) -> str:
+        if self.fall >= max(0.05, 2 * self.random_fall):
+            return "Holds up"
+        if max(abs(self.fall), abs(self.random_fall)) < 0.05:
+            return "The other words suffice"
+        return "Weak" if self.fall > self.random_fall + 0.01 else "Do not rely on it"
+
+    @property
+    def sentence(self) -> str:
+        words = "word" if self.deleted == 1 else f"{self.deleted} words"
+        return (
+            f"{self.verdict}. Deleting its top {words} moves the probability by {-self.fall:+z.2f}; "
+            f"at random, by {-self.random_fall:+z.2f}."
+        )
+
+
+@dataclass(frozen=True)
+class Routing:
+    couplings: list[list[list[float]]]
+    """Iteration, word, capsule. Empty for a word that the network did not read."""
+    lengths: list[float]
+    effects: list[float]
+    """How far the probability falls without each capsule."""
+
+
+@dataclass
+class Attribution:
+    method: str
+    scores: list[float]
+    """One for each word."""
+    note: str = ""
+    convergence_error: float | None = None
+    routing: Routing | None = None
+    deletion_test: DeletionTest | None = None
+
+    @property
+    def remarks(self) -> str:
+        return f"{self.deletion_test.sentence if self.deletion_test else ''} {self.note}".strip()
+
+    def to_dict(self, tokens: list[Token]) -> AttributionResult:
+        scored = [
+            TokenScore(text=token.text, start=token.start, end=token.end, score=score, read=token.read)
+            for token, score in zip(tokens, self.scores, strict=True)
+        ]
+        for token, capsules in zip(scored, self.routing.couplings[-1] if self.routing else [], strict=False):
+            token["capsules"] = capsules
+        test = self.deletion_test
+        fall, random_fall = (test.fall, test.random_fall) if test else (None, None)
+        return {"tokens": scored, "fall": fall, "random_fall": random_fall, "convergence_error": self.convergence_error}
+
+
+@dataclass(frozen=True)
+class LocalExplanation:
+    task: Task
+    probabilities: list[float]
+    target: int
+    tokens: list[Token]
+    attributions: list[Attribution]
+    parts: list[ModelPart]
+
+    @property
+    def predicted(self) -> int:
+        return self.probabilities.index(max(self.probabilities))
+
+    @property
+    def target_name(self) -> str:
+        return quoted(spoken(self.task.name, self.task.classes[self.target]))
+
+    @property
+    def prediction(self) -> str:
+        name = quoted(spoken(self.task.name, self.task.classes[self.predicted]))
+        return f"{name} with probability {max(self.probabilities):.2f}"
+
+    def to_dict(self) -> ExplanationResult:
+        by_method = {attribution.method: attribution.to_dict(self.tokens) for attribution in self.attributions}
+        first = self.attributions[0].method
+        result: ExplanationResult = {
+            "predicted": self.task.classes[self.predicted],
+            "class": self.task.classes[self.target],
+            "probabilities": dict(zip(self.task.classes, self.probabilities, strict=True)),
+            "method": first,
+            **by_method[first],  # type: ignore[typeddict-item]  # mypy looks for `methods` in it
+            "parts": [part.copy() for part in self.parts],
+            "warnings": [attribution.note for attribution in self.attributions if attribution.note],
+        }
+        if len(by_method) > 1:
+            result["methods"] = by_method
+        return result

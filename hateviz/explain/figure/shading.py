@@ -1,0 +1,42 @@
+"""The colours and words of a figure, whether it becomes HTML or SVG."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hateviz.explain.attributions import METHODS, Attribution, LocalExplanation, Token
+
+TOWARDS, AWAY, ATTENDED, COUPLED, NEUTRAL = "178,24,43", "33,102,172", "27,158,119", "111,91,181", "128,136,148"
+STRONGEST = 0.6
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class ShadedWord(NamedTuple):
+    token: Token
+    is_spaced: bool
+    score: float
+    colour: str
+    alpha: float
+
+
+def printable(markup: str) -> str:
+    return _NOT_XML.sub("\ufffd", markup)
+
+
+def shaded_words(tokens: list[Token], attribution: Attribution) -> Iterator[ShadedWord]:
+    largest = max(map(abs, attribution.scores), default=0) or 1
+    for index, (token, score) in enumerate(zip(tokens, attribution.scores, strict=True)):
+        colour = (TOWARDS if score >= 0 else AWAY) if METHODS[attribution.method].signed else ATTENDED
+        is_spaced = index > 0 and token.start > tokens[index - 1].end
+        yield ShadedWord(token, is_spaced, score, colour, STRONGEST * abs(score) / largest)
+
+
+def legend(explanation: LocalExplanation) -> dict[str, str]:
+    """What each colour means."""
+    signed, name = [METHODS[each.method].signed for each in explanation.attributions], explanation.target_name
+    directions = {TOWARDS: f"towards {name}", AWAY: f"away from {name}"} if any(signed) else {}
+    return directions if all(signed) else directions | {ATTENDED: "attention"}
+
+
+def caption(explanation: LocalExplanation) -> str:
+    return f"Predicted {explanation.prediction}. Explaining {explanation.target_name}."

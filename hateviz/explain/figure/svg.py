@@ -1,0 +1,107 @@
+"""A figure as SVG, which has no layout of its own: each word is placed here."""
+
+import textwrap
+import unicodedata
+from xml.etree import ElementTree
+
+import regex
+
+from hateviz.explain.attributions import METHODS, Attribution, LocalExplanation, Token
+from hateviz.explain.figure import shading
+from hateviz.explain.figure.heatmap import Heatmap
+
+_WIDTH, _MARGIN = 860, 10
+_MONOSPACE = "DejaVu Sans Mono,Menlo,monospace"
+
+
+def _width(text: str) -> float:
+    """In a 14-pixel monospace font. A joined emoji is one wide sign."""
+    return 8.43 * sum(
+        2.1 if unicodedata.east_asian_width(sign[0]) in "WF" or "\ufe0f" in sign or regex.match(r"\p{RI}", sign) else 1
+        for sign in regex.findall(r"\X", text)
+    )
+
+
+def _is_right_to_left(text: str) -> bool:
+    return next((kind for sign in text if (kind := unicodedata.bidirectional(sign)) in ("L", "R", "AL")), "L") != "L"
+
+
+def _add(parent: ElementTree.Element, tag: str, text: str = "", **attributes: object) -> ElementTree.Element:
+    written = {name.replace("_", "-"): f"{v:.5g}" if isinstance(v, float) else str(v) for name, v in attributes.items()}
+    element = ElementTree.SubElement(parent, tag, written)
+    element.text = text
+    return element
+
+
+class Canvas:
+    """Each method draws below what is there."""
+
+    def __init__(self) -> None:
+        font = {"font-family": "Helvetica,Arial,sans-serif", "font-size": "12"}
+        self._root, self._y = ElementTree.Element("svg", font, xmlns="http://www.w3.org/2000/svg"), 0
+        _add(self._root, "rect", width="100%", height="100%", fill="#fff")
+
+    def paragraph(self, text: str) -> None:
+        self._y += 12
+        for line in textwrap.wrap(text, _WIDTH // 6):
+            self._y += 14
+            _add(self._root, "text", line, x=_MARGIN, y=self._y)
+
+    def words(self, tokens: list[Token], attribution: Attribution) -> None:
+        is_mirrored = _is_right_to_left(" ".join(token.shown for token in tokens if token.shown.isalpha()))
+        x, y = 0.0, self._y + 24
+        for token, is_spaced, score, colour, alpha in shading.shaded_words(tokens, attribution):
+            x, size = x + 7 * is_spaced, _width(token.shown) + 2
+            if x + size > _WIDTH - 2 * _MARGIN and x > 7:
+                x, y = 0.0, y + 24
+            left = _WIDTH - _MARGIN - x - size if is_mirrored else _MARGIN + x
+            word = _add(self._root, "g", font_family=_MONOSPACE, font_size=14, fill="#111" if token.read else "#999")
+            _add(word, "title", f"{score:+z.3f}")
+            _add(word, "rect", x=left, y=y - 15, width=size, height=21, rx=3, fill=f"rgb({colour})", fill_opacity=alpha)
+            _add(word, "text", token.shown, x=left + size / 2, y=y, text_anchor="middle")
+            x += size
+        self._y = y
+
+    def legend(self, meanings: dict[str, str]) -> None:
+        x, alpha = float(_MARGIN), shading.STRONGEST
+        self._y += 32
+        for colour, meaning in meanings.items():
+            _add(self._root, "rect", x=x, y=self._y - 10, width=24, height=11, fill=f"rgb({colour})", opacity=alpha)
+            _add(self._root, "text", meaning, x=x + 30, y=self._y)
+            x += 50 + 6.5 * len(meaning)
+
+    def heatmap(self, heatmap: Heatmap) -> None:
+        self.paragraph(f"{heatmap.title}. Shades run from {heatmap.scale}")
+        sizes = [min(24, (_WIDTH - 200) / len(heatmap.words))] * len(heatmap.words) + [50, 50]
+        lefts, y = [80 + sum(sizes[:column]) for column in range(len(sizes))], self._y + 10
+        for number, cells in enumerate(heatmap.cells, 1):
+            _add(self._root, "text", f"Capsule {number}", x=_MARGIN, y=y + 13)
+            for (value, colour, alpha, text), x, size in zip(cells, lefts, sizes, strict=True):
+                box = _add(
+                    self._root, "rect", x=x, y=y, width=size - 1, height=17, fill=f"rgb({colour})", opacity=alpha
+                )
+                _add(box, "title", f"{value:.3f}")
+                if text:
+                    _add(self._root, "text", text, x=x + size - 5, y=y + 13, text_anchor="end")
+            y += 18
+        names = [*heatmap.words, "Length", "Effect"]
+        for name, x, size in zip(names, lefts, sizes, strict=True):
+            _add(self._root, "text", name, transform=f"translate({x + size / 2 - 4:.1f} {y + 4}) rotate(90)")
+        self._y = y + 8 * max(map(len, names))
+
+    def finished(self) -> str:
+        height = self._y + 14
+        self._root.attrib |= {"width": str(_WIDTH), "height": str(height), "viewBox": f"0 0 {_WIDTH} {height}"}
+        return shading.printable(ElementTree.tostring(self._root, "unicode"))
+
+
+def draw(explanation: LocalExplanation) -> str:
+    canvas = Canvas()
+    canvas.paragraph(shading.caption(explanation))
+    for attribution in explanation.attributions:
+        canvas.paragraph(f"{METHODS[attribution.method].title}. {attribution.remarks}")
+        canvas.words(explanation.tokens, attribution)
+    canvas.legend(shading.legend(explanation))
+    if heatmap := Heatmap.of(explanation):
+        canvas.heatmap(heatmap)
+    return canvas.finished()

@@ -1,0 +1,161 @@
+"""Explanations over many texts: what drives each class, and which method to believe.
+
+Workspaces store a `GlobalExplanation` as JSON, so its fields keep their names.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from hateviz.analysis.terms import term_key
+from hateviz.explain import methods
+from hateviz.explain.attributions import COUPLING, Attribution
+from hateviz.explain.faithfulness import random_words, top_words
+from hateviz.explain.instance import Instance
+from hateviz.models.predictor import Predictor
+from hateviz.progress import SILENT, Progress
+from hateviz.schema import Ints
+
+RANDOM, LARGEST_COUPLING = "random", "largest coupling"
+PREDICTED, FALSE_POSITIVE, FALSE_NEGATIVE = "predicted", "false positive", "false negative"
+KINDS = ("word", "hashtag", "emoji")
+_MOST_MEASURED, _TERMS_OF_A_KIND = 150, 12
+
+
+@dataclass(frozen=True)
+class Driver:
+    term: str
+    kind: str
+    weight: float
+    n: int
+
+
+@dataclass(frozen=True)
+class Drivers:
+    label: int
+    outcome: str
+    """For a false negative, the terms are those that pulled towards the class predicted instead."""
+    terms: list[Driver]
+
+
+@dataclass(frozen=True)
+class Faithfulness:
+    method: str
+    comprehensiveness: float
+    sufficiency: float
+
+
+@dataclass(frozen=True)
+class MethodAgreement:
+    first: str
+    second: str
+    shared: float
+    """The mean share of top words that the two have in common."""
+
+
+@dataclass(frozen=True)
+class CapsuleProfile:
+    terms: list[str]
+    rows: list[int]
+    effects: list[float]
+    """By predicted class: how far its probability falls without this capsule."""
+
+
+@dataclass(frozen=True)
+class GlobalExplanation:
+    n: int
+    n_measured: int
+    best: str
+    measured: list[Faithfulness]
+    agreements: list[MethodAgreement]
+    drivers: list[Drivers]
+    capsules: list[CapsuleProfile]
+
+
+def measure_methods(
+    instances: Sequence[Instance], available: Sequence[str], progress: Progress = SILENT
+) -> tuple[int, list[Faithfulness], list[MethodAgreement]]:
+    """On the first instances that have words to choose among. Also how many those were."""
+    testable = [instance for instance in instances if len(instance.words_read) > 1][:_MOST_MEASURED]
+    falls, shared = defaultdict(list), defaultdict(list)
+    for index, instance in enumerate(testable):
+        progress(index / len(testable), "Testing each method")
+        attributions = [methods.attribute(instance, method) for method in available]
+        tops = {attribution.method: top_words(instance, attribution.scores) for attribution in attributions}
+        for one, other in combinations(available, 2):
+            shared[one, other].append(len({*tops[one]} & {*tops[other]}) / len(tops[one]))
+        for routing in (attribution.routing for attribution in attributions if attribution.routing):
+            tops[LARGEST_COUPLING] = top_words(instance, [max(word, default=0) for word in routing.couplings[-1]])
+        picks = [*tops.items(), *((RANDOM, words) for words in random_words(instance, 5, seed=index))]
+        deletions = [deleted for _, words in picks for deleted in (words, {*instance.words_read} - {*words})]
+        for (method, _), pair in zip(picks, instance.falls(deletions).reshape(-1, 2), strict=True):
+            falls[method].append(pair)
+    measured = [Faithfulness(method, *np.mean(pairs, axis=0).tolist()) for method, pairs in falls.items()]
+    return len(testable), measured, [MethodAgreement(*pair, float(np.mean(shares))) for pair, shares in shared.items()]
+
+
+def _strongest_terms(explained: Sequence[tuple[Instance, Attribution]]) -> list[Driver]:
+    weights = defaultdict[tuple[str, str], float](float)
+    rows = Counter[tuple[str, str]]()
+    for instance, attribution in explained:
+        keys = [(term_key(word.text), word.kind) for word in instance.words]
+        rows.update(set(keys))
+        for key, score in zip(keys, attribution.scores, strict=True):
+            weights[key] += score
+    ranked = [Driver(*key, weight, rows[key]) for key, weight in weights.items() if weight > 0]
+    ranked.sort(key=lambda driver: -driver.weight)
+    return [driver for kind in KINDS for driver in [d for d in ranked if d.kind == kind][:_TERMS_OF_A_KIND]]
+
+
+def _capsules(instances: Sequence[Instance], rows: Ints, classes: int, progress: Progress) -> list[CapsuleProfile]:
+    by_term, lengths, effects = defaultdict(list), [], []
+    for index, instance in enumerate(instances):
+        progress(index / len(instances), "Profiling the capsules")
+        routing = methods.attribute(instance, COUPLING).routing
+        assert routing
+        lengths.append(routing.lengths)
+        effects.append(routing.effects)
+        for word, couplings in zip(instance.words, routing.couplings[-1], strict=True):
+            if couplings:
+                by_term[term_key(word.text)].append(couplings)
+    capsules, terms = len(lengths[0]), list(by_term)
+    # Its excess over an even share, weighed by the evidence, so that a word seen once does not top a list.
+    pull = np.array(
+        [(np.sum(seen, axis=0) - len(seen) / capsules) / (len(seen) + 10) ** 0.75 for seen in by_term.values()]
+    ).reshape(-1, capsules)
+    predicted = np.eye(classes)[[instance.target for instance in instances]]
+    by_class = np.array(effects).T @ predicted / np.maximum(predicted.sum(axis=0), 1)
+    top_terms, top_rows = np.argsort(-pull.T)[:, :8], rows[np.argsort(-np.array(lengths).T)[:, :20]]
+    return [
+        CapsuleProfile([terms[i] for i in top_terms[c]], top_rows[c].tolist(), by_class[c].tolist())
+        for c in range(capsules)
+    ]
+
+
+def explain_rows(
+    predictor: Predictor, task: str, rows: Ints, texts: Sequence[str], labels: Ints, progress: Progress = SILENT
+) -> GlobalExplanation:
+    """`rows` names each text in the result. They should come in random order: methods are measured on the first."""
+    probabilities = predictor.probabilities(texts)[task]
+    predicted = probabilities.argmax(axis=1).tolist()
+    instances = [Instance(predictor, task, text, label) for text, label in zip(texts, predicted, strict=True)]
+    available = methods.available(predictor, task)
+    n_measured, measured, agreements = measure_methods(instances, available, progress.between(0, 0.45))
+    comprehensiveness = {method.method: method.comprehensiveness for method in measured}
+    best = max(available, key=lambda method: comprehensiveness.get(method, 0))
+
+    groups = defaultdict(list)
+    for index, (instance, label) in enumerate(zip(instances, labels.tolist(), strict=True)):
+        progress(0.45 + 0.5 * index / len(instances), "Explaining each row")
+        explained = instance, methods.attribute(instance, best)
+        groups[instance.target, PREDICTED].append(explained)
+        if 0 <= label != instance.target:
+            groups[instance.target, FALSE_POSITIVE].append(explained)
+            groups[label, FALSE_NEGATIVE].append(explained)
+    drivers = [Drivers(*key, _strongest_terms(group)) for key, group in sorted(groups.items())]
+    classes = probabilities.shape[1]
+    capsules = _capsules(instances, rows, classes, progress.between(0.95, 1)) if COUPLING in available else []
+    return GlobalExplanation(len(texts), n_measured, best, measured, agreements, drivers, capsules)
