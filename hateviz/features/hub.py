@@ -1,12 +1,14 @@
 """Hugging Face models, opened as data: no code from a model's folder or repository is ever run."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 import transformers
 from tokenizers import Tokenizer
+from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME
+from transformers.utils.hub import has_file
 
 from hateviz.errors import HatevizError, first_line, quoted
 from hateviz.naming import operation
@@ -67,12 +69,39 @@ def read_config(source: str) -> Any:
         return safe_config(values)
 
 
-def load_pretrained(source: str, auto_class: Any) -> tuple[Any, Tokenizer, set[str]]:
-    """The network, its tokenizer, and the names of any weights that the source lacks."""
+def _check_complete(source: str, network: Any, missing: Collection[str]) -> None:
+    """transformers fills the weights that a source lacks at random, and only logs it."""
+    if network.base_model is network:
+        # Masked language models come without a pooler, and hateviz pools an encoder's states itself.
+        of_encoder, of_head = sorted(name for name in missing if not name.startswith("pooler.")), []
+    else:
+        prefix = f"{network.base_model_prefix}."
+        of_encoder = sorted(name for name in missing if name.startswith(prefix) and ".pooler." not in name)
+        of_head = list(missing)
+    if of_encoder:
+        raise HatevizError(
+            f"{quoted(source)} lacks {len(of_encoder):,} of its encoder's weights, such as {quoted(of_encoder[0])}, "
+            "so they would be random.\nDownload it again, or check that its config.json belongs to its weights."
+        )
+    if of_head:
+        raise HatevizError(
+            f"{quoted(source)} has no trained classification head. Fine-tune it first: "
+            "train the transformer recipe with it as the encoder."
+        )
+
+
+def load_pretrained(source: str, auto_class: Any) -> tuple[Any, Tokenizer]:
+    """The network, with every weight from the source, and its tokenizer."""
     config = read_config(source)
     with _refusing(source):
         place = _located(source)
+        # Asked for safetensors that a hub model lacks, transformers would have an outside service convert it.
+        if not any(has_file(place, name) for name in (SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_INDEX_NAME)):
+            raise FileNotFoundError(f"it has no {SAFE_WEIGHTS_NAME}, and weights in other formats are not read")
         tokenizer = transformers.AutoTokenizer.from_pretrained(place, config=config, trust_remote_code=False)
+        backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        if backend.get_vocab_size() <= len(tokenizer.all_special_tokens):
+            raise FileNotFoundError("it has no tokenizer files")
         network, report = auto_class.from_pretrained(
             place,
             config=config,
@@ -82,10 +111,8 @@ def load_pretrained(source: str, auto_class: Any) -> tuple[Any, Tokenizer, set[s
             attn_implementation="eager",  # the only one that shows its attention
             output_loading_info=True,
         )
-        backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        if backend.get_vocab_size() <= len(tokenizer.all_special_tokens):
-            raise FileNotFoundError("it has no tokenizer files")
-        return network, backend, set(report["missing_keys"])
+    _check_complete(source, network, report["missing_keys"])
+    return network, backend
 
 
 def build_empty(values: dict[str, Any], auto_class: Any) -> Any:

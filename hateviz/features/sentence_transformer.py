@@ -20,7 +20,7 @@ _MOST_TOKENS, _MOST_CACHED = 128, 50_000
 class MeanOfStates:
     def __init__(self, source: str) -> None:
         with seeded(0):
-            body, tokenizer, _ = hub.load_pretrained(source, AutoModel)
+            body, tokenizer = hub.load_pretrained(source, AutoModel)
         self._body = body.to(best_device()).eval()
         self._cache: dict[str, Floats] = {}
         self._tokenizer = hub.truncating(tokenizer, body.config, _MOST_TOKENS)

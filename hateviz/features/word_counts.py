@@ -21,7 +21,7 @@ def _vader() -> Any:
 
 
 def sentiment(texts: Sequence[str]) -> Floats:
-    scores = [_vader().polarity_scores(repair(text[:_LONGEST_FOR_SENTIMENT])) for text in texts]
+    scores = [_vader().polarity_scores(repair(text)[:_LONGEST_FOR_SENTIMENT]) for text in texts]
     return np.array([[score[key] for key in ("neg", "neu", "pos", "compound")] for score in scores])
 
 

@@ -5,6 +5,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
+from unicodedata import normalize
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -96,8 +97,8 @@ class TableVectors:
 
 
 def _spellings(word: str) -> tuple[str, ...]:
-    """Files differ in case, and in whether an emoji carries its presentation selector."""
-    return word, word.lower(), word.replace("\ufe0f", ""), word + "\ufe0f"
+    """Files differ in case, in how they write accents, and in whether an emoji carries its presentation selector."""
+    return word, word.lower(), word.replace("\ufe0f", ""), word + "\ufe0f", normalize("NFD", word)
 
 
 def open_vectors(source: str, needed: Collection[str], progress: Progress) -> Vectors:

@@ -3,11 +3,12 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from safetensors import SafetensorError
@@ -18,7 +19,8 @@ from hateviz.features.state import State
 from hateviz.models.protocol import Model, Savable
 from hateviz.models.recipes.registry import find_recipe
 from hateviz.models.wrappers import Adapted, unwrap, with_offsets
-from hateviz.schema import Ints, Task, Tasks
+from hateviz.schema import Bools, Ints, Task, Tasks
+from hateviz.text.normalization import composed
 
 FORMAT_VERSION = 1
 MANIFEST = "hateviz.json"
@@ -137,9 +139,20 @@ def read_checkpoint(folder: Path) -> Checkpoint:
     return Checkpoint(with_offsets(model, offsets), manifest)
 
 
-def fingerprints(texts: Iterable[str]) -> Ints:
+def _hashes(texts: Iterable[str]) -> Ints:
     digests = b"".join(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in texts)
     return np.frombuffer(digests, dtype="<i8")
+
+
+def fingerprints(texts: Iterable[str]) -> Ints:
+    return _hashes(map(composed, texts))
+
+
+def seen_by_use(seen: Seen, texts: Sequence[str]) -> dict[str, Bools]:
+    """Which of the texts each use had. Earlier checkpoints hashed a text as it stood, so each spelling is tried."""
+    canonical = list(map(composed, texts))
+    spellings = np.stack([_hashes(form) for form in (canonical, texts, (normalize("NFD", t) for t in canonical))])
+    return {use: np.isin(spellings, hashes).sum(axis=0) > 0 for use, hashes in seen.items()}
 
 
 def seen_texts(fitted: Iterable[str], tuned: Iterable[str]) -> Seen:

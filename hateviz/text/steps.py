@@ -8,6 +8,7 @@ from typing import NamedTuple
 import emoji
 import regex
 
+from hateviz.text.normalization import composed
 from hateviz.text.repair import repair_with_spans
 from hateviz.text.words import EMOTICONS, Word, find_words, split_words
 
@@ -19,6 +20,8 @@ _HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\d
 _CONTRACTION = regex.compile(r"(?i)(.+?)(n't|'s|'re|'ve|'ll|'d|'m)")
 _SPACED_NUMBER = regex.compile(r"[\d)] [\d(]")
 """A phone number is the only word that may hold a space."""
+_LONGEST_EMOJI = 64
+"""Real ones have up to 10 characters. Naming a longer chain of joined ones takes quadratic time."""
 _ENDINGS = {"n't": "not", "'s": "is", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'m": "am"}
 _IRREGULAR_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _PLACEHOLDERS = {"url": "URL", "phone": "PHONENUMBER", "number": "NUMBER"}
@@ -66,7 +69,7 @@ def _mask_addresses(text: str, kind: str) -> list[Piece]:
 
 
 def emoji_meaning(text: str) -> list[str]:
-    meaning: list[str] = regex.findall(r"[\p{L}\d]+", emoji.demojize(text))
+    meaning: list[str] = regex.findall(r"[\p{L}\d]+", emoji.demojize(text[:_LONGEST_EMOJI]))
     return meaning
 
 
@@ -142,6 +145,7 @@ def _chunk_reader(steps: tuple[str, ...]) -> Callable[[str], list[str]]:
 
 def token_texts(text: str, steps: tuple[str, ...], max_tokens: int | None = None) -> list[str]:
     """`tokenize(...).texts`, several times as fast, since what stands between two spaces is cut up only once."""
+    text = composed(text)
     repaired, spans = repair_with_spans(text)
     if spans is not None or _SPACED_NUMBER.search(repaired):
         return tokenize(text, steps, max_tokens).texts

@@ -23,10 +23,12 @@ EMOTICONS = {
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[\w--{_UNSPACED}--[\ufe0f\u20e3]]"
+# \X would match a flag too, but counts back through all the flags before it each time.
+_FLAG = r"\p{Regional_Indicator}{1,2}[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}]*"
 _KINDS = {
     "url": r"(?:https?://|www\.)[^\s<>\"]*[^\s<>\".,!?;:)]|\[URL\]|\bURL\b",
     "mention": r"(?<![A-Za-z0-9])@\w+|\[USER\]",
-    "emoji": r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[0-9#*]\ufe0f?\u20e3)\X",
+    "emoji": rf"{_FLAG}|(?=\p{{Extended_Pictographic}}|[0-9#*]\ufe0f?\u20e3)\X",
     "hashtag": r"#\w+",
     "emoticon": r"(?<!\S)(?:" + "|".join(map(regex.escape, EMOTICONS)) + r")(?![\w/])",
     "phone": r"(?:\+\d{1,3}[ .\-]?)?(?:\(\d{3}\) ?|\d{3}[.\-])\d{3}[.\-]\d{4}\b",
@@ -55,14 +57,15 @@ def split_words(text: str) -> list[Word]:
     words = find_words(repaired)
     if spans is None:
         return words
-    placed: list[Word] = []
+    # Words that came from the same characters, as those of twice-garbled text do, can only be shown as one.
+    groups: list[list[Word]] = []
     for word in words:
-        start, end = spans[word.start][0], spans[word.end - 1][1]
-        if placed and start < placed[-1].end:
-            placed[-1] = placed[-1]._replace(text=placed[-1].text + word.text, end=end)
+        placed = word._replace(start=spans[word.start][0], end=spans[word.end - 1][1])
+        if groups and placed.start < groups[-1][-1].end:
+            groups[-1].append(placed)
         else:
-            placed.append(word._replace(start=start, end=end))
-    return placed
+            groups.append([placed])
+    return [group[0]._replace(text="".join(word.text for word in group), end=group[-1].end) for group in groups]
 
 
 def without_words(text: str, words: Sequence[Word], removed: Collection[int]) -> str:

@@ -40,12 +40,7 @@ class HuggingFaceClassifier(SubwordModel[SubwordSettings]):
     @classmethod
     def open(cls, source: str) -> Self:
         with seeded(0):
-            body, tokenizer, missing = hub.load_pretrained(source, AutoModelForSequenceClassification)
-        if missing:
-            raise HatevizError(
-                f"{quoted(source)} has no trained classification head. Fine-tune it first: "
-                "train the transformer recipe with it as the encoder."
-            )
+            body, tokenizer = hub.load_pretrained(source, AutoModelForSequenceClassification)
         if not hub.is_encoder(body.config):
             raise HatevizError(
                 f"{quoted(source)} is not a BERT-like encoder. Use {operation('import_predictions')} for this model."

@@ -2,6 +2,9 @@
 
 Packed sequences would do that too, but they train 1.6 times as slowly on a CPU. So the backward
 direction reads each text reversed within its own length, and padding always comes last.
+
+torch's layers here stay in training mode, which changes no value since they have no dropout. Otherwise cuDNN refuses
+the backward pass that an explanation needs, and turning cuDNN off would do so for every thread.
 """
 
 from typing import Any
@@ -28,7 +31,7 @@ class BiGru(nn.Module):
         start = values.new_zeros(1, len(values), self.gru.hidden_size)
         weights: Any = self.gru.all_weights[direction]
         return torch.gru(
-            values, start, weights, True, 1, dropout=0.0, train=self.training, bidirectional=False, batch_first=True
+            values, start, weights, True, 1, dropout=0.0, train=True, bidirectional=False, batch_first=True
         )[0]
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
@@ -42,7 +45,7 @@ class Lstm(nn.Module):
         self.lstm = nn.LSTM(inputs, size, batch_first=True)
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
-        states: Tensor = self.lstm(values)[0]
+        states: Tensor = self.lstm.train()(values)[0]
         return states
 
 

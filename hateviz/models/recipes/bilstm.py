@@ -18,6 +18,7 @@ from hateviz.models.protocol import Examples, Model
 from hateviz.models.settings import ClassWeights, Steps, count
 from hateviz.progress import Progress
 from hateviz.schema import Scores, Tasks
+from hateviz.text.normalization import composed
 
 _VALIDATION_SHARE = 0.3
 
@@ -65,20 +66,23 @@ class BiLstmNetwork(nn.Module):
 
 class _OneTask(TokenModel[BiLstmSettings]):
     def _use_words(self, words: Iterable[str]) -> None:
-        self._ids = {word: position for position, word in enumerate(words, 1)}
+        """An earlier checkpoint may hold a word only with its accents apart."""
+        self._words = list(words)
+        self._ids = {composed(word): position for position, word in enumerate(self._words, 1)}
+        self._ids |= {word: position for position, word in enumerate(self._words, 1)}
 
     def prepare(self, train: list[list[str]], dev: list[list[str]], progress: Progress) -> None:
         counts = Counter(token for tokens in train for token in tokens)
         self._use_words(word for word, n in counts.most_common() if n >= self.settings.min_count)
 
     def build(self) -> nn.Module:
-        return BiLstmNetwork(len(self._ids), self.tasks, self.settings)
+        return BiLstmNetwork(len(self._words), self.tasks, self.settings)
 
     def _encode(self, texts: list[list[str]]) -> tuple[list[list[int]], None]:
         return [[self._ids.get(token, 0) for token in tokens] for tokens in texts], None
 
     def state(self) -> State:
-        return super().state().add("vocabulary", State(extras={"words": list(self._ids)}))
+        return super().state().add("vocabulary", State(extras={"words": self._words}))
 
     def restore(self, state: State) -> None:
         self._use_words(state.part("vocabulary").extras["words"])

@@ -16,6 +16,7 @@ from hateviz.models.protocol import Examples
 from hateviz.models.settings import ClassWeights, Settings, Steps, class_weights, count
 from hateviz.progress import Progress
 from hateviz.schema import Floats, Ints, Scores, Tasks
+from hateviz.text.normalization import composed
 from hateviz.text.steps import ENGLISH_ONLY, tokenize
 
 _NEVER = -15.0
@@ -140,7 +141,8 @@ class TfidfModel(BuiltInModel[LinearSettings]):
         return out_of_fold
 
     def _fit_features(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        self._vocabulary = digest([repr((self.settings.steps, self._features.kinds, self.settings.min_rows)), *texts])
+        settings = repr((self.settings.steps, self._features.kinds, self.settings.min_rows))
+        self._vocabulary = digest([settings, *map(composed, texts)])
         if cached := self.disk_cache.get(self._vocabulary):
             self._features.restore(cached)
             return _unpacked(cached, self._features.width)
@@ -151,7 +153,7 @@ class TfidfModel(BuiltInModel[LinearSettings]):
     def _transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
         if not self._vocabulary or len(texts) < _FEWEST_TEXTS_TO_CACHE:
             return self._features.transform(texts)
-        key = digest([self._vocabulary, *texts])
+        key = digest([self._vocabulary, *map(composed, texts)])
         if cached := self.disk_cache.get(key):
             return _unpacked(cached, self._features.width)
         self.disk_cache.put(key, _packed(features := self._features.transform(texts)))

@@ -72,7 +72,7 @@ class Transformer(SubwordModel[TransformerSettings]):
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
         progress(0.0, "Loading the encoder")
         with seeded(seed):
-            body, tokenizer, _ = hub.load_pretrained(self.settings.encoder, AutoModel)
+            body, tokenizer = hub.load_pretrained(self.settings.encoder, AutoModel)
             # Often half of all weights, and a small dataset would move only a few of its rows.
             body.get_input_embeddings().requires_grad_(False)
             self.network = PooledEncoder(body, self.tasks).to(best_device())

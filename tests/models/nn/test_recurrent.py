@@ -22,6 +22,16 @@ def test_a_padded_batch_gives_the_values_and_gradients_of_each_text_alone(layer)
     torch.testing.assert_close(torch.autograd.grad(together, inputs), torch.autograd.grad(alone, inputs))
 
 
+def test_a_loaded_layer_asks_for_the_mode_in_which_cudnn_has_gradients(monkeypatch):
+    modes, gru = [], torch.gru
+    monkeypatch.setattr(torch, "gru", lambda *a, **options: modes.append(options["train"]) or gru(*a, **options))
+    lstm = Lstm(5, 4)
+    lstm.lstm.register_forward_pre_hook(lambda module, _: modes.append(module.training))
+    for layer in (lstm, BiGru(5, 4)):
+        layer.eval()(torch.zeros(1, 2, 5), torch.ones(1, 2, dtype=torch.bool))
+    assert modes == [True] * 3
+
+
 @pytest.mark.skipif(torch.backends.cpu.get_cpu_capability() != "AVX512", reason="oneDNN cannot emulate bfloat16 here")
 @pytest.mark.parametrize("recipe", ["attention-lstm", "capsule"])
 def test_training_in_bfloat16_comes_close_to_float32(recipe, monkeypatch):

@@ -1,6 +1,7 @@
 """One contract for every recipe."""
 
 import json
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -70,8 +71,28 @@ def test_a_prediction_does_not_depend_on_its_batch(shared, recipe):
     np.testing.assert_allclose(numbers(model, texts), np.vstack([numbers(model, [text]) for text in texts]), atol=1e-4)
 
 
+def test_a_prediction_does_not_depend_on_how_accents_are_written(shared, recipe):
+    text = f"#CaféÑandú rivér {TRIGGER} tiếng 한국어 ≠ naïve food"
+    composed, apart = numbers(shared.model(recipe), [text, normalize("NFD", text)])
+    np.testing.assert_allclose(apart, composed, atol=2e-6)
+
+
+@pytest.mark.parametrize("name", ["linear", "svm", "bilstm"])
+def test_a_word_learned_with_its_accent_apart_is_known_composed(name):
+    frame = posts([("train", 240)])
+    rows = examples(frame.assign(text=frame.text.str.replace(TRIGGER, "e\u0301")))
+    model = fit(untrained(name), rows, rows, 0)
+    if name == "bilstm":  # as an earlier checkpoint holds it
+        state = model.state()
+        words = state.extras["task0"]["vocabulary"]["words"]
+        words[words.index("é")] = "e\u0301"
+        model.restore(state)
+    predicted = model.predict(list(frame.text.str.replace(TRIGGER, "é")))["label"].argmax(axis=1)
+    assert (predicted == rows.labels["label"]).mean() > 0.9
+
+
 def test_the_trigger_comes_out_on_top_at_its_true_span(shared, recipe):
-    text = f"@you 😀 river &amp; {TRIGGER} threat table food"
+    text = f"@you 😀 cafe\u0301 river &amp; {TRIGGER} threat table food"
     explanation = shared.explain(recipe, text, label="rude").to_dict()
     for name, method in (explanation.get("methods") or {explanation["method"]: explanation}).items():
         top = max(method["tokens"], key=lambda token: token["score"])

@@ -2,6 +2,7 @@ import sys
 from itertools import pairwise
 
 import pytest
+import regex
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -78,3 +79,24 @@ def test_other_languages_are_not_taken_for_english():
     assert not looks_english(
         ["Creo que el tiempo será bueno para el partido del domingo, y no me importa si llueve un poco"]
     )
+
+
+@given(st.lists(st.sampled_from(["🇳", "🇿", "👍", "🏽", "\u200d", "\ufe0f", FAMILY, "1\ufe0f\u20e3"])))
+def test_emoji_are_cut_where_unicode_cuts_them(pieces):
+    text = "👍" + "".join(pieces)
+    assert [word.text for word in split_words(text)] == regex.findall(r"\X", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [(FLAG * 50_000, 50_000), ("👨\u200d" * 100_000, 1), ("e" + "\u0301\u0316" * 50_000, 1)],
+    ids=["flags", "joined", "marks"],
+)
+def test_a_flood_of_signs_is_read_to_its_end(text, words):
+    """Each of these takes minutes where the time is quadratic."""
+    tokens = tokenize(text, PAPER_STEPS)
+    assert (len(tokens.words), tokens.words[-1].end, tokens.owners[-1]) == (words, len(text), words - 1)
+
+
+def test_an_entity_that_was_escaped_many_times_is_one_sign():
+    assert [word.text for word in split_words("&" + "amp;" * 50_000 + "lt; &amp;amp;")] == ["<", "&"]
