@@ -1,7 +1,7 @@
 """What a workspace holds: its datasets and its runs."""
 
 from hateviz.results.workspace import Contents, ListedDataset, ListedRun
-from hateviz.workspace.runs.evaluation import labels_changed
+from hateviz.workspace.runs.staleness import labels_changed
 from hateviz.workspace.storage import Storage
 
 

@@ -91,7 +91,7 @@ def _relabel_all(scope: Scope, positions: Ints) -> None:
             labelled = labelling.label_rows(
                 scope.storage, scope.data, changing, task.name, name, session.annotator(), token, progress
             )
-        return h("{} {}", labelled.message, screen.undo_button(scope.data.name))
+        return h("{} {}", labelled.message, screen.undo_button(scope.data, token))
 
     label = f"Relabel {counted(len(changing), 'row')}"
     screen.action(label, relabel, on=(changing, name), type="primary", disabled=not len(changing))
@@ -151,5 +151,4 @@ def browser(scope: Scope, usual: str) -> None:
         screen.notice(unusable, "warn")
     in_use = {name: address.get(name) for name in filters.NAMES if address.get(name)}
     clear = link("Clear the filters", None, filters.only(), "hv-link") if in_use else ""
-    came_from = in_use | {"show": chosen.show, "by": address.get("by")}
-    paged(scope, matches, filters.describe(scope, chosen), came_from, clear)
+    paged(scope, matches, filters.describe(scope, chosen), in_use | {"show": chosen.show}, clear)
