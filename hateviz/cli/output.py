@@ -23,9 +23,6 @@ def escaped(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-harmless = escaped
-
-
 def prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

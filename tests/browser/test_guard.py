@@ -7,9 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support import labels_of, posts
 
-
-def splits_of(workspace, dataset="posts"):
-    return set(workspace.rows(dataset).split)
+_HAS_WAITED = "document.getAnimations().some((own) => own.animationName == 'hv-sweep' && own.currentTime > 2000)"
 
 
 def test_a_second_click_does_nothing_wherever_it_lands(visit, trained):
@@ -21,39 +19,36 @@ def test_a_second_click_does_nothing_wherever_it_lands(visit, trained):
     user.double_click("Undo", after_redraw=True).sees("Undone")
     assert sum(label != before[row] for row, label in labels_of(trained).items()) == 1
 
-    user.click("Manage").double_click("Set half of test aside", after_redraw=True)
-    assert splits_of(trained) == {"train", "dev", "test", "test-held-out"}
+    user.click("Classes").fill("New class", "unsure").double_click("Add the class", after_redraw=True)
+    expect(user.main.get_by_role("alert")).to_have_count(0)  # the emptied form would have been refused
 
-    set_aside = user.choose("Split", "dev").main.get_by_role("button", name="Set half of dev aside")
-    delete = user.main.get_by_role("button", name="Delete the dataset")
+    add = user.fill("New class", "spam").main.get_by_role("button", name="Add the class")
     with closing(sqlite3.connect(trained.path / "hateviz.db")) as writer:
         writer.execute("BEGIN IMMEDIATE")  # the first click's work waits for this
-        set_aside.click()
-        user.page.wait_for_function(
-            "document.getAnimations().some((own) => own.animationName == 'hv-sweep' && own.currentTime > 2000)"
-        )
-        set_aside.click()
-        delete.click()
-    user.sees("came while the last one was being carried out").sees("dev-held-out").settle()
-    expect(user.page.get_by_role("dialog")).to_have_count(0)
-    assert splits_of(trained) == {"train", "dev", "dev-held-out", "test", "test-held-out"}
+        add.click()
+        user.page.wait_for_function(_HAS_WAITED)
+        add.click()
+        user.main.get_by_role("button", name="Add the task").click()
+    user.sees("came while the last one was being carried out").sees("The class is added").settle()
+    assert trained.list()["datasets"][0]["tasks"] == {"label": ["not-rude", "rude", "unsure", "spam"]}
 
 
 def test_a_tab_whose_dataset_was_deleted_acts_on_no_other(visit, trained):
     trained.import_data("newer", posts(seed=1))
-    manage = visit().open("data", tab="manage")  # its address names no dataset
-    browse = manage.second_tab().click("Browse")
-    asked = manage.second_tab().click("Delete the dataset").click("Cancel").click("Delete the dataset")
+    classes = visit().open("data", tab="classes").fill("New class", "spam")  # its address names no dataset
+    browse = classes.second_tab().click("Browse")
+    asked = classes.second_tab().click("Manage").choose("Set half of a split aside", "test")
+    asked.click("Set aside").click("Cancel").click("Set aside")
 
     trained.delete_dataset("newer")
-    manage.click("Set half of test aside").sees("There is no dataset 'newer'")
+    classes.click("Add the class").sees("There is no dataset 'newer'")
     trained.import_data("newer", posts(seed=2))
-    before = labels_of(trained, "newer")
+    before = trained.list(), labels_of(trained, "newer")
     browse.click(browse.main.get_by_title("Give the row this label").first).sees("that this page showed was deleted")
-    expect(asked.click("Delete it").page.get_by_role("dialog")).to_contain_text("that this page showed was deleted")
-    assert labels_of(trained, "newer") == before
-    assert splits_of(trained) == splits_of(trained, "newer") == {"train", "dev", "test"}
+    expect(asked.click("Move them").page.get_by_role("dialog")).to_contain_text("that this page showed was deleted")
+    assert (trained.list(), labels_of(trained, "newer")) == before
+    assert "spam" not in str(before)
 
-    browse.click("Manage").double_click("Delete the dataset").double_click("Delete it").sees("Deleted 'newer'")
-    assert "There is no" not in browse.main.inner_text()
+    browse.click("Manage").choose("Delete a dataset", "newer").double_click("Delete the dataset")
+    assert "There is no" not in browse.double_click("Delete it").sees("Deleted the dataset").main.inner_text()
     assert [dataset["name"] for dataset in trained.list()["datasets"]] == ["posts"]

@@ -79,7 +79,6 @@ def draw(pages: Mapping[str, Any]) -> UnknownChoiceError | None:
         else:
             address.text("Labelling as", "annotator", annotator_name(), max_chars=100)
         address.switch("Blur texts", "blur", help="Until you point at them.")
-    st.session_state["chosen"] = chosen
     guard.begin_draw(chosen)
     with links:
         screen.show(h('<span class="hv-brand">hateviz</span>'))

@@ -33,10 +33,15 @@ def clicked(label: str, on: object = None, draw: Callable[..., bool] = st.button
     stamp = guard.stamp(on)
     if not draw(label, on_click=guard.note_click, args=(stamp,), **button):
         return False
-    with refusals():
+    try:
         guard.check(this_tab().clicked, on)
-        return True
-    return False
+    except HatevizError as error:
+        if this_tab().clicked == stamp:  # only a fragment has been drawn anew, and the page around it is still behind
+            session.tell(str(error), "bad")
+            st.rerun()
+        notice(str(error), "bad")
+        return False
+    return True
 
 
 def action(
