@@ -122,6 +122,11 @@ def ids(tx: Transaction, dataset_id: int, positions: Ints) -> list[str]:
     return [uid for (uid,) in _fetch(tx, dataset_id, positions, _row.uid)]
 
 
+def as_stored(tx: Transaction, dataset_id: int, positions: Ints) -> list[str]:
+    """Each row's text and cells in one string, which is much quicker to search than `cells`."""
+    return list(map(" ".join, _fetch(tx, dataset_id, positions, _row.text, _row.cells)))
+
+
 def with_ids(tx: Transaction, dataset_id: int, row_ids: Iterable[str]) -> dict[str, list[int]]:
     """The positions of each id. Splits may share one."""
     by_id: dict[str, list[int]] = {}

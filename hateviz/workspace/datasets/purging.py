@@ -6,6 +6,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import reduce
+from itertools import compress
 
 import numpy as np
 
@@ -42,8 +43,15 @@ class _Texts:
             if len(text.strip()) >= _SHORTEST_QUOTATION:
                 self._by_longest_word[max(sorted(_words(text)), key=len, default="")].append(text)
 
+    def candidates(self, strings: list[str]) -> list[bool]:
+        """Which of many strings are worth asking `quoted_in` about."""
+        folded = list(map(str.casefold, strings))
+        together = " ".join(folded)
+        words = [word for word in self._by_longest_word if word in together]
+        return [any(word in string for word in words) for string in folded]
+
     def quoted_in(self, cell: Cell) -> list[str]:
-        """Quick enough to ask of every row, because it looks only for texts whose longest word is there."""
+        """It looks only for the texts whose longest word is there, so that purging many stays quick."""
         words = _words(cell) & self._by_longest_word.keys()
         return [text for word in words for text in self._by_longest_word[word] if holds_text(cell, text)]
 
@@ -82,8 +90,11 @@ def _erase_rows(tx: Transaction, data: Dataset, positions: Ints) -> list[str]:
 def _erase_quotations(tx: Transaction, data: Dataset, texts: _Texts, may_change: bool, progress: Progress) -> list[str]:
     """Blank the cells that quote a text, such as a reply's context. Returns the ids of the rows that still hold one."""
     sources, holders = rows.sources(tx, data.id), []
-    stored = progress.through(rows.cells(tx, data.id, np.arange(len(data))), len(data), "Looking for quotations")
-    for position, (start, cells) in enumerate(stored):
+    candidates: list[int] = []
+    for batch in rows.batched(range(len(data)), progress, "Looking for quotations"):
+        candidates += compress(batch, texts.candidates(rows.as_stored(tx, data.id, np.array(batch))))
+    stored = rows.cells(tx, data.id, np.array(candidates, dtype=np.int64))
+    for position, (start, cells) in zip(candidates, stored, strict=True):
         if quotations := texts.quoted_in(cells):
             source = sources[start]
             if may_change and not texts.quoted_in(cells[source.text]):
