@@ -8,7 +8,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from hateviz.store import documents
 from hateviz.store.datasets import Dataset
-from hateviz.workspace import preferences
 from hateviz.workspace.storage import Storage
 
 T = TypeVar("T")
@@ -43,6 +42,3 @@ def put_bytes(storage: Storage, data: Dataset, name: str, stamp: str, content: b
     with storage.editing(data) as (tx, now):
         if now.revision == data.revision:  # otherwise it might bring back a purged text
             documents.put(tx, data.id, documents.RESULT, name, content, stamp)
-
-
-preference, set_preference = preferences.get, preferences.put

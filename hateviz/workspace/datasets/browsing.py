@@ -146,6 +146,3 @@ def save_slice(storage: Storage, data: Dataset, name: str, chosen: Filter | None
         if not fields:
             raise HatevizError("A slice needs a search or a column. Set one first.")
         documents.put(tx, data.id, documents.SLICE, checked_name("slice", name), json.dumps(fields).encode())
-
-
-with_term = search.with_term
