@@ -4,13 +4,21 @@ import streamlit as st
 
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import screen
+from hateviz.ui.data import class_forms
 from hateviz.ui.relabel import agreement, labeller, queue_controls
 from hateviz.ui.state import address
 
 shell.enter()
 scope = sidebar.scope()
+if len(scope.task.classes) < 2:
+    class_forms.name_classes(scope.data, scope.task)
+    st.stop()
 if address.tabs({"label": "Label", "agreement": "Agreement"}) == "agreement":
+    labeller.let_go()
     agreement.draw(scope)
+    st.stop()
+if not queue_controls.suits_labelling(scope):
+    labeller.let_go()
     st.stop()
 
 main, side = st.columns([3, 1], gap="large")

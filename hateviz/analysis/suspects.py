@@ -25,6 +25,8 @@ MOST_LEARNED = 30_000
 _FOLDS = 10
 _PRIOR_WRONG, _PRIOR_RIGHT = 1, 9
 """The share of wrong labels is fitted as if this many had been checked beforehand."""
+_FEWEST_RECOGNISED, _LEAST_SHARE_RECOGNISED = 5, 0.2
+"""A class is judged only if the fit takes this many of its rows, and this share of them, to be labelled rightly."""
 _CHUNK = 20_000
 _STEPS = ("mask_addresses", "lower")
 
@@ -33,7 +35,7 @@ Judge = Callable[["_Features"], Floats]
 
 class Suspicion(NamedTuple):
     wrong: Floats
-    """For each row, the probability that its label is wrong."""
+    """For each row, the probability that its label is wrong. Negative where its class could not be learned."""
     likelier: Ints
     """The likeliest of the other classes."""
     margin: float
@@ -124,7 +126,11 @@ def _weigh(evidence: Floats, labels: Ints, seed: int) -> Suspicion:
     variance = np.linalg.inv(slopes.T @ slopes + 2 * np.eye(len(best)))[0, 0]
     truth, right, wrong = chances(best, everything)
     truth[everything, labels] = -1
-    return Suspicion(wrong / (right + wrong), truth.argmax(axis=1), float(1.96 * np.sqrt(variance)))
+    # Probes that have not learned a class, as they cannot from a few rows, take every row of it for a wrong label.
+    chance = wrong / (right + wrong)
+    recognised, sizes = (np.bincount(labels, weights, classes) for weights in (1 - chance, None))
+    is_learned = recognised >= np.maximum(_FEWEST_RECOGNISED, _LEAST_SHARE_RECOGNISED * sizes)
+    return Suspicion(np.where(is_learned[labels], chance, -1.0), truth.argmax(axis=1), float(1.96 * np.sqrt(variance)))
 
 
 def find_suspects(

@@ -6,6 +6,7 @@ from hateviz.api.arguments import several
 from hateviz.api.base import WorkspaceBase
 from hateviz.results.classes import MergedTasks, TaskList
 from hateviz.workspace.datasets import classes
+from hateviz.workspace.labels import merging
 
 
 class ClassMethods(WorkspaceBase):
@@ -25,21 +26,24 @@ class ClassMethods(WorkspaceBase):
         """Rename a task, and its column in exports."""
         return classes.rename_task(self._storage, dataset, name, new_name)
 
-    def merge_tasks(self, dataset: str, name: str, into: str) -> MergedTasks:
+    def merge_tasks(self, dataset: str, name: str, into: str, *, annotator: str | None = None) -> MergedTasks:
         """Fill the unlabelled rows of `into` from the task `name`, which then goes. Classes are matched by name.
 
         Where both have a label, that of `into` stands; `differed` counts the rows where the two did.
+        `undo` takes the merge back.
         """
-        return classes.merge_tasks(self._storage, dataset, name, into)
+        return merging.merge_tasks(self._storage, dataset, name, into, annotator)
 
-    def add_class(self, dataset: str, name: str, *, task: str | None = None) -> TaskList:
-        """Add a class to a task, after those that it has."""
-        return classes.add_class(self._storage, dataset, task, name)
+    def add_class(self, dataset: str, name: str | Sequence[str], *, task: str | None = None) -> TaskList:
+        """Add a class, or a list of them, after those that the task has."""
+        return classes.add_classes(self._storage, dataset, task, several(name))
 
     def rename_class(self, dataset: str, name: str, new_name: str, *, task: str | None = None) -> TaskList:
         """Rename a class, in exports too."""
         return classes.rename_class(self._storage, dataset, task, name, new_name)
 
-    def merge_classes(self, dataset: str, name: str, into: str, *, task: str | None = None) -> TaskList:
-        """Count the class `name` as the class `into`, in labels, predictions and exports."""
-        return classes.merge_classes(self._storage, dataset, task, name, into)
+    def merge_classes(
+        self, dataset: str, name: str, into: str, *, task: str | None = None, annotator: str | None = None
+    ) -> TaskList:
+        """Count the class `name` as the class `into`, in labels, predictions and exports. `undo` takes that back."""
+        return merging.merge_classes(self._storage, dataset, task, name, into, annotator)

@@ -23,6 +23,8 @@ class LabelMethods(WorkspaceBase):
         limit: int | None = None,
         vectors: str = DEFAULT_VECTORS,
         seed: int = 0,
+        annotator: str | None = None,
+        overlap: bool = False,
     ) -> list[QueuedRow]:
         """List the rows to label first. Rows that somebody has answered are left out, except by `disputed`.
 
@@ -30,9 +32,12 @@ class LabelMethods(WorkspaceBase):
             strategy: errors, suspect, repair, uncertain, conflicts, disputed, unlabelled, random or unsure.
             run: For a strategy that needs one; the newest if not given.
             vectors: The sentence vectors of `suspect` and `repair`: wordllama, or a Hugging Face encoder.
+            annotator: Leave out the rows that this person skipped.
+            overlap: List rows that only others have answered too, and first, so that agreement can be measured.
         """
         scope = self._scope(dataset, run, task, split)
-        request = queues.QueueRequest(scope, strategy, limit=checked_limit(limit), encoder=vectors, seed=abs(seed))
+        name = labelling.annotator_name(annotator) if annotator or overlap else None
+        request = queues.QueueRequest(scope, strategy, "", name, overlap, checked_limit(limit), vectors, abs(seed))
         queue = queues.build(request, self._progress)
         warn(queue.note)
         return queues.rows_of(scope, queue)
@@ -62,13 +67,35 @@ class LabelMethods(WorkspaceBase):
         if not isinstance(table, Table):
             table = read_table(table, reading, self._progress.between(0, 0.1))
         return labelling.relabel(
-            self._storage, dataset, table, annotator, task, split, several(columns), self._progress.between(0.1, 1)
+            self._storage,
+            dataset,
+            table,
+            annotator,
+            task,
+            split,
+            several(columns),
+            self._progress.between(0.1, 1),
+            warn=warn,
         )
 
-    def undo(self, dataset: str, *, annotator: str | None = None, redo: bool = False) -> UndoResult:
-        """Take back this annotator's last action, a whole label file included; with `redo`, bring it back."""
-        data = self._storage.dataset(dataset)
-        return {"changed": undoing.undo(self._storage, data, annotator, redo=redo, progress=self._progress).changed}
+    def undo(
+        self, dataset: str, *, annotator: str | None = None, redo: bool = False, merge: bool = False
+    ) -> UndoResult:
+        """Take back this annotator's last action, be it one answer, a whole label file or a merge.
+
+        Args:
+            redo: Bring back the action that was last taken back.
+            merge: Take back the dataset's last merge of classes or tasks, whoever made it. Labels given since stay.
+
+        Returns:
+            How many rows have another label now. What was taken back is logged.
+        """
+        if merge:
+            undone = undoing.undo_merge(self._storage, dataset, annotator, redo)
+        else:
+            undone = undoing.undo(self._storage, dataset, annotator, redo=redo, progress=self._progress)
+        warn(undone.message)
+        return {"changed": undone.changed}
 
     def agreement(self, dataset: str, *, task: str | None = None) -> Agreement:
         """Measure how far annotators agree: Krippendorff's alpha, Cohen's kappa for each pair, and the disputes."""

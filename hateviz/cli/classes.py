@@ -6,6 +6,7 @@ from typer import Argument, Option, Typer
 
 from hateviz.cli import common
 from hateviz.cli.common import app, command
+from hateviz.cli.labels import Annotator
 
 if TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
@@ -37,15 +38,22 @@ def rename_task(workspace: "Workspace", dataset: common.DatasetName, name: str, 
     return workspace.rename_task(dataset, name, new_name)
 
 
-@command("merge", group=tasks)
-def merge_tasks(workspace: "Workspace", dataset: common.DatasetName, name: str, into: str) -> object:
-    """Fill one task's unlabelled rows from another, which then goes."""
-    return workspace.merge_tasks(dataset, name, into)
+@command("merge", group=tasks, asks="Merge the task {name} into {into}?", only_at_terminal=True)
+def merge_tasks(
+    workspace: "Workspace", dataset: common.DatasetName, name: str, into: str, annotator: Annotator = None
+) -> object:
+    """Fill one task's unlabelled rows from another, which then goes. `undo` takes it back."""
+    return workspace.merge_tasks(dataset, name, into, annotator=annotator)
 
 
 @command("add", group=classes)
-def add_class(workspace: "Workspace", dataset: common.DatasetName, name: str, task: common.TaskName = None) -> object:
-    """Add a class."""
+def add_class(
+    workspace: "Workspace",
+    dataset: common.DatasetName,
+    name: Annotated[list[str], Argument(metavar="NAME...")],
+    task: common.TaskName = None,
+) -> object:
+    """Add one class or several."""
     return workspace.add_class(dataset, name, task=task)
 
 
@@ -57,9 +65,14 @@ def rename_class(
     return workspace.rename_class(dataset, name, new_name, task=task)
 
 
-@command("merge", group=classes)
+@command("merge", group=classes, asks="Count the class {name} as {into}?", only_at_terminal=True)
 def merge_classes(
-    workspace: "Workspace", dataset: common.DatasetName, name: str, into: str, task: common.TaskName = None
+    workspace: "Workspace",
+    dataset: common.DatasetName,
+    name: str,
+    into: str,
+    task: common.TaskName = None,
+    annotator: Annotator = None,
 ) -> object:
-    """Count one class as another, in labels and predictions."""
-    return workspace.merge_classes(dataset, name, into, task=task)
+    """Count one class as another, in labels and predictions. `undo` takes it back."""
+    return workspace.merge_classes(dataset, name, into, task=task, annotator=annotator)

@@ -27,9 +27,22 @@ def queue(
     task: common.TaskName = None,
     vectors: common.Vectors = "wordllama",
     seed: common.Seed = 0,
+    annotator: Annotator = None,
+    overlap: Annotated[bool, Option("--overlap", help="Also rows that only others have answered.")] = False,
 ) -> object:
     """List the rows to label first."""
-    return workspace.queue(dataset, split, strategy, run=run, task=task, limit=limit, vectors=vectors, seed=seed)
+    return workspace.queue(
+        dataset,
+        split,
+        strategy,
+        run=run,
+        task=task,
+        limit=limit,
+        vectors=vectors,
+        seed=seed,
+        annotator=annotator,
+        overlap=overlap,
+    )
 
 
 @command()
@@ -69,9 +82,10 @@ def undo(
     dataset: common.DatasetName,
     annotator: Annotator = None,
     redo: Annotated[bool, Option("--redo", help="Bring it back.")] = False,
+    merge: Annotated[bool, Option("--merge", help="The last merge, whoever made it. Later labels stay.")] = False,
 ) -> object:
-    """Take back your last labels."""
-    return workspace.undo(dataset, annotator=annotator, redo=redo)
+    """Take back your last labels, or your last merge."""
+    return workspace.undo(dataset, annotator=annotator, redo=redo, merge=merge)
 
 
 @command()

@@ -35,3 +35,5 @@ class Agreement(TypedDict):
     shared_rows: int
     annotators: list[str]
     pairs: list[AnnotatorPair]
+    warnings: list[str]
+    """Why `alpha` is None, if it is."""

@@ -2,21 +2,24 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from hateviz.analysis.votes import Vote, current_labels
 from hateviz.progress import SILENT, Progress
-from hateviz.store import tables
+from hateviz.store import documents, tables, tasks
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.rows import batched
 
 KEY, BULK, FILE, REVIEW, UNDO = "key", "bulk", "file", "review", "undo"
 SKIP, UNSURE = "skip", "unsure"
+
+_TIES = "log", "first-version-with-open-ties"
+"""The document that tells this release's actions from those of release 1, whose votes broke ties."""
 
 _action, _event = tables.actions.c, tables.label_events.c
 _LOG = tables.label_events.join(
@@ -50,12 +53,38 @@ class Event:
         return self.label is not None and self.how != UNDO and not self.undone
 
 
-def version_of_token(tx: Transaction, dataset: Dataset, token: str) -> int | None:
-    """A browser names each action, so that one sent twice is stored once."""
-    version: int | None = tx.scalar(
-        sa.select(_action.version).where(_action.dataset_id == dataset.id, _action.token == token)
-    )
-    return version
+class LogLine(NamedTuple):
+    version: int
+    position: int
+    task: str | None
+    old_label: str | None
+    new_label: str | None
+    annotator: str
+    how: str
+    note: str
+    time: float
+    undone: bool
+
+
+class Action(NamedTuple):
+    version: int
+    how: str
+    time: float
+    undone: bool
+
+
+def find_action(tx: Transaction, dataset: Dataset, name: str | int) -> Action | None:
+    """By its version, or by the token that it was sent with."""
+    named = _action.token == name if isinstance(name, str) else _action.version == name
+    query = sa.select(_action.version, _action.how, _action.time, _action.undone)
+    row = tx.execute(query.where(_action.dataset_id == dataset.id, named)).first()
+    return Action(*row) if row else None
+
+
+def _is_by(tx: Transaction, dataset: Dataset, annotator: str) -> sa.ColumnElement[bool]:
+    """Names that differ only in case are one person's. SQLite folds the case of ASCII alone, so Python does it."""
+    names = tx.scalars(sa.select(_action.annotator).where(_action.dataset_id == dataset.id).distinct())
+    return _action.annotator.in_([name for name in names if name.casefold() == annotator.casefold()])
 
 
 def record(
@@ -66,12 +95,12 @@ def record(
     how: str,
     token: str | None = None,
     progress: Progress = SILENT,
-) -> int:
-    """One action, which one undo takes back. Returns how many rows it changed."""
+) -> list[Answer]:
+    """One action, which one undo takes back. Returns the labels that it changed."""
     version = _open_action(tx, dataset, annotator, how, token)
     _append(tx, dataset, version, answers, progress.between(0, 0.3))
     labelled = sorted({answer.position for answer in answers if answer.labels})
-    return len(_settle(tx, dataset, version, labelled, progress.between(0.3, 1)))
+    return _settle(tx, dataset, version, labelled, progress.between(0.3, 1))
 
 
 def undo(
@@ -93,16 +122,18 @@ def undo(
     return len(changes)
 
 
-def last_action(tx: Transaction, dataset: Dataset, annotator: str, undone: bool = False) -> int | None:
-    """What undo would take back, or with `undone` what redo would bring back."""
-    theirs = _action.dataset_id == dataset.id, _action.annotator == annotator, _action.how != UNDO
-    standing: int | None = tx.scalar(sa.select(sa.func.max(_action.version)).where(*theirs, ~_action.undone))
-    if not undone:
-        return standing
-    first_undone: int | None = tx.scalar(
-        sa.select(sa.func.min(_action.version)).where(*theirs, _action.version > (standing or 0))
-    )
-    return first_undone
+def last_action(tx: Transaction, dataset: Dataset, annotator: str, undone: bool = False) -> Action | None:
+    """What undo would take back, or with `undone` what redo would bring back. A new action leaves nothing to redo."""
+    theirs = _action.dataset_id == dataset.id, _is_by(tx, dataset, annotator)
+    newest = sa.select(sa.func.max(_action.version)).where(*theirs, _action.how != UNDO)
+    if undone:
+        target = tables.actions.alias().c
+        is_undone = sa.exists().where(target.dataset_id == dataset.id, target.version == _action.undoes, target.undone)
+        undos = sa.select(_action.undoes).where(*theirs, _action.version > (tx.scalar(newest) or 0), is_undone)
+        version = tx.scalar(undos.order_by(_action.version.desc()).limit(1))
+    else:
+        version = tx.scalar(newest.where(~_action.undone))
+    return find_action(tx, dataset, version) if version else None
 
 
 def _open_action(
@@ -110,6 +141,8 @@ def _open_action(
 ) -> int:
     version = dataset.label_version + 1
     tx.execute(tables.datasets.update().where(tables.datasets.c.id == dataset.id).values(label_version=version))
+    if documents.get(tx, dataset.id, *_TIES) is None:
+        documents.put(tx, dataset.id, *_TIES, str(version).encode())
     action = tables.actions.insert().values(dataset_id=dataset.id, version=version, time=time.time(), undone=False)
     tx.execute(action.values(annotator=annotator, how=how, undoes=undoes, token=token))
     return version
@@ -135,7 +168,7 @@ def _settle(
     """Work out these rows' current labels afresh, and return those that moved."""
     table, changes = tables.current_labels, []
     for batch in batched(positions, progress, "Working out the labels"):
-        votes, values = votes_by_row(events(tx, dataset, batch)), []
+        votes, values = votes_by_row(tx, dataset, batch), []
         for position in batch:
             imported = {name: int(labels[position]) for name, labels in dataset.imported.items()}
             now = current_labels(dataset.tasks, imported, votes[position])
@@ -159,11 +192,15 @@ def resettle(tx: Transaction, dataset: Dataset) -> None:
     _settle(tx, dataset, dataset.label_version, positions)
 
 
-def votes_by_row(log: Iterable[Event]) -> dict[int, list[Vote]]:
-    votes = defaultdict(list)
-    for event in log:
+def votes_by_row(tx: Transaction, dataset: Dataset, positions: Sequence[int] | None = None) -> dict[int, list[Vote]]:
+    """Each annotator has the first spelling of their name."""
+    open_ties_from = float(documents.get(tx, dataset.id, *_TIES) or "inf")
+    votes, names = defaultdict(list), dict[str, str]()
+    for event in events(tx, dataset, positions):
         if event.is_vote and event.task is not None and event.label is not None:
-            votes[event.position].append(Vote(event.annotator, event.task, event.label, event.how == REVIEW))
+            name = names.setdefault(event.annotator.casefold(), event.annotator)
+            vote = Vote(name, event.task, event.label, event.how == REVIEW, event.version < open_ties_from)
+            votes[event.position].append(vote)
     return votes
 
 
@@ -173,9 +210,20 @@ def events(tx: Transaction, dataset: Dataset, positions: Sequence[int] | None = 
     return _events(tx, dataset, _log(dataset).where(*where).order_by(_event.id))
 
 
-def recent_answers(tx: Transaction, dataset: Dataset, annotator: str, most: int) -> list[Event]:
-    """Those given one at a time, newest first."""
-    theirs = _action.annotator == annotator, _action.how == KEY, ~_action.undone
+def written_log(tx: Transaction, dataset: Dataset) -> list[LogLine]:
+    """Oldest first, and untouched by any merge: with the classes that were given, and with tasks that have gone."""
+    stored = {stored.id: stored for stored in tasks.load(tx, dataset.id, hidden_too=True)}
+    lines = []
+    for version, position, task_id, label, before, *rest in map(tuple, tx.execute(_log(dataset).order_by(_event.id))):
+        task = stored.get(task_id)
+        what = (task.task.name, task.written_name(before), task.written_name(label)) if task else (None, None, None)
+        lines.append(LogLine(version, position, *what, *rest))
+    return lines
+
+
+def recent_answers(tx: Transaction, dataset: Dataset, annotator: str, since: int, most: int) -> list[Event]:
+    """Those given one at a time after that version, newest first."""
+    theirs = _is_by(tx, dataset, annotator), _action.how == KEY, ~_action.undone, _event.version > since
     return _events(tx, dataset, _log(dataset).where(*theirs).order_by(_event.version.desc()).limit(most))
 
 
@@ -205,7 +253,7 @@ def rows_marked(
     """The rows that have a standing event of those kinds. An event without a label counts for any task."""
     query = _select(dataset, _event.position).where(_action.how.in_(hows), ~_action.undone)
     if annotator is not None:
-        query = query.where(_action.annotator == annotator)
+        query = query.where(_is_by(tx, dataset, annotator))
     if task is not None:
         query = query.where(sa.or_(_event.task_id.is_(None), _event.task_id == dataset.stored(task).id))
     return list(tx.scalars(query))
@@ -214,16 +262,14 @@ def rows_marked(
 def rows_since(tx: Transaction, dataset: Dataset, version: int, annotator: str | None = None) -> list[int]:
     """The rows answered or passed over after that version."""
     query = _select(dataset, _event.position).where(_event.version > version, _action.how != UNDO, ~_action.undone)
-    return list(tx.scalars(query if annotator is None else query.where(_action.annotator == annotator)))
+    return list(tx.scalars(query if annotator is None else query.where(_is_by(tx, dataset, annotator))))
+
+
+def answered_after(tx: Transaction, dataset: Dataset, positions: Sequence[int], moment: float) -> list[int]:
+    where = _event.position.in_(positions), _action.time > moment, _action.how != UNDO, ~_action.undone
+    return list(tx.scalars(_select(dataset, _event.position).where(*where)))
 
 
 def rows_of_action(tx: Transaction, dataset: Dataset, version: int) -> list[int]:
     query = sa.select(_event.position).where(_event.dataset_id == dataset.id, _event.version == version)
     return list(dict.fromkeys(tx.scalars(query.order_by(_event.id))))
-
-
-def erase_notes(tx: Transaction, dataset: Dataset, positions: Sequence[int]) -> None:
-    """The one exception to adding only: a note may quote a text that is being purged."""
-    for batch in batched(positions):
-        where = _event.dataset_id == dataset.id, _event.position.in_(batch)
-        tx.execute(tables.label_events.update().where(*where).values(note=""))

@@ -4,6 +4,10 @@
 const CLASS_KEYS = [..."1234567890qwetiopadfghjklm"];
 const MOST_LARGE_KEYS = 6;
 const RESEND_MS = 2000;
+// The server holds rows for a minute. An open page renews that, until nobody has touched it for a while.
+const RENEW_MS = 20_000;
+const BLOCKED_RENEW_MS = 4000;
+const IDLE_MS = 15 * 60_000;
 
 function element(tag, css, ...children) {
   const node = document.createElement(tag);
@@ -41,10 +45,36 @@ class Outbox {
   }
 }
 
+// A note that has not been sent with an answer yet. It outlasts Back and a reload, and goes with the tab.
+class DraftNotes {
+  constructor(prefix) {
+    this.prefix = prefix;
+  }
+
+  get(row) {
+    return row.note ?? sessionStorage.getItem(this.prefix + row.position) ?? "";
+  }
+
+  set(row, note) {
+    row.note = note;
+    try {
+      sessionStorage.setItem(this.prefix + row.position, note);
+    } catch {
+      // Storage is full or forbidden; the row still has its note.
+    }
+  }
+
+  sent(row) {
+    row.note = this.get(row);
+    sessionStorage.removeItem(this.prefix + row.position);
+  }
+}
+
 class Labeller {
   constructor(root) {
     this.root = root;
     this.sentAt = 0;
+    this.touchedAt = Date.now();
     this.onKey = (event) => this.press(event);
     this.onLeave = (event) => this.outbox.events.length && event.preventDefault();
     window.addEventListener("keydown", this.onKey, true);
@@ -66,38 +96,54 @@ class Labeller {
   }
 
   receive(data, post) {
-    if (this.data?.outbox !== data.outbox) this.outbox = new Outbox(data.outbox);
+    if (this.data?.outbox !== data.outbox) Object.assign(this, { outbox: new Outbox(data.outbox), notes: new DraftNotes(data.outbox) });
     if (this.data?.queue !== data.queue) {
-      Object.assign(this, { rows: [], at: 0, done: [], undone: [], passed: new Set() });
+      Object.assign(this, { rows: [], at: 0, done: [], undone: [], passed: new Set(), outcome: null });
       this.outbox.events.forEach((event) => event.rows?.forEach((row) => this.passed.add(row.position)));
       this.clear();
       this.takeKeys();
     }
-    Object.assign(this, { data, post });
-    const reopened = this.outbox.events.some((event) => event.token === data.reopened?.token);
-    if (this.outbox.settle(data.handled)) this.sentAt = 0;
-    this.merge(data.rows, reopened && data.reopened.row);
+    const isNew = JSON.stringify(data) !== JSON.stringify(this.data);
+    Object.assign(this, { data, post, heardAt: Date.now() });
+    const answered = this.outbox.events.filter((event) => event.token in data.outcomes);
+    const settled = this.outbox.settle(data.handled);
+    if (settled) this.sentAt = 0;
+    this.merge(data.rows);
+    answered.forEach((event) => this.follow(event, data.outcomes[event.token]));
     this.send();
-    if (!this.writing) this.draw();
+    if ((isNew || settled) && !this.writing) this.draw();
   }
 
   // The row on the screen never changes but by a key.
-  merge(fresh, reopened) {
-    const kept = this.rows.filter((row, index) => index <= this.at || row.seen);
-    const known = new Map(kept.map((row) => [row.position, row]));
+  merge(fresh) {
+    const staying = this.rows.filter((row, index) => index <= this.at || row.seen);
+    const known = new Map(staying.map((row) => [row.position, row]));
     fresh.forEach((row) => known.has(row.position) && Object.assign(known.get(row.position), row));
-    this.rows = [...kept, ...fresh.filter((row) => !known.has(row.position) && !this.passed.has(row.position))];
-    if (reopened) {
-      const ahead = this.rows.slice(this.at).filter((row) => row.position !== reopened.position);
-      this.rows = [...this.rows.slice(0, this.at), reopened, ...ahead];
-      this.clear();
-    }
+    this.rows = [...staying, ...fresh.filter((row) => !known.has(row.position) && !this.passed.has(row.position))];
+  }
+
+  // What the server made of a key: mostly an undo or a redo of something that this page no longer remembers.
+  follow(event, outcome) {
+    if (event.rows && this.data.blind) return; // it would give away another person's answer
+    this.outcome = outcome;
+    const position = outcome.reopened ?? outcome.closed;
+    if (position === null) return;
+    const reopened = this.data.reopened.filter((row) => row.position === outcome.reopened);
+    const others = (rows) => rows.filter((row) => row.position !== position);
+    const behind = others(this.rows.slice(0, this.at));
+    this.rows = [...behind, ...reopened, ...others(this.rows.slice(this.at))];
+    this.passed[outcome.closed === null ? "delete" : "add"](position);
+    this.moveTo(behind.length);
   }
 
   send() {
-    if (!this.outbox.events.length || Date.now() - this.sentAt < RESEND_MS) return;
-    this.sentAt = Date.now();
-    this.post("outbox", { key: this.data.outbox, sent: this.sentAt, events: this.outbox.events });
+    const now = Date.now();
+    const renewal = now - this.touchedAt > IDLE_MS ? Infinity : this.data.isBlocked ? BLOCKED_RENEW_MS : RENEW_MS;
+    const isDue = this.outbox.events.length ? now - this.sentAt >= RESEND_MS : now - this.heardAt >= renewal;
+    if (!isDue) return;
+    this.sentAt = this.outbox.events.length ? now : 0;
+    this.heardAt = now;
+    this.post("outbox", { sent: now, events: this.outbox.events });
   }
 
   get row() {
@@ -105,28 +151,41 @@ class Labeller {
   }
 
   clear() {
-    Object.assign(this, { draft: {}, together: new Set(), note: "", writing: false });
+    Object.assign(this, { draft: {}, chosen: {}, together: new Set(), writing: false });
   }
 
   // The next task to ask about this row, with the classes that its parent's answer allows.
   get asking() {
     for (const [index, task] of this.data.tasks.entries()) {
-      const allowed = task.classes.filter((choice) => !index || choice.under.includes(this.draft[task.parent]));
+      const allowed = index ? task.classes.filter(({ under }) => under.includes(this.draft[task.parent])) : this.firstChoices(task);
       if (!(task.name in this.draft) && allowed.length) return { task, allowed };
     }
     return null;
   }
 
-  choose(label) {
-    this.draft[this.asking.task.name] = label;
+  // A class that belongs under another of the parent's classes is offered with that change spelt out.
+  firstChoices(task) {
+    return task.classes.flatMap((choice) => {
+      if (!task.parent || choice.under.includes(this.row.parent)) return [choice];
+      return choice.under.length === 1 ? [{ ...choice, parentChange: task.above[choice.under[0]] }] : [];
+    });
+  }
+
+  choose(choice) {
+    const { task } = this.asking;
+    if (choice.parentChange) this.chosen[task.parent] = choice.parentChange.value;
+    this.draft[task.name] = choice.label;
+    this.chosen[task.name] = choice.value;
     if (!this.asking) this.commit("label");
   }
 
+  // A skip or an 'unsure' is about the whole row, and drops the keys that were pressed for it so far.
   commit(kind) {
-    const answered = Object.keys(this.draft).length > 0;
+    const answered = kind === "label";
     const others = answered ? this.row.similar.filter((row) => this.together.has(row.position)) : [];
     const rows = [this.row, ...others].map(({ position, id }) => ({ position, id }));
-    const token = this.outbox.add({ kind: answered ? "label" : kind, rows, labels: this.draft, note: this.note, review: this.data.review });
+    this.notes.sent(this.row);
+    const token = this.outbox.add({ kind, rows, labels: answered ? this.chosen : {}, note: this.row.note, review: this.data.review });
     this.done.push({ token, row: this.row, rows, before: this.row.given, given: answered ? this.draft : this.row.given });
     this.undone = [];
     this.apply(this.done.at(-1));
@@ -148,7 +207,8 @@ class Labeller {
     if (Object.keys(this.draft).length) return this.clear();
     const step = this.done.pop();
     this.outbox.add({ kind: "undo", of: step?.token });
-    if (!step) return;
+    // Past what this page remembers, the server alone knows the order in which to redo.
+    if (!step) return (this.undone = []);
     this.undone.push(step);
     step.row.given = step.before;
     step.rows.forEach(({ position }) => this.passed.delete(position));
@@ -157,8 +217,8 @@ class Labeller {
 
   redo() {
     const step = this.undone.pop();
+    this.outbox.add({ kind: "redo", of: step?.token });
     if (!step) return;
-    this.outbox.add({ kind: "redo", of: step.token });
     this.done.push(step);
     this.apply(step);
   }
@@ -175,12 +235,12 @@ class Labeller {
       { keys: ["y"], name: "Redo", run: () => this.redo() },
     ];
     if (!this.row) return { classes: [], others: always };
-    const { task, allowed } = this.asking;
-    const classes = allowed.map((choice, index) => ({ keys: [choice.digit ?? CLASS_KEYS[index]], ...choice, run: () => this.choose(choice.label) }));
+    const { task, allowed } = this.asking ?? { allowed: [] };
+    const classes = allowed.map((choice, index) => ({ keys: [choice.digit ?? CLASS_KEYS[index]], ...choice, run: () => this.choose(choice) }));
     const standing = allowed.find((choice) => choice.label === (this.row.given ?? this.row.labels)?.[task.name]);
     const copies = this.row.similar.filter((row) => row.copy);
     const others = [
-      standing && { keys: ["Enter"], name: "Keep the label", run: () => this.choose(standing.label) },
+      standing && { keys: ["Enter"], name: "Keep the label", run: () => this.choose(standing) },
       { keys: ["s", "ArrowRight"], name: "Skip", run: () => this.commit("skip") },
       { keys: ["x", "?"], name: "Unsure", run: () => this.commit("unsure") },
       { keys: ["n"], name: "Note", run: () => (this.writing = true) },
@@ -208,13 +268,18 @@ class Labeller {
   }
 
   run(command) {
+    Object.assign(this, { outcome: null, touchedAt: Date.now() });
     command.run();
     this.draw();
     this.send();
   }
 
   button(command, css) {
-    const node = element("button", css, command.keys[0] && element("kbd", "", command.keys[0]), this.dot(command), command.name);
+    const key = command.keys[0] && element("kbd", "", command.keys[0]);
+    const name = element("span", "", this.dot(command), command.name);
+    const also = command.parentChange && element("small", "hv-quiet", `moves it to ${command.parentChange.name}`);
+    // In front of a name that starts with a number, the key's digit would read as part of it.
+    const node = /^\d/.test(command.name) ? element("button", `${css} key-last`, element("div", "", name, also), key) : element("button", css, key, element("div", "", name, also));
     node.title = command.name;
     node.onclick = () => this.run(command);
     return node;
@@ -240,9 +305,9 @@ class Labeller {
 
   noteField() {
     const field = element("input", "hv-note");
-    Object.assign(field, { value: this.note, placeholder: "A note, stored with your next key. Enter closes it.", maxLength: 2000 });
+    Object.assign(field, { value: this.notes.get(this.row), placeholder: "A note, stored with your next key. Enter closes it.", maxLength: 2000 });
     field.setAttribute("aria-label", "Note");
-    field.oninput = () => (this.note = field.value);
+    field.oninput = () => this.notes.set(this.row, field.value);
     field.onblur = () => (this.writing = false);
     field.addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && field.blur());
     return field;
@@ -284,12 +349,20 @@ class Labeller {
     ].filter(Boolean);
   }
 
+  // Taking back more than one key press needs a click, which no run of keys can give by accident.
+  told({ message, ask_to_undo: version }) {
+    const confirm = version && this.button({ keys: [], name: "Undo all of it", run: () => this.outbox.add({ kind: "undo", of: version }) }, "hv-go");
+    const notice = element("p", `hv-notice ${version ? "warn" : ""}`, message, confirm);
+    notice.role = "status";
+    return notice;
+  }
+
   draw() {
     const { classes, others } = this.commands;
     const waiting = this.outbox.events.length;
     const saved = element("span", waiting ? "hv-unsaved" : "hv-saved", waiting ? `${waiting} not saved yet` : "All saved");
-    const field = this.row && (this.writing || this.note) ? this.noteField() : null;
-    const asked = this.row && this.data.tasks.length > 1 ? element("b", "", `${this.asking.task.name}?`) : null;
+    const field = this.row && (this.writing || this.notes.get(this.row)) ? this.noteField() : null;
+    const asked = this.row && this.asking && this.data.tasks.length > 1 ? element("b", "", `${this.asking.task.name}?`) : null;
     const writing = this.writing;
     this.root.replaceChildren(
       element("div", "hv-status", element("span", "hv-quiet", this.data.status), saved),
@@ -297,6 +370,7 @@ class Labeller {
       this.card(),
       element("div", classes.length > MOST_LARGE_KEYS ? "hv-keys dense" : "hv-keys", asked, ...classes.map((command) => this.button(command, "hv-class"))),
       element("div", "hv-keys", ...others.map((command) => this.button(command, "")), field),
+      ...(this.outcome ? [this.told(this.outcome)] : []),
       ...(this.row ? this.similar() : []),
     );
     if ((this.writing = writing)) field.focus();
@@ -306,7 +380,8 @@ class Labeller {
 export default function ({ data, parentElement, setStateValue }) {
   let root = parentElement.querySelector(":scope > .hv-labeller");
   if (!root) {
-    root = parentElement.appendChild(element("div", "hv hv-labeller hv-desk"));
+    root = parentElement.appendChild(element("div", "hv hv-labeller"));
+    root.dataset.repeats = ""; // one class is often clicked twice in a row
     root.labeller = new Labeller(root);
   }
   root.labeller.receive(data, setStateValue);

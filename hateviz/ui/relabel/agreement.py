@@ -14,16 +14,18 @@ def draw(scope: Scope) -> None:
         advice = "Have a second person label under their own name, with overlap on."
         screen.next_step(advice, "Label with overlap", None, {"tab": None, "overlap": 1, "blind": 1})
         return
-    alpha = "undefined, as only one class was used" if agreement["alpha"] is None else f"{agreement['alpha']:.3f}"
-    hint = "Agreement beyond chance: 0 is chance, 1 is perfect, and 0.8 is usually called reliable."
-    sentence = '<abbr title="{}">Krippendorff\'s alpha</abbr> is {}, on {} that two or more people answered.'
-    screen.lead(h(sentence, hint, alpha, counted(agreement["shared_rows"], "row")))
+    if agreement["alpha"] is None:
+        screen.lead(" ".join(agreement["warnings"]))
+    else:
+        hint = "Agreement beyond chance: 0 is chance, 1 is perfect, and 0.8 is usually called reliable."
+        sentence = '<abbr title="{}">Krippendorff\'s alpha</abbr> is {}, on {} that two or more people answered.'
+        screen.lead(h(sentence, hint, f"{agreement['alpha']:.3f}", counted(agreement["shared_rows"], "row")))
     if disputed := list(annotators.disputes(scope)):
-        place = dict.fromkeys(["tab", "rows", "blind"]) | {
+        place = dict.fromkeys(["tab", "rows", "blind", "overlap"]) | {
             "queue": "disputed",
             "split": scope.data.split_at(disputed[0]),
         }
-        advice = f"{counted(len(disputed), 'row')} are disputed. Your answer in the review settles each."
+        advice = f"{counted(len(disputed), 'row is', 'rows are')} disputed. Your answer in the review settles each."
         screen.next_step(advice, "Review them", None, place)
     rows = (
         [

@@ -1,6 +1,6 @@
 """The server's half of the labelling widget. `assets/labeller.js` is the browser's."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -15,11 +15,13 @@ from hateviz.text.repair import repair
 from hateviz.ui.components import markup, screen
 from hateviz.ui.state import session
 from hateviz.workspace.datasets import browsing, similar
-from hateviz.workspace.labels import key_presses, labelling, queues
-from hateviz.workspace.records import Event, StoreError
+from hateviz.workspace.labels import holds, key_presses, labelling, queues
+from hateviz.workspace.records import Dataset, Event, StoreError
 from hateviz.workspace.scope import Scope
 
-_MOST_HELD, _FEWEST_HELD = 80, 5
+_RECENT = 30
+_FOR_CORRECTING = ("errors", "suspect", "uncertain", "conflicts", queues.LIST)
+"""In any other queue, a confirmed label is worth as much as a changed one."""
 _LONGEST_TEXT = 5000
 
 Json = dict[str, Any]
@@ -32,6 +34,8 @@ class OpenQueue:
     key: str
     strategy: str
     queue: queues.Queue
+    round: int
+    """How often this tab had asked for a fresh ranking."""
     similar_rows: dict[int, list[tuple[int, bool]]] = field(default_factory=dict)
 
 
@@ -41,8 +45,8 @@ class Reply:
 
     handled: list[str] = field(default_factory=list)
     problem: str = ""
-    reopened: tuple[str, int] | None = None
-    """An undo's token, and the row to go back to."""
+    outcomes: dict[str, key_presses.Outcome] = field(default_factory=dict)
+    """By token, for the presses that the browser must be told more about."""
 
 
 def _asked(scope: Scope) -> list[Task]:
@@ -72,11 +76,20 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
     def basics(position: int, longest: int) -> Json:
         row, labels = summaries[position], None if blind else scope.data.labels_at(position)
         text = repair(row.text[:longest]) + ("\u2026" if len(row.text) > longest else "")
-        return {"position": position, "id": row.id, "split": row.split, "text": text, "labels": labels}
+        parent = scope.task.parent and int(scope.data.current[scope.task.parent][position])
+        return {
+            "position": position,
+            "id": row.id,
+            "split": row.split,
+            "text": text,
+            "labels": labels,
+            "parent": parent,
+        }
 
     def whole(position: int) -> Json:
-        alike = [basics(other, 280) | {"copy": copy} for other, copy in opened.similar_rows[position]]
-        row = basics(position, _LONGEST_TEXT) | {"history": [], "similar": alike}
+        row = basics(position, _LONGEST_TEXT)
+        alike = (basics(other, 280) | {"copy": copy} for other, copy in opened.similar_rows[position])
+        row |= {"history": [], "similar": [other for other in alike if other["parent"] == row["parent"]]}
         if blind:
             return row
         return row | {
@@ -93,6 +106,7 @@ def _classes(task: Task) -> list[Json]:
     return [
         {
             "label": label,
+            "value": name,
             "name": task.title(label),
             "colour": markup.colour(label),
             "digit": name if are_digits else None,
@@ -102,14 +116,37 @@ def _classes(task: Task) -> list[Json]:
     ]
 
 
-def _store(dataset: str, key: str) -> None:
+def _tasks(scope: Scope) -> list[Json]:
+    """The parent's classes are named too, so that a key which would change the parent can say so."""
+    classes = {task.name: _classes(task) for task in scope.data.tasks}
+    return [
+        {
+            "name": task.name,
+            "classes": classes[task.name],
+            "parent": task.parent,
+            "above": classes.get(task.parent or ""),
+        }
+        for task in _asked(scope)
+    ]
+
+
+def rank_afresh() -> None:
+    st.session_state["round"] = st.session_state.get("round", 0) + 1
+
+
+def _store(shown: Dataset, annotator: str, key: str) -> None:
     """Take in what the browser has sent. An answer counts as handled only once it is in the database, or refused."""
-    sent, storage = st.session_state[key].get("outbox"), session.storage()
-    st.session_state["labeller-reply"] = reply = Reply()
-    for press in sent["events"] if sent else []:
+    presses = (st.session_state[key].get("outbox") or {}).get("events")
+    if not presses:  # the page is still open, and that is all
+        return
+    st.session_state[f"{key}-reply"] = reply = Reply()
+    for press in presses:
         try:
-            if reopened := key_presses.store(storage, storage.dataset(dataset), session.annotator(), press):
-                reply.reopened = press["token"], reopened[0]
+            outcome = key_presses.store(session.storage(), shown, annotator, press)
+            if outcome.message:
+                reply.outcomes[press["token"]] = outcome
+            if outcome.reranks:
+                rank_afresh()
         except HatevizError as error:
             reply.problem = f"Not saved: {error}"
             if isinstance(error, StoreError):
@@ -117,21 +154,37 @@ def _store(dataset: str, key: str) -> None:
         reply.handled.append(press["token"])
 
 
-def _status(scope: Scope, annotator: str, queue: str, left: int) -> str:
-    changed, recent = labelling.recent_yield(scope.storage, scope.data, annotator)
-    done = int((scope.data.answered[scope.task.name] & scope.inside).sum())
-    status = f"{done:,} done in {scope.split}, {left:,} left in this queue."
+def let_go(but: tuple[int, str] | None = None) -> None:
+    """Free the rows that this tab holds, unless it holds them in that dataset under that name."""
+    data, annotator = st.session_state.get("holder", (None, ""))
+    if data and (data.id, annotator) != but:
+        holds.release(session.storage(), data, annotator)
+        del st.session_state["holder"]
+
+
+def _held_by(others: list[holds.Hold]) -> str:
+    return ", ".join(f"{hold.annotator} holds {counted(hold.rows, 'row')}" for hold in others)
+
+
+def _status(scope: Scope, opened: OpenQueue, annotator: str, left: int, others: list[holds.Hold]) -> str:
+    changed, recent = labelling.recent_yield(scope.storage, scope.data, annotator, opened.queue.since, _RECENT)
+    done = int((scope.data.answered[scope.task.name] & scope.included).sum())
+    status = f"{done:,} done in {scope.split}, {left:,} left in this queue{f' ({_held_by(others)})' if others else ''}."
     if recent:
         status += f" You changed {changed} of your last {counted(recent, 'label')}."
-    if recent >= 30 and changed <= 1 and queue != "repair":  # there a confirmed label teaches too
+    if recent >= _RECENT and changed <= 1 and opened.strategy in _FOR_CORRECTING:
         status += " This queue may have run dry."
     return status
 
 
-def _when_empty(queue: str, left: int) -> str:
-    if left:
-        return "Somebody else has the remaining rows in hand."
-    if queue == "repair":
+def _when_empty(strategy: str, others: list[holds.Hold]) -> str:
+    if others:
+        seconds = counted(max(1, round(max(hold.seconds for hold in others))), "second")
+        return (
+            f"{_held_by(others)}, for {seconds} more, or for as long as they keep labelling. "
+            "Any that they leave will appear here."
+        )
+    if strategy == "repair":
         return "This round is done. Pick the next round, or retrain."
     return "Nothing is left in this queue. Retrain, or choose another."
 
@@ -139,29 +192,38 @@ def _when_empty(queue: str, left: int) -> str:
 @st.fragment
 def draw(first: Scope, opened: OpenQueue, blind: bool, overlap: bool) -> None:
     storage, annotator = first.storage, session.annotator()
-    scope = Scope(storage, storage.dataset(first.data.name), first.task, first.split, first.run)
-    if scope.data.revision != first.data.revision:
+    try:
+        scope = replace(first, data=key_presses.current(storage, first.data))
+    except HatevizError as error:  # drawing the page anew could put another dataset's rows under the same keys
+        screen.notice(f"{error} Nothing more was saved. Reload the page.", "bad")
+        return
+    if scope.data.revision != first.data.revision or opened.round != st.session_state.get("round", 0):
         st.rerun()
+    let_go(but=(scope.data.id, annotator))
     waiting = queues.still_open(scope, opened.queue, annotator, overlap)
-    count = int(np.clip(len(waiting) // 2, _FEWEST_HELD, _MOST_HELD))
-    held = waiting[:count] if overlap else queues.hold(scope, waiting, annotator, count)
-    reply = st.session_state.get("labeller-reply", Reply())
-    reopened = reply.reopened if reply.reopened and reply.reopened[1] < len(scope.data) else None
+    held, others = holds.take(storage, scope.data, waiting, annotator, overlap)
+    st.session_state["holder"] = scope.data, annotator
     outbox = f"hateviz/{digest([str(storage.folder), str(scope.data.id), annotator])}/"
+    key = f"labeller-{digest([outbox])}"
+    reply: Reply = st.session_state.get(f"{key}-reply", Reply())
+    applies = queues.applies(scope)
+    reopened = [row for o in reply.outcomes.values() if (row := o.reopened) is not None and applies[row]]
     with screen.working("similar") as progress:
         rows = _rows(scope, opened, held.tolist(), blind, progress)
-        again = reopened and _rows(scope, opened, [reopened[1]], blind, progress)[0]
+        reopened_rows = _rows(scope, opened, reopened, blind, progress) if reopened else []
     data = {
         "queue": f"{opened.key} {blind}",
         "outbox": outbox,
-        "tasks": [{"name": task.name, "parent": task.parent, "classes": _classes(task)} for task in _asked(scope)],
+        "tasks": _tasks(scope),
         "rows": rows,
         "review": opened.strategy == "disputed",
-        "status": _status(scope, annotator, opened.strategy, len(waiting)),
-        "whenEmpty": _when_empty(opened.strategy, len(waiting)),
+        "blind": blind,
+        "status": _status(scope, opened, annotator, len(waiting), others),
+        "whenEmpty": "" if rows else _when_empty(opened.strategy, others),
+        "isBlocked": bool(others and not rows),
         "handled": reply.handled,
         "problem": reply.problem,
-        "reopened": reopened and {"token": reopened[0], "row": again},
+        "outcomes": {token: asdict(outcome) for token, outcome in reply.outcomes.items()},
+        "reopened": reopened_rows,
     }
-    key = f"labeller-{digest([outbox])}"
-    screen.component("labeller")(key=key, data=data, on_outbox_change=lambda: _store(scope.data.name, key))
+    screen.component("labeller")(key=key, data=data, on_outbox_change=lambda: _store(scope.data, annotator, key))

@@ -7,15 +7,28 @@ from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
 from hateviz.schema import UNLABELLED
 from hateviz.ui.components import job_status, markup, screen
 from hateviz.ui.components.markup import h
-from hateviz.ui.relabel.labeller import OpenQueue
+from hateviz.ui.relabel.labeller import OpenQueue, rank_afresh
 from hateviz.ui.state import address, session
 from hateviz.ui.train import train_forms
-from hateviz.workspace import preferences
+from hateviz.workspace import preferences, run_models
 from hateviz.workspace.datasets import row_lists, splitting
-from hateviz.workspace.labels import queues
+from hateviz.workspace.labels import cautions, queues
 from hateviz.workspace.runs import retraining
 from hateviz.workspace.runs.registry import next_run_name
 from hateviz.workspace.scope import Scope
+
+
+def suits_labelling(scope: Scope) -> bool:
+    """Where labels would be wasted or do harm, this says why and leads to the right split."""
+    caution = cautions.about_split(scope)
+    if caution is None or address.get("anyway") == scope.split:
+        return True
+    screen.lead(caution.message)
+    elsewhere = {"split": caution.better_split, "rows": None, "anyway": None}
+    better = markup.link(f"Label {caution.better_split}", None, elsewhere, "hv-go")
+    anyway = markup.link(f"Label {scope.split} anyway", None, {"anyway": scope.split}, "hv-link")
+    screen.show(h('<div class="hv-pager">{}{}</div>', better, anyway), key="better-split")
+    return False
 
 
 def choose_queue(scope: Scope) -> str:
@@ -23,7 +36,8 @@ def choose_queue(scope: Scope) -> str:
     titles = {
         name: f"{name}: {strategy.summary}"
         for name, strategy in queues.STRATEGIES.items()
-        if scope.has_predictions or not strategy.needs_run
+        if (scope.has_predictions or not strategy.needs_run)
+        and not (name == "repair" and splitting.is_held_out(scope.split))
     }
     if key := address.get("rows"):
         titles = {queues.LIST: f"list: {row_lists.load(scope.storage, scope.data, key).title}", **titles}
@@ -68,12 +82,13 @@ def open_queue(scope: Scope, name: str, overlap: bool, encoder: str) -> OpenQueu
     """The queue is ranked once, and again only when something other than a label changes."""
     choices = name, address.get("rows"), session.annotator(), overlap
     place = scope.data.id, scope.data.revision, scope.run and scope.run.id, scope.task.name, scope.split
-    key = repr((place, choices, encoder, st.session_state.get("round", 0)))
+    ranking = st.session_state.get("round", 0)
+    key = repr((place, choices, encoder, ranking))
     opened: OpenQueue | None = st.session_state.get("open-queue")
     with screen.working() as progress:
         if opened is None or opened.key != key:
             queue = queues.build(queues.QueueRequest(scope, *choices, encoder=encoder, stale_ok=True), progress)
-            st.session_state["open-queue"] = opened = OpenQueue(key, name, queue)
+            st.session_state["open-queue"] = opened = OpenQueue(key, name, queue, ranking)
     return opened
 
 
@@ -94,16 +109,18 @@ def next_steps(scope: Scope, name: str, encoder: str) -> None:
         lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, keep_finished=False
     ):
         return
-    if scope.run and retraining.can_retrain(scope.run):
+    if scope.run and run_models.has_model(scope.storage, scope.run):
         hint = "The same recipe on today's labels. Labels given on a test split teach by adapting."
-        if st.button("Retrain and compare", type="primary", width="stretch", help=hint):
-            train_forms.retrain(
-                scope, next_run_name(scope.storage, scope.run.name), retraining.split_to_learn_from(scope), encoder
-            )
+        new_name = next_run_name(scope.storage, scope.run.name)
+        screen.action(
+            "Retrain and compare",
+            lambda: train_forms.retrain(scope, new_name, retraining.split_to_learn_from(scope), encoder),
+            type="primary",
+            width="stretch",
+            help=hint,
+        )
     else:
         screen.show(markup.link("Train a model on these labels", "train", css="hv-go"), key="first-model")
     if name in ("repair", "suspect", "disputed", "conflicts"):
         again = "Pick the next round" if name == "repair" else "Rank the queue afresh"
-        st.button(
-            again, width="stretch", on_click=lambda: st.session_state.update(round=st.session_state.get("round", 0) + 1)
-        )
+        st.button(again, width="stretch", on_click=rank_afresh)

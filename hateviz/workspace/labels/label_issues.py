@@ -28,7 +28,7 @@ def _opinions(scope: Scope, rows: Ints) -> list[Floats]:
 def find_label_issues(scope: Scope, encoder: str, seed: int, stale_ok: bool, progress: Progress) -> Suspicion:
     """For every row of the dataset. The chance of a row that is not judged is negative."""
     storage, data = scope.storage, scope.data
-    rows = np.flatnonzero(scope.inside & (data.current[scope.task.name] >= 0))
+    rows = np.flatnonzero(scope.included & (data.current[scope.task.name] >= 0))
     labels, keys = scope.labels[rows], storage.copy_keys(data)[rows]
     if len(np.unique(keys)) < _FEWEST_ROWS or len(np.unique(labels)) < 2:
         raise HatevizError(
@@ -36,7 +36,7 @@ def find_label_issues(scope: Scope, encoder: str, seed: int, stale_ok: bool, pro
             f"Label at least {_FEWEST_ROWS} different texts, of two classes or more."
         )
     opinions = _opinions(scope, rows)
-    name = f"suspect/{scope.task.name}/{scope.split}"
+    name = f"label-issues/{scope.task.name}/{scope.split}"
     stamp = repr((data.revision, encoder, seed, [float(p[:, 0].sum()) for p in opinions]))
     with storage.db.read() as tx:
         content = documents.get(tx, data.id, documents.RESULT, name, stamp)

@@ -3,7 +3,8 @@
 import getpass
 import os
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,13 +16,14 @@ from hateviz.formats.datasets.columns import split_name
 from hateviz.formats.tables.table import Table
 from hateviz.progress import SILENT, Progress
 from hateviz.results.labels import RelabelResult
-from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Ints, Task, find_task, settle
+from hateviz.schema import NOT_APPLICABLE, UNLABELLED, find_task, settle
 from hateviz.store import datasets, labels, rows
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.labels import Answer, Event
 from hateviz.workspace.datasets.search import position_of
 from hateviz.workspace.datasets.search import positions_of as positions_of
+from hateviz.workspace.labels import cautions
 from hateviz.workspace.storage import Storage, checked_name
 
 _LONGEST_NOTE = 2000
@@ -30,6 +32,7 @@ _LONGEST_NOTE = 2000
 class Labelled(NamedTuple):
     changed: int
     message: str
+    is_repeat: bool = False
 
 
 def new_token() -> str:
@@ -41,7 +44,8 @@ def annotator_name(name: str | None = None) -> str:
     name = name or os.environ.get("HATEVIZ_ANNOTATOR")
     with suppress(OSError, KeyError, ImportError):
         name = name or getpass.getuser()
-    return checked_name("annotator", name or "annotator")
+    name = checked_name("annotator", name or "annotator")
+    return name.lower() if "@" in name else name
 
 
 def _consistent(data: Dataset, position: int, chosen: Mapping[str, int], lift: bool) -> dict[str, int]:
@@ -73,6 +77,31 @@ def _consistent(data: Dataset, position: int, chosen: Mapping[str, int], lift: b
     return answer
 
 
+def _outvoted(count: int) -> str:
+    return (
+        f"Annotators disagree on {counted(count, 'row')}, and an answer without a majority changes no label. "
+        "The queue 'disputed' settles that."
+    )
+
+
+def _caveats(data: Dataset, chosen: Sequence[Answer], stored: Sequence[Answer], changes: Sequence[Answer]) -> str:
+    """Whatever came of the answers that was not plainly asked for."""
+    moved, asked = {change.position: change.labels for change in changes}, {name for a in chosen for name in a.labels}
+    outvoted = sum(
+        any(moved.get(a.position, {}).get(name, data.current[name][a.position]) != a.labels[name] for name in a.labels)
+        for a in stored
+    )
+    lifted = Counter(
+        name for a in stored for name in a.labels if name not in asked and name in moved.get(a.position, {})
+    )
+    sentences = [
+        *(f"That also changed {quoted(name)} on {counted(count, 'row')}." for name, count in lifted.items()),
+        len(stored) < len(chosen) and f"It does not apply to {counted(len(chosen) - len(stored), 'row')}.",
+        outvoted and _outvoted(outvoted),
+    ]
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
+
+
 def record_answers(
     storage: Storage,
     dataset: Dataset | str,
@@ -81,18 +110,29 @@ def record_answers(
     how: str = labels.KEY,
     token: str | None = None,
     progress: Progress = SILENT,
-) -> int:
-    """One action, from the app. Returns how many rows it changed."""
+    lift: bool = False,
+) -> Labelled:
+    """One action, from the app. The message is empty unless something unexpected came of it.
+
+    With `lift`, an answer to a nested task may change its parent's label to the one that allows it.
+    """
     with storage.editing(dataset) as (tx, data):
-        if token and labels.version_of_token(tx, data, token):
-            return 0
+        if token and labels.find_action(tx, data, token):
+            return Labelled(0, "", is_repeat=True)
         if not all(0 <= answer.position < len(data) for answer in answers):
             raise HatevizError("That row is not in this dataset. Reload the page.")
+        if isinstance(dataset, Dataset) and dataset.tasks != data.tasks:
+            raise HatevizError("The classes have just changed. Look them over, and try again.")
         checked = [
-            Answer(a.position, _consistent(data, a.position, a.labels, lift=True), a.note[:_LONGEST_NOTE])
+            Answer(a.position, consistent, a.note[:_LONGEST_NOTE])
             for a in progress.between(0, 0.2).through(answers, len(answers), "Checking the labels")
+            if (consistent := _consistent(data, a.position, a.labels, lift)) or not a.labels
         ]
-        return labels.record(tx, data, checked, annotator_name(annotator), how, token, progress.between(0.2, 1))
+        if answers and not checked:
+            task = find_task(data.tasks, next(iter(answers[0].labels)))
+            raise HatevizError(f"{quoted(task.name)} does not apply there. Change {quoted(task.parent)} first.")
+        changes = labels.record(tx, data, checked, annotator_name(annotator), how, token, progress.between(0.2, 1))
+        return Labelled(len(changes), _caveats(data, answers, checked, changes))
 
 
 def label_rows(
@@ -106,22 +146,16 @@ def label_rows(
     progress: Progress = SILENT,
 ) -> Labelled:
     """Give one row, or a whole list, the same label."""
-    task = find_task(data.tasks, task_name)
-    answers = [Answer(int(position), {task.name: task.index(class_name)}) for position in positions]
-    how = labels.KEY if len(answers) == 1 else labels.BULK
-    changed = record_answers(storage, data, answers, annotator, how, token, progress)
-    return Labelled(changed, f"{counted(changed, 'label')} changed to {quoted(task.title(task.index(class_name)))}.")
-
-
-def label_all(
-    storage: Storage, dataset: str, positions: Ints, task: Task, label: int, annotator: str, progress: Progress
-) -> int:
-    return label_rows(storage, storage.dataset(dataset), positions, task.name, task.classes[label], annotator).changed
-
-
-def undo(storage: Storage, dataset: str, annotator: str) -> int | None:
-    with storage.editing(dataset) as (tx, data):
-        return (target := labels.last_action(tx, data, annotator)) and labels.undo(tx, data, target, annotator, True)
+    task, chosen = find_task(data.tasks, task_name), np.fromiter(positions, np.int64)
+    label, how = task.index(class_name), labels.KEY if len(chosen) == 1 else labels.BULK
+    answers = [Answer(position, {task.name: label}) for position in chosen.tolist()]
+    labelled = record_answers(storage, data, answers, annotator, how, token, progress, lift=True)
+    if labelled.is_repeat:
+        return labelled._replace(message="That was saved already.")
+    done = f"Saved {quoted(task.title(label))}: {counted(labelled.changed, 'label')} changed."
+    return labelled._replace(
+        message=" ".join(filter(None, [done, labelled.message, cautions.about_rows(data, chosen)]))
+    )
 
 
 def _answers(
@@ -150,10 +184,13 @@ def relabel(
     columns: Sequence[str] = (),
     progress: Progress = SILENT,
     token: str | None = None,
+    warn: Callable[[str], object] = lambda message: None,
 ) -> RelabelResult:
     """Each of `columns` holds one annotator's answers, and names that annotator."""
     with storage.editing(dataset) as (tx, before):
-        data, touched = before, set[int]()
+        if token and labels.find_action(tx, before, token):
+            return {"changed": 0, "unchanged": 0}
+        data, touched, stored = before, set[int](), list[Answer]()
         for index, column in enumerate(columns or [""]):
             step = progress.step(index, len(columns) or 1, column)
             corrections = read_corrections(table, data.tasks, task, column, step.between(0, 0.1))
@@ -161,9 +198,14 @@ def relabel(
             touched.update(answer.position for answer in answers)
             answers, name = [answer for answer in answers if answer.labels], annotator_name(column or annotator)
             labels.record(tx, data, answers, name, labels.FILE, None if index else token, step.between(0.3, 1))
-            data = datasets.load(tx, data.name, data)
+            data, stored = datasets.load(tx, data.name, data), stored + answers
         changed = int(np.logical_or.reduce([data.current[name] != old for name, old in before.current.items()]).sum())
-        return {"changed": changed, "unchanged": len(touched) - changed}
+    outvoted = {a.position for a in stored for name in a.labels if data.current[name][a.position] != a.labels[name]}
+    if outvoted:
+        warn(_outvoted(len(outvoted)))
+    if caution := cautions.about_rows(data, np.unique([answer.position for answer in stored]).astype(np.int64)):
+        warn(caution)
+    return {"changed": changed, "unchanged": len(touched) - changed}
 
 
 def history(storage: Storage, data: Dataset, positions: Sequence[int]) -> list[Event]:
@@ -171,11 +213,11 @@ def history(storage: Storage, data: Dataset, positions: Sequence[int]) -> list[E
         return labels.events(tx, data, positions)
 
 
-def recent_yield(storage: Storage, data: Dataset, annotator: str, most: int = 30) -> tuple[int, int]:
-    """Of this person's last answers to rows that had a label: how many changed it, and how many there were."""
+def recent_yield(storage: Storage, data: Dataset, annotator: str, since: int, most: int) -> tuple[int, int]:
+    """Of this person's last answers after that version, to rows that had a label: how many changed it, of how many."""
     changed: dict[int, bool] = {}
     with storage.db.read() as tx:
-        for event in labels.recent_answers(tx, data, annotator, most * len(data.tasks)):
+        for event in labels.recent_answers(tx, data, annotator, since, most * len(data.tasks)):
             if event.before is not None and event.before >= 0 and (event.version in changed or len(changed) < most):
                 changed[event.version] = changed.get(event.version, False) or event.label != event.before
     return sum(changed.values()), len(changed)

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hateviz.analysis.conflicts import disagrees
-from hateviz.errors import HatevizError, counted, quoted, unknown
+from hateviz.errors import HatevizError, counted, listed, quoted, unknown
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.progress import SILENT, Progress
 from hateviz.results.labels import QueuedRow
-from hateviz.schema import UNLABELLED, Bools, Floats, Ints
-from hateviz.store import claims, labels
-from hateviz.workspace.datasets import browsing, row_lists
-from hateviz.workspace.labels import annotators
+from hateviz.schema import UNLABELLED, Bools, Floats, Ints, find_task
+from hateviz.store import labels
+from hateviz.workspace.datasets import row_lists
+from hateviz.workspace.labels import annotators, cautions
 from hateviz.workspace.scope import Scope
 
 ROUND = 50
@@ -40,13 +40,16 @@ class QueueRequest:
     @cached_property
     def candidates(self) -> Bools:
         """The split's rows that still want an answer: from anybody, or with `overlap` from this person."""
-        scope, data = self.scope, self.scope.data
-        waiting: Bools = scope.inside & (scope.labels >= UNLABELLED)
+        scope = self.scope
+        waiting: Bools = scope.included & applies(scope)
         if not self.overlap:
-            waiting &= ~data.answered[scope.task.name] | (scope.labels == UNLABELLED)
+            answered = scope.data.answered[scope.task.name]
+            waiting &= ~answered | (scope.labels == UNLABELLED)
+            if (waiting & answered).any():  # a tie leaves a row without a label, but it needs a review
+                waiting[list(annotators.disputes(scope))] = False
         if self.annotator:
             hows = [] if self.strategy == "unsure" else [labels.SKIP, labels.UNSURE]
-            hows += [labels.KEY, labels.BULK, labels.FILE] if self.overlap else []
+            hows += [labels.KEY, labels.BULK, labels.FILE, labels.REVIEW] if self.overlap else []
             waiting &= ~_marked(scope, hows, self.annotator)
         return waiting
 
@@ -60,6 +63,13 @@ class Queue:
     note: str = ""
     since: int = 0
     """The label version when it was ranked. A row that has been answered since is done."""
+
+
+def applies(scope: Scope) -> Bools:
+    """The rows that can be asked about: for a nested task, those whose parent has a label that it applies under."""
+    if scope.task.parent is None:
+        return np.ones(len(scope.data), dtype=bool)
+    return np.isin(scope.data.current[scope.task.parent], scope.task.applies_under)
 
 
 def _marked(scope: Scope, hows: list[str], annotator: str | None = None) -> Bools:
@@ -79,13 +89,17 @@ def _name(scope: Scope, label: int) -> str:
 
 def _errors(request: QueueRequest, progress: Progress) -> Queue:
     scope, predictions = request.scope, request.scope.predictions
-    wrong = request.candidates & browsing.matching(scope, browsing.Filter(browsing.WRONG))
+    wrong = scope.evaluated & (scope.labels >= 0) & (scope.labels != predictions.predicted)
+    if request.overlap:  # a row that somebody has corrected is the very one to get a second opinion on
+        wrong |= scope.evaluated & (scope.imported >= 0) & (scope.imported != predictions.predicted)
 
     def reason(row: int) -> str:
         guess = f"{_name(scope, predictions.predicted[row])} ({predictions.confidence[row]:.0%})"
-        return f"The run says {guess}; the label is {_name(scope, scope.labels[row])}."
+        was_corrected = scope.labels[row] == predictions.predicted[row]
+        label = f"was {_name(scope, scope.imported[row])}" if was_corrected else f"is {_name(scope, scope.labels[row])}"
+        return f"The run says {guess}; the label {label}."
 
-    return _ranked(wrong, predictions.confidence, reason)
+    return _ranked(request.candidates & wrong, predictions.confidence, reason)
 
 
 def _uncertain(request: QueueRequest, progress: Progress) -> Queue:
@@ -112,16 +126,21 @@ def _suspect(request: QueueRequest, progress: Progress) -> Queue:
     wrong, likelier, margin = find_label_issues(scope, request.encoder, request.seed, request.stale_ok, progress)
     judged, expected = int((wrong >= 0).sum()), wrong[wrong > 0].sum()
     fewest, most = np.clip(expected + margin * judged * np.array([-1, 1]), 0, judged)
-    note = (
+    estimate = judged and (
         f"An estimated {expected:,.0f} of {counted(judged, 'label')} are wrong "
         f"(likely {fewest:,.0f} to {most:,.0f}), counting those that are only debatable."
+    )
+    unjudged = scope.labels[scope.included & (scope.data.current[scope.task.name] >= 0) & (wrong < 0)]
+    caveat = len(unjudged) and (
+        f"It cannot judge the {counted(len(unjudged), 'row')} of {listed(map(scope.task.title, np.unique(unjudged)))}: "
+        "there are too few sound examples to learn from. Read those yourself."
     )
 
     def reason(row: int) -> str:
         label, other = _name(scope, scope.labels[row]), _name(scope, likelier[row])
         return f"A {wrong[row]:.0%} chance that {label} is wrong; the next best is {other}."
 
-    return _ranked(request.candidates & (wrong >= 0), wrong, reason, note)
+    return _ranked(request.candidates & (wrong >= 0), wrong, reason, _joined(estimate, caveat))
 
 
 def _repair(request: QueueRequest, progress: Progress) -> Queue:
@@ -155,7 +174,7 @@ def _disputed(request: QueueRequest, progress: Progress) -> Queue:
     for row, answers in disputes.items():
         dissent[row] = 1 - np.bincount(list(answers.values())).max() / len(answers)
     return _ranked(
-        scope.inside & (dissent > 0),
+        scope.included & (dissent > 0),
         dissent,
         lambda row: "; ".join(f"{who} says {_name(scope, label)}" for who, label in disputes[row].items()) + ".",
     )
@@ -166,7 +185,11 @@ def _shuffled(request: QueueRequest, rows: Bools, reason: str) -> Queue:
 
 
 def _unlabelled(request: QueueRequest, progress: Progress) -> Queue:
-    return _shuffled(request, request.candidates & (request.scope.labels == UNLABELLED), "It has no label yet.")
+    scope = request.scope
+    if request.overlap:
+        unlabelled = (scope.labels == UNLABELLED) | (scope.data.imported[scope.task.name] < 0)
+        return _shuffled(request, request.candidates & unlabelled, "It came with no label.")
+    return _shuffled(request, request.candidates & (scope.labels == UNLABELLED), "It has no label yet.")
 
 
 def _random(request: QueueRequest, progress: Progress) -> Queue:
@@ -198,23 +221,44 @@ STRATEGIES = {
 
 
 def _stored_list(scope: Scope, key: str) -> Queue:
-    title, positions, label_version = row_lists.load(scope.storage, scope.data, key)
-    positions = positions[scope.labels[positions] >= UNLABELLED]
-    return Queue(positions, np.zeros(len(positions)), lambda row: f"In the list: {title}.", since=label_version)
+    title, listed_rows, label_version = row_lists.load(scope.storage, scope.data, key)
+    positions = listed_rows[applies(scope)[listed_rows]]
+    notes = _left_out(scope, len(listed_rows) - len(positions)), cautions.about_rows(scope.data, positions)
+    return Queue(
+        positions, np.zeros(len(positions)), lambda row: f"In the list: {title}.", _joined(*notes), label_version
+    )
+
+
+def _joined(*notes: object) -> str:
+    return " ".join(note for note in notes if isinstance(note, str) and note)
+
+
+def _left_out(scope: Scope, count: int) -> str:
+    if not count:
+        return ""
+    parent = find_task(scope.data.tasks, scope.task.parent)
+    under = listed(map(parent.title, scope.task.applies_under))
+    return (
+        f"{quoted(scope.task.name)} applies only under {under}, which leaves out {counted(count, 'row')}. "
+        f"To label those, work on the task {quoted(parent.name)}."
+    )
 
 
 def build(request: QueueRequest, progress: Progress = SILENT) -> Queue:
-    scope, limit = request.scope, request.limit
+    scope = request.scope
     if request.strategy == LIST and request.row_list:
         return _stored_list(scope, request.row_list)
     if (strategy := STRATEGIES.get(request.strategy)) is None:
         raise unknown("strategy", request.strategy, STRATEGIES)
     if strategy.needs_run and scope.run is None and (runs := scope.storage.runs(scope.data.name)):
         request = replace(request, scope=scope.by(runs[-1]))
-    queue = strategy.build(request, progress)
-    return replace(
-        queue, positions=queue.positions[:limit], scores=queue.scores[:limit], since=scope.data.label_version
-    )
+    queue, caution = strategy.build(request, progress), cautions.about_split(scope)
+    order = np.arange(len(queue.positions))
+    if request.overlap:  # agreement needs shared rows, so those that others have answered come first
+        order = np.argsort(~scope.data.answered[scope.task.name][queue.positions], kind="stable")
+    order, left_out = order[: request.limit], int((scope.included & ~applies(scope)).sum())
+    note = _joined(caution and caution.message, queue.note, _left_out(scope, left_out))
+    return Queue(queue.positions[order], queue.scores[order], queue.reason, note, scope.data.label_version)
 
 
 def rows_of(scope: Scope, queue: Queue) -> list[QueuedRow]:
@@ -229,14 +273,4 @@ def still_open(scope: Scope, queue: Queue, annotator: str, overlap: bool) -> Int
     """The queue without the rows that have been dealt with since it was ranked."""
     with scope.storage.db.read() as tx:
         done = labels.rows_since(tx, scope.data, queue.since, annotator if overlap else None)
-    return queue.positions[~np.isin(queue.positions, done)]
-
-
-def hold(scope: Scope, waiting: Ints, annotator: str, count: int) -> Ints:
-    """The first of these rows that nobody else holds. They are then held for this person for a while."""
-    with scope.storage.editing(scope.data) as (tx, data):
-        others = claims.held_by_others(tx, data.id, annotator)
-        first = waiting[: count + len(others)]
-        held: Ints = first[~np.isin(first, others)][:count]
-        claims.hold(tx, data.id, annotator, held.tolist())
-    return held
+    return queue.positions[~np.isin(queue.positions, done) & applies(scope)[queue.positions]]

@@ -9,7 +9,7 @@ from hateviz.schema import Bools, Floats, Ints
 from hateviz.store import runs
 from hateviz.workspace.predictions import stored_predictions
 from hateviz.workspace.runs.adapting import as_logits, expected_shares, rows_for_adapting
-from hateviz.workspace.runs.evaluation import adaptation_labels
+from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.scope import Scope
 
 _MOST_PICKED = 300

@@ -1,46 +1,98 @@
 """Taking an action back, and bringing it back."""
 
+from datetime import datetime
 from typing import NamedTuple
 
-from hateviz.errors import HatevizError, counted
+import numpy as np
+
+from hateviz.errors import HatevizError, counted, quoted
 from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
-from hateviz.store import labels
+from hateviz.store import datasets, labels, rows
+from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
+from hateviz.workspace.labels import merging
 from hateviz.workspace.labels.labelling import annotator_name
 from hateviz.workspace.storage import Storage
+
+_OF_ONE_ROW = {labels.KEY: "answer", labels.REVIEW: "review", labels.SKIP: "skip", labels.UNSURE: "'unsure'"}
 
 
 class NothingToUndoError(HatevizError):
     pass
 
 
+class LargeActionError(HatevizError):
+    """The action is more than one key press, and the caller wished to ask before taking back such a one."""
+
+    def __init__(self, message: str, version: int) -> None:
+        super().__init__(message)
+        self.version = version
+
+
 class Undone(NamedTuple):
     changed: int
     message: str
-    positions: list[int]
-    """The rows of the action."""
+    position: int | None = None
+    """The row that was on the screen, if the action was one key press."""
+
+
+def _describe(tx: Transaction, data: Dataset, action: labels.Action, positions: list[int]) -> str:
+    if action.how in _OF_ONE_ROW and positions:
+        others = f" and {counted(len(positions) - 1, 'other')}" if len(positions) > 1 else ""
+        return (
+            f"the {_OF_ONE_ROW[action.how]} for row {quoted(rows.ids(tx, data.id, np.array(positions[:1]))[0])}{others}"
+        )
+    return f"{'a label file' if action.how == labels.FILE else 'one change'} of {counted(len(positions), 'row')}"
 
 
 def undo(
     storage: Storage,
-    dataset: Dataset,
+    dataset: Dataset | str,
     annotator: str | None,
     *,
-    of: str | None = None,
+    of: str | int | None = None,
     redo: bool = False,
     token: str | None = None,
+    keys_only: bool = False,
     progress: Progress = SILENT,
 ) -> Undone:
-    """Take back the action whose token is `of`, or else this person's last."""
-    name = annotator_name(annotator)
+    """Take back an action, or with `redo` bring it back. Asking twice for the same one changes nothing more.
+
+    Args:
+        of: The action's token or version. Without it, this person's last action.
+        keys_only: Raise `LargeActionError` for a label file, a change of a whole list or a merge.
+    """
+    name, verb = annotator_name(annotator), "redo" if redo else "undo"
     with storage.editing(dataset) as (tx, data):
-        if token and labels.version_of_token(tx, data, token):
-            return Undone(0, "", [])
-        target = labels.version_of_token(tx, data, of) if of else labels.last_action(tx, data, name, undone=redo)
-        if target is None:
-            verb = "redo" if redo else "undo"
-            raise NothingToUndoError(f"{name} has nothing to {verb} here. Check {option('annotator')}.")
-        changed = labels.undo(tx, data, target, name, not redo, token, progress)
-        message = f"Undone: {counted(changed, 'label')} changed back."
-        return Undone(changed, message, labels.rows_of_action(tx, data, target))
+        if token and labels.find_action(tx, data, token):
+            return Undone(0, "")
+        action = labels.last_action(tx, data, name, undone=redo) if of is None else labels.find_action(tx, data, of)
+        if action is None:
+            fix = f" Check {option('annotator')}." if of is None else ""
+            raise NothingToUndoError(f"{name} has nothing to {verb} here.{fix}")
+        positions, merge = labels.rows_of_action(tx, data, action.version), merging.find(tx, data, action.version)
+        what = merge.description if merge else _describe(tx, data, action, positions)
+        if action.undone != redo:
+            return Undone(0, f"Already {verb}ne: {what}.")
+        if keys_only and action.how not in _OF_ONE_ROW:
+            when = f"{datetime.fromtimestamp(action.time):%Y-%m-%d %H:%M}"
+            raise LargeActionError(f"Your last action was {what}, at {when}.", action.version)
+        moved = 0
+        if merge and redo:
+            moved = merging.redo(tx, data, merge)
+            data = datasets.load(tx, data.name)
+        changed = labels.undo(tx, data, action.version, name, not redo, token, progress)
+        if merge and not redo:
+            moved = merging.undo(tx, datasets.load(tx, data.name), merge)
+        message = f"{verb.capitalize()}ne: {what}. {counted(changed + moved, 'label')} changed."
+        return Undone(changed + moved, message, positions[0] if positions and action.how in _OF_ONE_ROW else None)
+
+
+def undo_merge(storage: Storage, dataset: Dataset | str, annotator: str | None, redo: bool = False) -> Undone:
+    """Take back the dataset's last merge, whoever made it. Labels that were given since stay."""
+    with storage.editing(dataset) as (tx, data):
+        merges = merging.every(tx, data, undone=redo)
+    if not merges:
+        raise NothingToUndoError(f"{quoted(data.name)} has no merge to {'redo' if redo else 'undo'}.")
+    return undo(storage, data, annotator, of=merges[-1].version, redo=redo)
