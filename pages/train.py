@@ -6,14 +6,15 @@ from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import job_status, screen
 from hateviz.ui.train import train_forms
 from hateviz.workspace.run_models import has_model
-from hateviz.workspace.runs import retraining
+from hateviz.workspace.runs import plans, retraining
 
 shell.enter()
 scope = sidebar.scope()
 if len(scope.task.classes) < 2:
     screen.next_step("A model needs at least two classes.", "Add a class", "data", {"tab": "classes"})
     st.stop()
-screen.lead(retraining.state_of(scope) if scope.run else "There is no run yet. The linear recipe trains in seconds.")
+missing_labels = plans.missing_labels(scope.data)
+screen.lead(missing_labels or retraining.state_of(scope))
 job_status.jobs(
     lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, controls=train_forms.CONTROLS
 )
@@ -21,7 +22,10 @@ job_status.jobs(
 new, again = st.columns([3, 2], gap="large")
 with new:
     st.subheader("A new run", anchor=False)
-    train_forms.new_run(scope)
+    if missing_labels:
+        train_forms.ask_for_labels(scope)
+    else:
+        train_forms.new_run(scope)
 if scope.run and has_model(scope.storage, scope.run):
     with again:
         st.subheader("This run again", anchor=False)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from hateviz.api.explanation import Explanation as Explanation
 from hateviz.errors import HatevizError, quoted
-from hateviz.models.checkpoint import read_checkpoint
-from hateviz.models.predictor import Predictor, identity_class_maps, prediction_columns
+from hateviz.models.predictor import Predictor, prediction_columns
 from hateviz.places import given_path
+from hateviz.workspace.runs.exporting import read_export
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,5 +39,4 @@ class Classifier:
 
 def load_model(folder: str | os.PathLike[str]) -> Classifier:
     """Open a folder that `Workspace.export_run` wrote. No code in it is run."""
-    model, manifest = read_checkpoint(given_path(folder))
-    return Classifier(Predictor(model, manifest.tasks, identity_class_maps(manifest.tasks)))
+    return Classifier(read_export(given_path(folder))[0])

@@ -9,12 +9,14 @@ from hateviz.api.base import WorkspaceBase
 from hateviz.api.classifier import Classifier
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.formats.datasets.columns import ColumnChoice
-from hateviz.formats.predictions.table import is_values, table_of_values
+from hateviz.formats.predictions.columns import PredictionOptions
+from hateviz.formats.predictions.reading import is_values, table_of_values
 from hateviz.formats.tables.table import ReadOptions
 from hateviz.places import given_path
 from hateviz.results.runs import (
     DeletedRun,
     ExportedRun,
+    ImportedPredictions,
     NewRun,
     PredictedFile,
     RecipeSetting,
@@ -89,19 +91,25 @@ class RunMethods(WorkspaceBase):
         split: str | None = None,
         task: str | None = None,
         mapping: Mapping[str, str] | None = None,
-    ) -> NewRun:
+        column: str | None = None,
+        positive: str | None = None,
+    ) -> ImportedPredictions:
         """Make a run of any system's predictions. Under the name of earlier predictions, add to those.
+
+        Rows are matched by id, else by text, else by order. A row with no prediction is left unscored.
 
         Args:
             source: A file, a data frame or a list of dicts. Or a list or array in row order, which holds
                 classes or has a column of probabilities for each class, in the task's order.
             split: The split that they are for, if not the whole dataset.
             mapping: The dataset's class for each class of another name.
+            column: The column with the predicted class, or with one score for `positive`.
+            positive: The class that a high score stands for.
         """
         scope = self._scope(dataset, None, task, split)
         table = table_of_values(source, scope.task) if is_values(source) else path_or_table(source)  # type: ignore[arg-type]
-        run = imported_predictions.import_predictions(scope, table, name, mapping or {}, split is None, self._progress)
-        return {"run": run.name}
+        options = PredictionOptions(column, None if positive is None else str(positive), mapping or {})
+        return imported_predictions.import_predictions(scope, table, name, options, split is None, self._progress)
 
     def add_checkpoint(
         self,
@@ -162,7 +170,7 @@ class RunMethods(WorkspaceBase):
 
     def export_run(self, run: str, path: Location) -> ExportedRun:
         """Write a checkpoint, with a model card, that `load_model` and `add_checkpoint` open."""
-        exporting.export_run(self._scope(None, run), given_path(path))
+        exporting.export_run(self._scope(None, run), self._storage.output_path(path))
         return {"run": run, "path": os.fspath(path)}
 
     def delete_run(self, run: str) -> DeletedRun:
@@ -194,5 +202,5 @@ class RunMethods(WorkspaceBase):
         """
         reading, columns = ReadOptions(encoding, delimiter, quoting, header, sheet), ColumnChoice(text, None, id)
         return exporting.predict_file(
-            self._storage, run, given_path(source), given_path(path), reading, columns, self._progress
+            self._storage, run, given_path(source), self._storage.output_path(path), reading, columns, self._progress
         )

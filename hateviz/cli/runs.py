@@ -83,10 +83,21 @@ def import_predictions(
     split: Annotated[str | None, Option(help="The split that the file is for. Else it has every row.")] = None,
     task: common.TaskName = None,
     mapping: common.Map = None,
+    column: Annotated[
+        str | None, Option(metavar="COL", help="The column of predicted classes, or of one score.")
+    ] = None,
+    positive: Annotated[str | None, Option(metavar="CLASS", help="The class that a high score stands for.")] = None,
 ) -> object:
     """Make a run of any system's predictions."""
     return workspace.import_predictions(
-        dataset, source, split=split, name=name, task=task, mapping=pairs(mapping, "--map")
+        dataset,
+        source,
+        split=split,
+        name=name,
+        task=task,
+        mapping=pairs(mapping, "--map"),
+        column=column,
+        positive=positive,
     )
 
 

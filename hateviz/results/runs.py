@@ -19,6 +19,14 @@ class TrainedRun(NewRun):
     """With `adapt`: how many labelled rows of that split it learned from."""
 
 
+class ImportedPredictions(NewRun):
+    rows: int
+    """How many rows got a prediction."""
+    unscored: int
+    """How many rows of the same splits got none."""
+    warnings: list[str]
+
+
 class ExportedRun(TypedDict):
     run: str
     path: str

@@ -26,6 +26,11 @@ class Job:
     curve: list[dict[str, Any]]
     result: Any
 
+    @property
+    def run_name(self) -> str | None:
+        """The run that it makes, if any."""
+        return self.arguments["name"].strip() if self.kind in ("train", "checkpoint", "apply") else None
+
 
 def add(tx: Transaction, kind: str, title: str, arguments: dict[str, Any]) -> int:
     values = {"kind": kind, "title": title, "arguments": arguments, "state": RUNNING, "created": time.time()}
@@ -48,6 +53,10 @@ def find(tx: Transaction, number: int) -> Job | None:
 
 def newest(tx: Transaction, most: int) -> list[Job]:
     return [Job(*row) for row in tx.execute(tables.jobs.select().order_by(_job.id.desc()).limit(most))]
+
+
+def running(tx: Transaction) -> list[Job]:
+    return [Job(*row) for row in tx.execute(tables.jobs.select().where(_job.state == RUNNING))]
 
 
 def delete(tx: Transaction, number: int) -> None:

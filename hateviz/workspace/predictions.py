@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hateviz.models.checkpoint import Seen, fingerprints
+from hateviz.errors import HatevizError, quoted
+from hateviz.models.checkpoint import Seen, seen_by_use
 from hateviz.models.predictor import Predictor
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Ints, Role
 from hateviz.store import runs
+from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Run
 from hateviz.workspace.run_models import has_model, model_of
@@ -42,16 +44,15 @@ def _roles_by_hash(storage: Storage, data: Dataset, seen: Seen | None, positions
     roles = np.full(len(positions), Role.UNSEEN, dtype=np.uint8)
     if seen is None:
         return roles
-    hashes = fingerprints(storage.texts(data, positions))
-    fitted = np.isin(hashes, seen["fitted"])
-    tuned = np.isin(hashes, seen["tuned"])
+    by_use = seen_by_use(seen, storage.texts(data, positions))
+    fitted, tuned = by_use["fitted"], by_use["tuned"]
     for split in np.unique(data.split_of[positions]):
         in_split = data.split_of[positions] == split
         if (fitted | tuned)[in_split].mean() > 0.5:
             uses = [(Role.FITTED, in_split & fitted), (Role.TUNED, in_split & tuned)]
             for role, flags in sorted(uses, key=lambda use: use[1].sum()):
                 roles[flags] = role
-    roles[np.isin(hashes, seen["adapted"])] = Role.FITTED
+    roles[by_use["adapted"]] = Role.FITTED
     return roles
 
 
@@ -78,6 +79,22 @@ def predict_new_rows(storage: Storage, data: Dataset, run: Run, progress: Progre
         return run
     predictions = stored.copy()
     predict_missing(storage, data, predictor_of(storage, data, run), model_of(storage, run).seen, predictions, progress)
-    with storage.editing(data) as (tx, _):
-        runs.put_predictions(tx, data, runs.find(tx, run.name), predictions)
-        return runs.find(tx, run.name)
+    with storage.editing(data) as (tx, now):
+        stored = runs.get_predictions(tx, now, storage.run(run))
+        add_rows(tx, now, run, stored, data, predictions)
+    return storage.run(run)
+
+
+def add_rows(tx: Transaction, now: Dataset, run: Run, stored: Predictions, then: Dataset, new: Predictions) -> None:
+    """Add predictions that were made for the dataset as it was `then`, where the run still has none.
+
+    `stored` must have been read in this transaction, or another writer's rows would be lost.
+    """
+    if now.tasks != then.tasks:
+        raise HatevizError(f"The classes of {quoted(now.name)} changed meanwhile. Start again.")
+    rows = np.flatnonzero((new.roles != Role.MISSING) & (stored.roles[: len(new.roles)] == Role.MISSING))
+    merged = stored.copy()
+    merged.roles[rows] = new.roles[rows]
+    for task, probabilities in new.probabilities.items():
+        merged.probabilities[task][rows] = probabilities[rows]
+    runs.put_predictions(tx, now, run, merged)

@@ -11,6 +11,8 @@ from hateviz.formats.tables.table import Cell, cell_text
 from hateviz.naming import option
 from hateviz.schema import Floats, Task
 
+_ROUNDING = 1e-3
+
 Lookup = Mapping[str, int]
 """A class by each `label_key` that stands for it."""
 Place = Callable[[int], str]
@@ -21,35 +23,36 @@ def lookup_of(task: Task, mapping: Mapping[str, str]) -> Lookup:
     return class_lookup(task) | {label_key(theirs): task.index(ours) for theirs, ours in mapping.items()}
 
 
-def _not_a_class(name: Cell, task: Task, place: str) -> HatevizError:
-    fix = (
-        f"Head a column of probabilities p_CLASS, such as p_{task.classes[-1]}."
-        if 0 < (as_number(name) or 0) < 1
-        else f"Say what it means, with {option('mapping', {cell_text(name) or 'THEIRS': 'CLASS'})}."
-    )
-    return HatevizError(f"{place}: {quoted(cell_text(name))} is not one of {listed(task.classes, 12)}.\n{fix}")
+def is_missing(cell: Cell) -> bool:
+    """Blank, or what a data frame or a database writes for that. `none` is often a class, and is not among them."""
+    return cell is None or str(cell).strip().casefold() in ("", "nan", "na", "n/a", "<na>", "null")
 
 
 def one_hot(cells: Sequence[Cell], task: Task, lookup: Lookup, place: Place) -> Floats:
+    """Zeros where there is no answer."""
     probabilities = np.zeros((len(cells), len(task.classes)))
     for row, key in enumerate(map(label_key, cells)):
         if key in lookup:
             probabilities[row, lookup[key]] = 1
-        elif task.parent and key in DOES_NOT_APPLY:
-            probabilities[row] = 1 / len(task.classes)
-        else:
-            raise _not_a_class(cells[row], task, place(row))
+        elif not (is_missing(key) or (task.parent and key in DOES_NOT_APPLY)):
+            name = cell_text(cells[row])
+            fix = (
+                "A score needs the name of its class."
+                if 0 < (as_number(name) or 0) < 1
+                else f"Say what it means, with {option('mapping', {name[:60]: 'CLASS'})}."
+            )
+            raise HatevizError(f"{place(row)}: {quoted(name)} is not one of {listed(task.classes, 12)}.\n{fix}")
     return probabilities
 
 
 def from_scores(scores: Floats, labels: Sequence[int], task: Task, place: Place) -> Floats:
     """`labels` has each column's class. Of two classes, one is enough."""
-    if len(wrong := np.argwhere(~((scores >= 0) & (scores <= 1)))):
+    if len(wrong := np.argwhere(~((scores >= -_ROUNDING) & (scores <= 1 + _ROUNDING)))):
         raise HatevizError(
             f"{place(wrong[0, 0])}: {scores[tuple(wrong[0])]:g} is not a probability. "
             f"Give numbers from 0 to 1, not logits."
         )
-    probabilities = scores @ np.eye(len(task.classes))[list(labels)]
+    probabilities = scores.clip(0, 1) @ np.eye(len(task.classes))[list(labels)]
     if len(set(labels)) == 1 and len(task.classes) == 2:
         probabilities[:, 1 - labels[0]] = 1 - probabilities[:, labels[0]]
     totals = probabilities.sum(axis=1)
@@ -70,6 +73,15 @@ def as_array(values: Any, whose: str) -> Any:
     return array
 
 
+def _of_classes(names: Sequence[str], task: Task, lookup: Lookup, whose: str) -> Floats:
+    """A model answers every text. Where a nested task does not apply, its classes are equally likely."""
+    probabilities = one_hot(names, task, lookup, lambda _: whose)
+    if (unanswered := ~probabilities.any(axis=1)).any() and not task.parent:
+        raise HatevizError(f"{whose} has {quoted(names[int(unanswered.argmax())])} in the place of a class.")
+    probabilities[unanswered] = 1 / len(task.classes)
+    return probabilities
+
+
 def probabilities_of(output: Any, task: Task, mapping: Mapping[str, str], classes: Any = None) -> tuple[Floats, bool]:
     """A model's output, and whether it holds probabilities. `classes` names an array's columns, if not the task's."""
     whose, lookup = "The model's output", lookup_of(task, mapping)
@@ -79,9 +91,9 @@ def probabilities_of(output: Any, task: Task, mapping: Mapping[str, str], classe
         classes = list(dict.fromkeys(name for row in array for name in row))
         array = as_array([[row.get(name, 0) for name in classes] for row in array], whose)
     if array.ndim == 1:
-        return one_hot(list(map(str, array)), task, lookup, lambda _: whose), False
+        return _of_classes(list(map(str, array)), task, lookup, whose), False
     names = task.classes if classes is None else list(map(str, classes))
     if array.shape[1] != len(names):
         raise HatevizError(f"{whose} has {counted(array.shape[1], 'column')} for the classes {listed(names, 12)}.")
-    labels = range(len(names)) if classes is None else one_hot(names, task, lookup, lambda _: whose).argmax(axis=1)
+    labels = range(len(names)) if classes is None else _of_classes(names, task, lookup, whose).argmax(axis=1)
     return from_scores(array, list(labels), task, lambda _: whose), True

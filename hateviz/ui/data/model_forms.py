@@ -1,20 +1,24 @@
 """The Data page's forms for models and predictions from elsewhere."""
 
-import uuid
+from contextlib import suppress
+from typing import Any
 
 import streamlit as st
 
-from hateviz.formats.files import sweep
-from hateviz.ui.components import class_mapping, job_status, markup, screen
+from hateviz.errors import HatevizError
+from hateviz.formats.predictions.columns import PredictionOptions, candidate_columns
+from hateviz.formats.predictions.reading import read_prediction_file
+from hateviz.ui.components import class_mapping, job_status, markup, run_name, screen
 from hateviz.ui.components.markup import h
 from hateviz.ui.components.uploads import on_disk, save_uploads
 from hateviz.ui.state import access, address, session
+from hateviz.workspace.jobs.processes import new_upload_folder
 from hateviz.workspace.run_models import has_model
 from hateviz.workspace.runs.imported_predictions import import_predictions
 from hateviz.workspace.runs.registry import free_run_name, next_run_name
 from hateviz.workspace.scope import Scope
 
-CONTROLS = {"name": "Run name", "mapping": "Class names"}
+CONTROLS = {"name": "Run name", "mapping": "Class names", "column": "Column", "positive": "A high score means"}
 
 
 def _heading(title: str, explanation: str) -> None:
@@ -32,34 +36,59 @@ def _mapping(key: str) -> dict[str, str]:
     return {theirs.strip(): ours.strip() for theirs, _, ours in pairs}
 
 
+def _column_options(scope: Scope, upload: Any, mapping: dict[str, str]) -> PredictionOptions:
+    def read_columns() -> list[str]:
+        with on_disk([upload]) as path:
+            table = read_prediction_file(path, scope.data.tasks, mapping)
+        return [table.columns[column] for column in candidate_columns(table)]
+
+    columns: list[str] = []
+    with suppress(HatevizError):  # the import will say what is wrong with the file
+        columns = scope.storage.cached("prediction columns", (upload.file_id, *mapping), read_columns)
+    column = st.selectbox(CONTROLS["column"], columns, None, placeholder="Find it") if len(columns) > 1 else None
+    hint = "Only for a column that holds one score, such as toxicity."
+    classes = scope.task.classes
+    positive = (
+        st.selectbox(CONTROLS["positive"], classes, None, placeholder="Not a score", help=hint)
+        if len(classes) == 2
+        else None
+    )
+    return PredictionOptions(column, positive, mapping)
+
+
 def _predictions_form(scope: Scope) -> None:
     _heading(
         "Predictions of any system",
-        f"For every row, or for {scope.split}: one label a line, or a table of id with a label or probabilities.",
+        f"For {scope.split}, or for every row: one class a line, or a table of ids or texts with classes or scores.",
     )
     upload = st.file_uploader("Predictions", label_visibility="collapsed")
-    name = st.text_input(CONTROLS["name"], next_run_name(scope.storage, "predictions"), key="predictions-name")
-    mapping = _mapping("predictions")
+    usual_name = next_run_name(scope.storage, "predictions")
+    hint = "To add another split to earlier predictions, give their name."
+    name, mapping = run_name.ask(CONTROLS["name"], usual_name, "predictions-name", hint), _mapping("predictions")
+    options = _column_options(scope, upload, mapping) if upload else PredictionOptions()
 
     def add() -> None:
         with on_disk([upload]) as path, screen.working("predictions") as progress:
-            address.go("overview", {"run": import_predictions(scope, path, name, mapping, None, progress).name})
+            result = import_predictions(scope, path, name, options, None, progress)
+        for warning in result["warnings"]:
+            session.tell(warning, "warn")
+        address.go("overview", {"run": result["run"]})
 
-    screen.action("Import the predictions", add, controls=CONTROLS, disabled=not upload)
+    screen.action("Import the predictions", add, controls=CONTROLS, on=usual_name, disabled=not upload)
 
 
 def _checkpoint_form(scope: Scope) -> None:
     _heading("A trained model", "A hateviz checkpoint or a Hugging Face classifier. None of its code is run.")
     typed = st.text_input("A Hugging Face name" if session.is_shared() else "Its folder, or a Hugging Face name")
     uploads = st.file_uploader("Or its files", accept_multiple_files=True)
-    name = st.text_input(CONTROLS["name"], next_run_name(scope.storage, "checkpoint"), key="checkpoint-name")
+    usual_name = next_run_name(scope.storage, "checkpoint")
+    name = run_name.ask(CONTROLS["name"], usual_name, "checkpoint-name")
     mapping = _mapping("checkpoint")
 
     def add() -> None:
         run, source = free_run_name(scope.storage, name), typed
         if uploads:
-            sweep((scope.storage.folder / "uploads").glob("*"))
-            save_uploads(uploads, folder := scope.storage.folder / "uploads" / uuid.uuid4().hex)
+            save_uploads(uploads, folder := new_upload_folder(scope.storage))
             source = str(folder)
         elif session.is_shared():
             access.check_not_a_path(source)
@@ -67,7 +96,7 @@ def _checkpoint_form(scope: Scope) -> None:
         arguments = {"source": source, "dataset": scope.data.name, "name": run, "mapping": mapping, "task": task}
         job_status.start("checkpoint", f"Adding {run}", arguments, ("overview", {"run": run}))
 
-    screen.action("Add the model", add, controls=CONTROLS, disabled=not (typed or uploads))
+    screen.action("Add the model", add, controls=CONTROLS, on=usual_name, disabled=not (typed or uploads))
 
 
 def _apply_form(scope: Scope) -> None:
@@ -88,7 +117,7 @@ def _apply_form(scope: Scope) -> None:
         target = {"dataset": dataset, "name": name, "mapping": mapping, "task": scope.task.name}
         job_status.start("apply", f"Applying {run.name}", {**source, **target}, ("overview", {"run": name}))
 
-    screen.action("Apply the run", apply, on=(run.id, task, mapping), disabled=mapping is None)
+    screen.action("Apply the run", apply, disabled=mapping is None)
 
 
 def model_forms(scope: Scope) -> None:

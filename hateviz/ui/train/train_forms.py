@@ -10,7 +10,8 @@ from pydantic.fields import FieldInfo
 from hateviz.errors import counted
 from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
 from hateviz.models.recipes.registry import RECIPES
-from hateviz.ui.components import job_status, markup, screen
+from hateviz.schema import TRAIN
+from hateviz.ui.components import job_status, markup, run_name, screen
 from hateviz.ui.state import access, address, session
 from hateviz.workspace.datasets import splitting
 from hateviz.workspace.records import Run
@@ -67,11 +68,21 @@ def _start_training(scope: Scope, request: plans.TrainRequest) -> None:
     job_status.start("train", f"Training {request.name}", asdict(request))
 
 
+def ask_for_labels(scope: Scope) -> None:
+    """In the place of the form, while there is nothing to learn from."""
+    if TRAIN in scope.data.splits:
+        advice = "A few dozen labels are enough for a first model, which then picks the rows to label next."
+        screen.next_step(advice, "Label rows of train", "relabel", {"split": TRAIN})
+    else:
+        screen.next_step("A recipe learns only from a split called train.", "Import one", "data", {"tab": "import"})
+    screen.next_step("A model from elsewhere needs no labels.", "Bring a model", "data", {"tab": "models"})
+
+
 def new_run(scope: Scope) -> None:
     recipe = address.select("Recipe", "recipe", list(RECIPES))
     screen.note(RECIPES[recipe].summary)
     with st.container(horizontal=True):
-        name = st.text_input("Name", next_run_name(scope.storage, recipe))
+        name = run_name.ask(CONTROLS["name"], usual_name := next_run_name(scope.storage, recipe), "train-name")
         seed = st.number_input("Seed", 0, 2**31 - 1, 0, width=110)
         folds = st.number_input(
             "Folds",
@@ -89,7 +100,8 @@ def new_run(scope: Scope) -> None:
             settings = _settings_form(recipe)
     request = plans.TrainRequest(scope.data.name, recipe, name, seed, settings, folds)
     with above:
-        screen.action("Train", partial(_start_training, scope, request), controls=CONTROLS, type="primary", key="train")
+        start = partial(_start_training, scope, request)
+        screen.action("Train", start, controls=CONTROLS, on=usual_name, type="primary", key="train")
 
 
 def retrain(scope: Scope, name: str, adapt: str | None, encoder: str = DEFAULT_VECTORS) -> None:
@@ -97,53 +109,53 @@ def retrain(scope: Scope, name: str, adapt: str | None, encoder: str = DEFAULT_V
     run = scope.require_run()
     request = retraining.retrain_request(scope.storage, run, name, adapt, encoder=encoder)
     training.check(scope.storage, request)
-    comparison = {
-        "run": name.strip(),
-        "against": run.name,
-        "split": retraining.split_to_compare_on(scope, request.adapt),
-    }
+    split = retraining.split_to_compare_on(scope, request.adapt)
+    if warning := training.repetition(scope.storage, scope.storage.dataset(scope.data.name), request):
+        session.tell(warning, "warn")
+    comparison = {"run": name, "against": run.name, "split": split}
     job_status.start("train", f"Training {name}", asdict(request), ("compare", comparison))
+
+
+def _adapting_options(scope: Scope, split: str) -> str:
+    """Says what adapting would learn from, and returns the encoder."""
+    labelled = int((staleness.adaptation_labels(scope.data, split, scope.task.name) >= 0).sum())
+    is_halved = splitting.needs_held_out(scope.data, split, scope.task.name)
+    aside = " Half of it is first set aside to score on." if is_halved else ""
+    screen.note(f"{counted(labelled, 'row')} of {split} labelled since import.{aside}")
+    was_used = scope.require_run().provenance.notes.get("encoder") == SMALL_ENCODER
+    hint = "Often better. They are downloaded once, and are slower."
+    return SMALL_ENCODER if st.toggle("Use MiniLM vectors", was_used, help=hint) else DEFAULT_VECTORS
 
 
 def retrain_form(scope: Scope) -> None:
     run = scope.require_run()
-    splits = retraining.adaptable_splits(scope)
-    usual = retraining.split_to_learn_from(scope) or run.provenance.adapted_to
-    name = st.text_input(
-        "Name", next_run_name(scope.storage, run.name), key=f"retrain-{run.name}-{len(scope.storage.runs())}"
-    )
-    options = [*([""] if not run.provenance.adapted_to and retraining.has_recipe(run) else []), *splits]
+    can_repeat = retraining.has_recipe(run) and not run.provenance.adapted_to and not plans.missing_labels(scope.data)
+    if not (options := [*([""] if can_repeat else []), *retraining.adaptable_splits(scope)]):
+        screen.note("There is no other split than train to adapt this run to.")
+        return
+    usual_name = next_run_name(scope.storage, run.name)
+    name = run_name.ask(CONTROLS["name"], usual_name, "retrain-name")
     adapt = address.select(
-        "Adapt to",
+        CONTROLS["adapt"],
         "adapt",
-        options or [""],
-        usual,
+        options,
+        retraining.split_to_learn_from(scope) or run.provenance.adapted_to,
         format_func=lambda split: split or "No other split",
-        help="Learn from that split's texts, and from the labels labelled there since import.",
+        help="Learn from that split's texts, and from the labels given there since import.",
     )
-    encoder = DEFAULT_VECTORS
-    if adapt:
-        labelled = int((staleness.adaptation_labels(scope.data, adapt, scope.task.name) >= 0).sum())
-        aside = (
-            " Half of it is first set aside to score on."
-            if (splitting.needs_held_out(scope.data, adapt, scope.task.name))
-            else ""
-        )
-        screen.note(f"{counted(labelled, 'row')} of {adapt} have been labelled since import.{aside}")
-        encoder = (
-            SMALL_ENCODER
-            if st.toggle("Use MiniLM vectors", help="Often better. They are downloaded once, and are slower.")
-            else encoder
-        )
-    elif staleness.labels_changed(scope.storage, scope.data, run) == 0:
-        screen.notice("No training label has changed, so retraining would repeat this run.", "warn")
+    encoder = _adapting_options(scope, adapt) if adapt else DEFAULT_VECTORS
+    with screen.refusals(CONTROLS):
+        request = retraining.retrain_request(scope.storage, run, name, adapt or None, encoder=encoder)
+        if warning := training.repetition(scope.storage, scope.data, request):
+            screen.notice(warning, "warn")
     start = partial(retrain, scope, name, adapt or None, encoder)
-    screen.action("Retrain on today's labels", start, controls=CONTROLS, on=adapt, key="retrain")
+    screen.action("Retrain on today's labels", start, controls=CONTROLS, on=usual_name, key="retrain")
 
 
 def about_run(run: Run) -> None:
     provenance = run.provenance
-    facts = [f"Recipe {provenance.recipe}, seed {provenance.seed}, label version {provenance.label_version}."]
+    origin = f"Recipe {provenance.recipe}, seed {provenance.seed}" if retraining.has_recipe(run) else "Made elsewhere"
+    facts = [f"{origin}, label version {provenance.label_version}."]
     if provenance.parent:
         facts.append(f"From {provenance.parent}.")
     if provenance.seconds:

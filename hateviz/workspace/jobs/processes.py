@@ -1,27 +1,35 @@
 """Long work in a process of its own, so that the app stays usable and a reload loses nothing."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import threading
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from hateviz.errors import HatevizError
+from hateviz.formats.files import sweep
 from hateviz.store import jobs
 from hateviz.store.jobs import CANCELLED, FAILED, RUNNING, Job
+from hateviz.workspace.layout import LOGS
+from hateviz.workspace.runs import registry
 from hateviz.workspace.storage import Storage
 
 _SECONDS_TO_START = 60
+_SECONDS_TO_DIE = 2
+_UPLOADS = "uploads"
 _LOG_BYTES = 8000
 
 
 def log_file(storage: Storage, number: int) -> Path:
-    return storage.folder / "logs" / f"job-{number}.log"
+    return storage.folder / LOGS / f"job-{number}.log"
 
 
 def _identity(process: psutil.Process) -> dict[str, Any]:
@@ -30,8 +38,16 @@ def _identity(process: psutil.Process) -> dict[str, Any]:
 
 
 def start(storage: Storage, kind: str, title: str, arguments: dict[str, Any]) -> int:
+    """Refused while another job does the same work or makes a run of the same name."""
+    recent(storage)  # so that a dead job is not in the way
     with storage.db.write() as tx:
-        number = jobs.add(tx, kind, title, arguments)
+        others, number = jobs.running(tx), jobs.add(tx, kind, title, arguments)
+        job = jobs.find(tx, number)
+        for other in others:
+            if job and job.run_name and job.run_name == other.run_name:
+                raise registry.name_in_progress(job.run_name)
+            if job and (job.kind, job.arguments) == (other.kind, other.arguments):
+                raise HatevizError(f"{other.title} is under way already.")
     package_parent = str(Path(__file__).resolve().parents[3])
     environment = os.environ | {
         "HATEVIZ_DATABASE_URL": storage.database_url or "",
@@ -53,7 +69,7 @@ def start(storage: Storage, kind: str, title: str, arguments: dict[str, Any]) ->
 
 def restart(storage: Storage, job: Job) -> None:
     start(storage, job.kind, job.title, job.arguments)
-    dismiss(storage, job)
+    _forget(storage, job)
 
 
 def _process(job: Job) -> psutil.Process | None:
@@ -76,6 +92,7 @@ def recent(storage: Storage, most: int = 20) -> list[Job]:
     with storage.db.read() as tx:
         newest = jobs.newest(tx, most)
     if dead := [job for job in newest if _is_dead(job)]:
+        registry.remove_abandoned_drafts(storage)
         with storage.db.write() as tx:
             for job in dead:
                 jobs.update_running(
@@ -91,9 +108,28 @@ def cancel(storage: Storage, job: Job) -> None:
         if was_running and (process := _process(job)):
             with suppress(psutil.Error):
                 process.kill()
+                process.wait(_SECONDS_TO_DIE)
+    registry.remove_abandoned_drafts(storage)
+
+
+def new_upload_folder(storage: Storage) -> Path:
+    """For files that a job reads as its `source`. They stay until it is done or dismissed, or for a day."""
+    sweep((storage.folder / _UPLOADS).glob("*"))
+    return storage.folder / _UPLOADS / uuid.uuid4().hex
+
+
+def remove_upload(storage: Storage, job: Job) -> None:
+    for folder in (storage.folder / _UPLOADS).glob("*"):
+        if str(folder) == job.arguments.get("source"):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def dismiss(storage: Storage, job: Job) -> None:
+    _forget(storage, job)
+    remove_upload(storage, job)
+
+
+def _forget(storage: Storage, job: Job) -> None:
     with storage.db.write() as tx:
         jobs.delete(tx, job.id)
     log_file(storage, job.id).unlink(missing_ok=True)

@@ -19,6 +19,7 @@ from hateviz.store import jobs
 from hateviz.workspace import fetching
 from hateviz.workspace.diagnostics import explanations
 from hateviz.workspace.jobs.messages import DeferredNaming, filled_in
+from hateviz.workspace.jobs.processes import remove_upload
 from hateviz.workspace.runs import external_models, training
 from hateviz.workspace.runs.plans import TrainRequest
 from hateviz.workspace.scope import open_scope
@@ -84,6 +85,7 @@ def work(storage: Storage, number: int) -> None:
     try:
         with named_by(DeferredNaming()):
             result = _OPERATIONS[job.kind](storage, job.arguments, Progress(report))
+        remove_upload(storage, job)
         save(state=jobs.DONE, result=result, fraction=1.0, message="Done")
     except HatevizError as error:
         print(filled_in(str(error)))

@@ -17,7 +17,7 @@ from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions
 from hateviz.workspace.datasets.similar import vectors_of
 from hateviz.workspace.predictions import predict_missing
-from hateviz.workspace.runs.plans import TrainedModel, TrainRequest
+from hateviz.workspace.runs.plans import TrainedModel, TrainRequest, adaptation_digest
 from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.storage import Storage
 
@@ -115,6 +115,8 @@ def adapt(
     }
     earlier = trained.provenance.labels_spent - trained.provenance.notes.get("adapted_with", 0)
     notes = trained.provenance.notes | {"adapted_with": len(labelled), "encoder": request.encoder}
+    notes["adapted_digest"] = adaptation_digest(data, split, list(class_maps), request.use_imported)
+    notes.pop("threshold", None)
     provenance = replace(
         trained.provenance,
         adapted_to=split,

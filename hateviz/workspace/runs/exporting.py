@@ -1,5 +1,7 @@
 """What leaves the workspace: a run's checkpoint, and its predictions for a file."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 
 from hateviz.errors import HatevizError, quoted
@@ -9,14 +11,19 @@ from hateviz.formats.files import atomic_write
 from hateviz.formats.tables.table import Cell, ReadOptions
 from hateviz.formats.tables.write import format_of, write_table
 from hateviz.models import checkpoint
-from hateviz.models.predictor import prediction_columns
+from hateviz.models.predictor import ClassMap, Predictor, identity_class_maps, prediction_columns
 from hateviz.progress import SILENT, Progress
 from hateviz.results.runs import PredictedFile
+from hateviz.schema import Task
+from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.workspace.run_models import predictor_of, require_model
 from hateviz.workspace.runs.model_card import model_card
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage
+
+_OUTPUTS = "outputs"
+"""The manifest's key for what the weights' classes mean after any mapping, merging and renaming."""
 
 
 def can_export(run: Run) -> bool:
@@ -34,7 +41,34 @@ def export_run(scope: Scope, target: Path) -> None:
     card = model_card(scope)
     with atomic_write(target) as draft:
         checkpoint.copy_checkpoint(folder, draft)
+        manifest = json.loads((draft / checkpoint.MANIFEST).read_bytes()) | {_OUTPUTS: _outputs(scope.data, run)}
+        (draft / checkpoint.MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
         (draft / checkpoint.CARD).write_text(card, encoding="utf-8")
+
+
+def _outputs(data: Dataset, run: Run) -> list[dict[str, object]]:
+    class_maps = run.class_maps(data)
+    return [{"task": task.to_json(), **asdict(class_maps[task.name])} for task in data.tasks if task.name in class_maps]
+
+
+def read_export(folder: Path) -> tuple[Predictor, checkpoint.Manifest]:
+    """A checkpoint's model, answering in the tasks and classes that its run had when it was exported."""
+    model, manifest = checkpoint.read_checkpoint(folder)
+    if not (outputs := json.loads((folder / checkpoint.MANIFEST).read_bytes()).get(_OUTPUTS)):
+        return Predictor(model, manifest.tasks, identity_class_maps(manifest.tasks)), manifest
+    widths, tasks, class_maps = {task.name: len(task.classes) for task in manifest.tasks}, [], {}
+    try:
+        for output in outputs:
+            tasks.append(task := Task.from_json(output["task"]))
+            targets = tuple(map(range(len(task.classes)).index, output["targets"]))
+            if len(targets) != widths[output["source"]]:
+                raise ValueError(targets)
+            class_maps[task.name] = ClassMap(output["source"], targets)
+    except (KeyError, TypeError, ValueError) as error:
+        raise HatevizError(
+            f"The checkpoint in {folder} is damaged: its {_OUTPUTS} do not fit its weights.\nExport it again."
+        ) from error
+    return Predictor(model, tuple(tasks), class_maps), manifest
 
 
 def predict_file(

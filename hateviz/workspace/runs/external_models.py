@@ -19,7 +19,8 @@ from hateviz.workspace.run_models import RunModel, model_of
 from hateviz.workspace.runs.class_matching import chained
 from hateviz.workspace.runs.class_matching import class_maps_onto as class_maps_onto
 from hateviz.workspace.runs.exporting import export_run as export_run
-from hateviz.workspace.runs.registry import free_run_name, register
+from hateviz.workspace.runs.exporting import read_export
+from hateviz.workspace.runs.registry import free_run_name, register, reserved_name
 from hateviz.workspace.scope import open_scope
 from hateviz.workspace.storage import Storage
 
@@ -33,10 +34,11 @@ def _predict_and_register(
     class_maps: ClassMaps,
     progress: Progress,
 ) -> Run:
-    predictions = blank_predictions(data, list(class_maps))
-    predict_missing(storage, data, Predictor(model.model, data.tasks, class_maps), model.seen, predictions, progress)
+    predictor, predictions = Predictor(model.model, data.tasks, class_maps), blank_predictions(data, list(class_maps))
     provenance = replace(provenance, label_version=data.label_version, notes={"seen_unknown": model.seen is None})
-    return register(storage, data, name, provenance, class_maps, predictions, model)
+    with reserved_name(storage, name):
+        predict_missing(storage, data, predictor, model.seen, predictions, progress)
+        return register(storage, data, name, provenance, class_maps, predictions, model)
 
 
 def _hugging_face_source(source: str) -> str:
@@ -69,18 +71,18 @@ def add_checkpoint(
     folder = given_path(source)
     progress(0.0, "Loading the model")
     if (folder / checkpoint.MANIFEST).is_file():
-        loaded, manifest = checkpoint.read_checkpoint(folder)
-        model, tasks = RunModel(loaded, checkpoint.load_seen(folder)), manifest.tasks
+        predictor, manifest = read_export(folder)
+        seen = checkpoint.load_seen(folder)
         provenance = Provenance(manifest.recipe, manifest.settings, manifest.seed)
     else:
         source = _hugging_face_source(source)
         from hateviz.models.external.hugging_face import HuggingFaceClassifier  # needs torch
 
         classifier = HuggingFaceClassifier.open(source)
-        model, tasks = RunModel(classifier), classifier.tasks
+        predictor, seen = Predictor(classifier, classifier.tasks, identity_class_maps(classifier.tasks)), None
         provenance = Provenance(checkpoint.FINE_TUNED, classifier.settings.model_dump(mode="json"))
-    class_maps = match_classes(tasks, data.tasks, mapping, task, model_task)
-    return _predict_and_register(storage, data, name, provenance, model, class_maps, progress)
+    class_maps = chained(predictor.class_maps, match_classes(predictor.tasks, data.tasks, mapping, task, model_task))
+    return _predict_and_register(storage, data, name, provenance, RunModel(predictor.model, seen), class_maps, progress)
 
 
 def add_model(

@@ -2,6 +2,9 @@
 
 import re
 
+from hateviz.formats.datasets.catalogue import CATALOGUE
+from hateviz.store.datasets import Dataset
+from hateviz.store.runs import Run
 from hateviz.workspace.runs.evaluation import scores
 from hateviz.workspace.scope import Scope
 
@@ -9,6 +12,31 @@ from hateviz.workspace.scope import Scope
 def _plain(text: str) -> str:
     """Names stay text in Markdown."""
     return re.sub(r"([\\`*_\[\]<>|!#])", r"\\\1", " ".join(text.split()))
+
+
+def _described(data: Dataset) -> str:
+    """A fetched dataset's terms are today's, whenever it was fetched."""
+    entry = CATALOGUE.get(data.name)
+    about = f"{entry.title}. {entry.credit}" if entry and data.about.startswith(entry.title) else data.about
+    return f"{_plain(data.name)}. {_plain(about)}".strip()
+
+
+def _terms(scope: Scope) -> list[str]:
+    """A run that was applied or added learned from other data than it is scored on."""
+    runs = {run.name: run for run in scope.storage.runs()}
+    origin: Run | None = scope.require_run()
+    while origin and not origin.provenance.trained_here:
+        parent = runs.get(origin.provenance.parent or "")
+        origin = parent if parent and parent.id < origin.id else None
+    lines = [f"Dataset: {_described(scope.data)}"]
+    if origin is None:
+        return [*lines, "The model was trained elsewhere. Its own terms, and those of its training data, apply to it."]
+    if origin.dataset != scope.data.name:
+        lines.append(f"The model was trained on another: {_described(scope.storage.dataset(origin.dataset))}")
+    return [
+        *lines,
+        "The weights derive from that data, so its terms apply to them. They are not the licence of hateviz's code.",
+    ]
 
 
 def model_card(scope: Scope) -> str:
@@ -34,8 +62,7 @@ def model_card(scope: Scope) -> str:
         "",
         "## Data and terms",
         "",
-        f"Dataset: {_plain(data.name)}. {_plain(data.about)}".strip(),
-        "The weights derive from that data, so its terms apply to them. They are not the licence of hateviz's code.",
+        *_terms(scope),
         "",
         "## Scores",
         "",

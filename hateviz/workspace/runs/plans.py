@@ -1,5 +1,6 @@
 """What a training will do, checked before any long work starts."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,11 +20,12 @@ from hateviz.models.recipes.registry import RECIPES, find_recipe
 from hateviz.models.settings import Settings
 from hateviz.naming import operation, option
 from hateviz.results.runs import RecipeSetting, RecipeSummary
-from hateviz.schema import DEV, TRAIN, Ints, Labels, Task, Tasks, find_task
+from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, Labels, Task, Tasks, find_task
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Provenance
 from hateviz.text.steps import looks_english
 from hateviz.workspace.runs.registry import free_run_name
+from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.storage import Storage
 
 _FEWEST_FOR_FOLDS = 10
@@ -90,6 +92,29 @@ def recipe_settings(recipe: str) -> list[RecipeSetting]:
     ]
 
 
+def adaptation_digest(data: Dataset, split: str, tasks: list[str], use_imported: bool) -> str:
+    """Equal as long as adapting would get the same rows and labels."""
+    rows = data.rows(split)
+    labels = [np.maximum(adaptation_labels(data, split, task, use_imported)[rows], UNLABELLED) for task in tasks]
+    return hashlib.sha256(np.array([rows, *labels], dtype="<i8").tobytes()).hexdigest()[:16]
+
+
+def missing_labels(data: Dataset) -> str:
+    """Why no recipe can learn from this dataset yet; empty if one can."""
+    if TRAIN not in data.splits:
+        return f"{quoted(data.name)} has no train split, only {listed(data.splits)}."
+    rows = data.rows(TRAIN)
+    labels = [data.current[task.name][rows] for task in data.tasks if not task.parent]
+    if any(len(np.unique(values[values >= 0])) > 1 for values in labels):
+        return ""
+    is_labelled = np.logical_or.reduce([np.zeros(len(data), dtype=bool), *(v >= 0 for v in data.current.values())])
+    in_train = int(is_labelled[rows].sum())
+    state = f"its {counted(in_train, 'label')} all have one class" if in_train > 1 else f"it has {in_train or 'none'}"
+    elsewhere = [split for split in data.splits if split != TRAIN and is_labelled[data.rows(split)].any()]
+    unused = f" The labels in {listed(elsewhere)} are for scoring, and no recipe learns from them." if elsewhere else ""
+    return f"Train needs labelled rows of at least two classes, and {state}.{unused}"
+
+
 def check_request(storage: Storage, request: TrainRequest) -> Dataset:
     data = storage.dataset(request.dataset)
     free_run_name(storage, request.name)
@@ -143,8 +168,8 @@ def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
     recipe = find_recipe(request.recipe)
     warnings = list[str]()
     settings = recipe.model_class.settings_class.parse(_with_fetched_files(storage, request.settings))
-    if TRAIN not in data.splits:
-        raise HatevizError(f"{quoted(data.name)} has no train split, only {listed(data.splits)}. Import one.")
+    if cause := missing_labels(data):
+        raise HatevizError(f"{cause} {'Label rows of train first' if TRAIN in data.splits else 'Import one'}.")
     tasks = _learnable(data, data.rows(TRAIN), request.task, warnings)
 
     def labelled(split: str) -> Ints:

@@ -52,7 +52,8 @@ def split_to_learn_from(scope: Scope) -> str | None:
 
 
 def state_of(scope: Scope) -> str:
-    run = scope.require_run()
+    if (run := scope.run) is None:
+        return "There is no run yet. The linear recipe trains in seconds."
     if news := staleness.staleness(scope.storage, scope.data, run):
         return f"{news} since {quoted(run.name)} was trained."
     if not run.provenance.trained_here:

@@ -15,7 +15,6 @@ from hateviz.models.folds import stratified_parts
 from hateviz.models.predictor import ClassMaps, Predictor, identity_class_maps
 from hateviz.models.training import cross_validate, fit, fit_with_quick_folds
 from hateviz.models.wrappers import unwrap
-from hateviz.naming import option
 from hateviz.progress import SILENT, Progress, Update
 from hateviz.results.runs import TrainedRun
 from hateviz.schema import TRAIN, UNLABELLED, Labels, Role
@@ -25,8 +24,15 @@ from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Provenance, Run
 from hateviz.workspace.predictions import blank_predictions, fill, predict_new_rows, stored_predictions
 from hateviz.workspace.run_models import RunModel, model_of
-from hateviz.workspace.runs.plans import TrainedModel, TrainPlan, TrainRequest, check_request, make_plan
-from hateviz.workspace.runs.registry import register
+from hateviz.workspace.runs.plans import (
+    TrainedModel,
+    TrainPlan,
+    TrainRequest,
+    adaptation_digest,
+    check_request,
+    make_plan,
+)
+from hateviz.workspace.runs.registry import register, reserved_name
 from hateviz.workspace.runs.staleness import is_stale, labels_changed
 from hateviz.workspace.storage import Storage
 
@@ -44,7 +50,7 @@ def can_build_on(storage: Storage, data: Dataset, request: TrainRequest) -> Run 
         return None
     parent = storage.run(request.parent)
     if _is_one_to_one(data, parent.class_maps(data)):
-        return None if is_stale(storage, data, parent) else parent
+        return None if parent.provenance.trained_here and is_stale(storage, data, parent) else parent
     if parent.provenance.trained_here:
         return None
     raise HatevizError(
@@ -53,14 +59,44 @@ def can_build_on(storage: Storage, data: Dataset, request: TrainRequest) -> Run 
     )
 
 
-def check(storage: Storage, request: TrainRequest) -> list[str]:
-    """Refuse now what training would refuse later, and give its warnings."""
+def repetition(storage: Storage, data: Dataset, request: TrainRequest) -> str:
+    """A warning if the new run has nothing to learn that its parent has not; otherwise empty."""
+    if request.parent is None:
+        return ""
+    parent, name = storage.run(request.parent), quoted(request.parent)
+    provenance, class_maps = parent.provenance, parent.class_maps(data)
+    if provenance.trained_here and (is_stale(storage, data, parent) or not _is_one_to_one(data, class_maps)):
+        return ""
+    if request.adapt:
+        split = split_name(request.adapt)
+        digest = adaptation_digest(data, split, list(class_maps), request.use_imported)
+        is_same = (provenance.notes.get("adapted_digest"), provenance.notes.get("encoder")) == (digest, request.encoder)
+        return (
+            f"No label has changed in train or {quoted(split)} since {name} was adapted, so this run repeats it."
+            if is_same
+            else ""
+        )
+    if not provenance.trained_here:
+        return ""
     return (
-        [] if can_build_on(storage, check_request(storage, request), request) else make_plan(storage, request).warnings
+        f"No training label has changed since {name}, so this run repeats it. "
+        "Labels on other splits teach only by adapting to that split."
     )
 
 
+def check(storage: Storage, request: TrainRequest) -> list[str]:
+    """Refuse now what training would refuse later, and give its warnings."""
+    data = check_request(storage, request)
+    warnings = [] if can_build_on(storage, data, request) else make_plan(storage, request).warnings
+    return list(filter(None, [repetition(storage, data, request), *warnings]))
+
+
 def train(storage: Storage, request: TrainRequest, progress: Progress = SILENT) -> TrainedRun:
+    with reserved_name(storage, request.name):
+        return _train(storage, request, progress)
+
+
+def _train(storage: Storage, request: TrainRequest, progress: Progress) -> TrainedRun:
     started, curve = time.perf_counter(), []
 
     def listen(update: Update) -> None:
@@ -72,6 +108,7 @@ def train(storage: Storage, request: TrainRequest, progress: Progress = SILENT) 
     recorded = replace(progress, listener=listen)
     data = check_request(storage, request)
     changed = labels_changed(storage, data, storage.run(request.parent)) if request.parent else None
+    repeats = repetition(storage, data, request)
     if parent := can_build_on(storage, data, request):
         trained, share = _inherit(storage, data, predict_new_rows(storage, data, parent)), 0.0
     else:
@@ -81,11 +118,7 @@ def train(storage: Storage, request: TrainRequest, progress: Progress = SILENT) 
         from hateviz.workspace.runs.adapting import adapt  # slow to import
 
         trained = adapt(storage, trained, split_name(request.adapt), request, recorded.between(share, 1))
-    elif changed == 0:
-        trained.warnings.append(
-            f"No training label has changed since {quoted(request.parent)}, so this run repeats it. "
-            f"Labels on other splits teach only through {option('adapt')}."
-        )
+    warnings = list(filter(None, [repeats, *trained.warnings]))
 
     provenance = replace(
         trained.provenance,
@@ -97,7 +130,7 @@ def train(storage: Storage, request: TrainRequest, progress: Progress = SILENT) 
     run = register(
         storage,
         trained.data,
-        request.name.strip(),
+        request.name,
         provenance,
         trained.predictor.class_maps,
         trained.predictions,
@@ -105,7 +138,7 @@ def train(storage: Storage, request: TrainRequest, progress: Progress = SILENT) 
         trained.train_labels,
         trained.unadapted,
     )
-    result = TrainedRun(run=run.name, seconds=round(time.perf_counter() - started, 2), warnings=trained.warnings)
+    result = TrainedRun(run=run.name, seconds=round(time.perf_counter() - started, 2), warnings=warnings)
     if "folds" in provenance.notes:
         result["folds"] = provenance.notes["folds"]
     if changed is not None:

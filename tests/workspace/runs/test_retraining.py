@@ -1,13 +1,15 @@
 """Queues, retraining and comparing."""
 
+import json
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score
 
-from hateviz import HatevizError
+from hateviz import HatevizError, load_model
 from tests.support import answers, posts
 from tests.workspace.diagnostics.test_shift import corpus, tagged
 
@@ -46,9 +48,9 @@ def test_retrain_counts_the_changed_labels_and_warns_of_none(trained):
 
 def test_a_corrected_split_is_scored_on_both_sets_of_labels(trained):
     trained.relabel("posts", pd.DataFrame({"id": posts().id[-20:], "label": "rude"}))
-    found = trained.evaluate("base", "test")
-    assert found["macro_f1_by_labels"] == {"original": 1, "current": found["macro_f1"]}
-    assert trained.evaluate("base", "test", labels="original")["macro_f1"] == 1 > found["macro_f1"]
+    result = trained.evaluate("base", "test")
+    assert result["macro_f1_by_labels"] == {"original": 1, "current": result["macro_f1"]}
+    assert trained.evaluate("base", "test", labels="original")["macro_f1"] == 1 > result["macro_f1"]
     mistakes = trained.errors("base", "test")
     assert [row["confidence"] for row in mistakes] == sorted((row["confidence"] for row in mistakes), reverse=True)
     assert trained.queue("posts", "test", "errors") == []  # somebody has answered those
@@ -66,8 +68,8 @@ def test_repair_mends_a_shift_without_seeing_imported_labels(workspace):
         asked += (ids := [row["id"] for row in workspace.queue("d", "test", "repair", run="base", limit=30)])
         workspace.relabel("d", truth[ids].reset_index())
     assert workspace.retrain("base", name="mended", adapt="test")["adapted_with"] == len(set(asked)) == 60
-    found = workspace.compare("base", "mended", "test-held-out")
-    assert (found["ci"][0] > 0.1, found["p"] < 0.01, found["left_out"]) == (True, True, 0)
+    result = workspace.compare("base", "mended", "test-held-out")
+    assert (result["ci"][0] > 0.1, result["p"] < 0.01, result["left_out"]) == (True, True, 0)
     assert workspace.compare("base", "mended", "test")["left_out"] == 60
     assert workspace.evaluate("mended", "test")["n"] == 540
     assert workspace.retrain("mended", name="all", adapt="test", use_imported=True)["adapted_with"] == 600
@@ -101,3 +103,64 @@ def test_adapting_without_labels_follows_a_true_change_of_shares(workspace):
     workspace.train("d", name="base")
     workspace.retrain("base", name="blind", adapt="test")
     assert (workspace.rows("d", split="test", run="blind").predicted == "1").mean() == pytest.approx(0.7, abs=0.07)
+
+
+def repeats(result):
+    return any("repeats it" in warning for warning in result["warnings"])
+
+
+def test_adapting_again_says_whether_anything_is_new(trained):
+    trained.relabel("posts", answers(p300="rude", p301="rude"))
+    assert not repeats(trained.retrain("base", name="adapted", adapt="test"))
+    assert repeats(trained.retrain("adapted", name="same"))
+    assert not repeats(trained.retrain("adapted", name="elsewhere", adapt="dev"))
+    trained.relabel("posts", answers(p300="not-rude"))  # as many labels as before
+    assert not repeats(trained.retrain("adapted", name="corrected"))
+
+
+def test_retraining_after_a_merge_of_classes_is_no_repeat(workspace):
+    workspace.import_data("posts", posts(), label="topic")
+    workspace.train("posts", name="base", model="majority")
+    workspace.merge_classes("posts", "food", "travel")
+    assert not repeats(workspace.retrain("base", name="merged"))
+
+
+def test_a_run_that_uses_one_of_its_models_tasks_can_be_adapted(workspace, tmp_path):
+    workspace.import_data("both", posts(), label=["label", "topic"])
+    workspace.train("both", name="base", model="svm")
+    workspace.import_data("posts", posts(seed=1), label="topic")
+    workspace.apply("base", dataset="posts", name="applied")
+    workspace.retrain("applied", name="adapted", adapt="test")
+    workspace.retrain("adapted", name="again", adapt="dev", use_imported=True)
+    workspace.export_run("again", tmp_path / "out")
+    rows = workspace.rows("posts", run="again")
+    assert load_model(tmp_path / "out").predict(rows.text).label.tolist() == rows.predicted.tolist()
+
+
+@pytest.mark.parametrize(
+    ("problem", "options"),
+    [
+        (None, {"mapping": {"fine": "not-rude", "toxic": "rude"}}),
+        ("multi_label_classification", {"mapping": {"no": "not-rude", "yes": "rude"}, "model_task": "toxic"}),
+    ],
+)
+def test_a_hugging_face_run_is_adapted_and_not_retrained(trained, tiny_bert, tmp_path, problem, options):
+    config = shutil.copytree(tiny_bert, tmp_path / "bert") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"problem_type": problem}))
+    trained.add_checkpoint(config.parent, dataset="posts", name="bert", **options)
+    with pytest.raises(HatevizError, match="no recipe to repeat"):
+        trained.retrain("bert", name="again")
+    assert trained.retrain("bert", name="adapted", adapt="dev", use_imported=True)["adapted_with"] == 60
+    assert trained.compare("bert", "adapted", "test")["ci"][0] > 0
+    trained.export_run("adapted", tmp_path / "out")
+    rows = trained.rows("posts", split="test", run="adapted")
+    assert load_model(tmp_path / "out").predict(rows.text).label.tolist() == rows.predicted.tolist()
+
+
+def test_labels_outside_train_are_named_as_the_reason_that_nothing_can_be_trained(workspace):
+    frame = posts()
+    workspace.import_data("posts", frame[["id", "text", "split"]].assign(label=frame.label[frame.split == "test"]))
+    with pytest.raises(HatevizError, match=r"it has none\. The labels in 'test' are for scoring"):
+        workspace.train("posts", name="first")
+    workspace.relabel("posts", answers(p0="rude", p1="not-rude"))
+    assert workspace.train("posts", name="first")["run"] == "first"
