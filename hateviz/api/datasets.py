@@ -1,7 +1,7 @@
 """Rows in and out."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Literal, cast
 
 from hateviz.api.arguments import Location, Source, path_or_table, several
 from hateviz.api.base import WorkspaceBase
@@ -36,7 +36,7 @@ class DatasetMethods(WorkspaceBase):
         text: str | None = None,
         label: str | Sequence[str] | None = None,
         id: str | None = None,
-        split_column: str | None = None,
+        split_column: str | Literal[False] | None = None,
         threshold: float | None = None,
         encoding: str | None = None,
         delimiter: str | None = None,
@@ -52,11 +52,13 @@ class DatasetMethods(WorkspaceBase):
             source: A file, a folder, a data frame or a list of dicts.
             split: The split that the rows go into, in place of train or what a split column says.
             label: The column of labels, or one column for each task.
+            split_column: The column of split names. With False, no column is taken as the split.
             threshold: For labels that are shares of votes: from this share up, the class is 1.
             quoting: Whether double quotes enclose cells, or are plain text.
             header: Without a header, the columns are named 1, 2, 3.
         """
-        columns = ColumnChoice(text, None if label is None else tuple(filter(None, several(label))), id, split_column)
+        labels = None if label is None else tuple(filter(None, several(label)))
+        columns = ColumnChoice(text, labels, id, "" if split_column is False else split_column)
         options = ImportOptions(split, columns, ReadOptions(encoding, delimiter, quoting, header, sheet), threshold)
         return importing.import_rows(self._storage, dataset, path_or_table(source), options, self._progress)
 
@@ -87,11 +89,13 @@ class DatasetMethods(WorkspaceBase):
     ) -> ExportResult:
         """Write the rows as they came in, with today's labels, and return how many were written.
 
+        `warnings` names what the file cannot carry, such as a workbook's formulas and other sheets.
+
         Args:
             path: Its extension picks the format.
             changed_only: Only the corrected rows, with the old label, the new label, who, when and the note.
             log: Every label event, in place of the rows.
-            text: False leaves out the texts.
+            text: False leaves out the texts, and any column that repeats them.
             excluded: False leaves out the excluded rows.
             split_column: Add a column with today's splits, even for one file.
             spreadsheet_safe: In a CSV or TSV, put an apostrophe before what a spreadsheet would run as a formula.

@@ -7,6 +7,8 @@ from typer import Argument, Option
 
 from hateviz.cli import common
 from hateviz.cli.common import command
+from hateviz.errors import HatevizError
+from hateviz.naming import option
 
 if TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
@@ -32,6 +34,7 @@ def import_data(
     label: Annotated[list[str] | None, Option(metavar="COL", help="A column of labels; once for each task.")] = None,
     id: common.IdColumn = None,
     split_column: Annotated[str | None, Option(metavar="COL", help="The column of split names.")] = None,
+    no_split_column: Annotated[bool, Option("--no-split-column", help="Take no column as the split.")] = False,
     threshold: Annotated[float | None, Option(help="For shares of votes: from this up, the class is 1.")] = None,
     encoding: common.Encoding = None,
     delimiter: common.Delimiter = None,
@@ -40,6 +43,8 @@ def import_data(
     sheet: common.Sheet = None,
 ) -> object:
     """Add a file or a folder to a dataset."""
+    if no_split_column and split_column:
+        raise HatevizError(f"Give {option('split_column')} or {option('split_column', False)}, not both.")
     return workspace.import_data(
         dataset,
         source,
@@ -48,7 +53,7 @@ def import_data(
         text=text,
         label=label or None,
         id=id,
-        split_column=split_column,
+        split_column=False if no_split_column else split_column,
         encoding=encoding,
         delimiter=delimiter,
         quoting=quoting,
@@ -67,7 +72,7 @@ def export(
         bool, Option("--changed-only", help="Only changed rows, with old label, new label and who.")
     ] = False,
     log: Annotated[bool, Option("--log", help="Every label event, in place of the rows.")] = False,
-    no_text: Annotated[bool, Option("--no-text", help="Leave out the text column.")] = False,
+    no_text: Annotated[bool, Option("--no-text", help="Leave out the text, and any column that repeats it.")] = False,
     no_excluded: Annotated[bool, Option("--no-excluded", help="Leave out excluded rows.")] = False,
     split_column: Annotated[bool, Option("--split-column", help="Add a split column, even for one file.")] = False,
     spreadsheet_safe: Annotated[

@@ -26,7 +26,8 @@ class Entry:
 CATALOGUE = {
     "hateval": Entry(
         "HatEval, English task A: 12,970 tweets",
-        "Labelled by Basile et al. (2019), packaged by Barbieri et al. (2020). For research; Twitter's terms apply.",
+        "Labelled by Basile et al. (2019), packaged by Barbieri et al. (2020). "
+ "CC BY-NC 4.0: not for commercial use. Twitter's terms apply too.",
         f"{_TWEETEVAL}/hate",
         {
             "mapping.txt": "3fc75504ffae64ddc82e13afb5790af7798cd3167d7d35790abe78b39b991896",

@@ -74,7 +74,7 @@ def choose_columns(table: Table, choice: ColumnChoice, known: Tasks) -> Columns:
         return table.require(name, f"Correct {option(argument)}.") if name else None
 
     row_id = optional(choice.id, ID_NAMES, "id")
-    split = optional(choice.split, SPLIT_NAMES, "split_column")
+    split = _guess_split(table) if choice.split is None else optional(choice.split, (), "split_column")
     named = tuple(dict.fromkeys(table.require(name, f"Correct {option('label')}.") for name in choice.labels or ()))
     text = optional(choice.text or None, TEXT_NAMES, "text")
     if text is None:
@@ -94,6 +94,20 @@ def choose_columns(table: Table, choice: ColumnChoice, known: Tasks) -> Columns:
     return Columns(text, labels, row_id, split)
 
 
+def _guess_split(table: Table) -> int | None:
+    """`subset` and `partition` also name sources and topics, so they count only if they hold a usual split's name."""
+    if (column := table.find(SPLIT_NAMES[0])) is not None or (column := table.find(*SPLIT_NAMES)) is None:
+        return column
+    name = table.columns[column]
+    if {split_name(cell) for cell in set(table.texts(column))} & {TRAIN, DEV, TEST}:
+        return column
+    table.warnings.append(
+        f"{table.name}: {quoted(name)} names neither train, dev nor test, so it was not taken as the split. "
+        f"{option('split_column', name)} takes it."
+    )
+    return None
+
+
 def _guess_text(table: Table, taken: set[int | None]) -> int:
     top = table.rows[:1000]
     spaces = {
@@ -101,7 +115,8 @@ def _guess_text(table: Table, taken: set[int | None]) -> int:
         for column in range(len(table.columns))
         if column not in taken
     }
-    wordy = [column for column, mean in spaces.items() if mean >= max(1.0, max(spaces.values()) / 2)]
+    enough = max([2.0, *spaces.values()]) / 2
+    wordy = [column for column, mean in spaces.items() if mean >= enough]
     if len(wordy) != 1:
         raise HatevizError(
             f"{table.name} has no column that is clearly the text, among {listed(table.columns, 12)}. "

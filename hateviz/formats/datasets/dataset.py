@@ -14,7 +14,8 @@ from hateviz.formats import limits
 from hateviz.formats.datasets.columns import ColumnChoice, Columns, choose_columns, layout_tasks, split_name
 from hateviz.formats.datasets.folders import InputTable
 from hateviz.formats.datasets.labels import encode, infer_task, label_keys, lookalike_warnings, usual_spellings, widened
-from hateviz.formats.tables.table import Cell, Dialect, ReadOptions, Table, cell_text, name_key
+from hateviz.formats.tables.layout import Layout
+from hateviz.formats.tables.table import Cell, Dialect, ReadOptions, Table, cell_text, is_blank, name_key
 from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import TRAIN, UNLABELLED, Labels, Task, Tasks
@@ -45,13 +46,18 @@ class Source:
     """Each task's column."""
     spellings: dict[str, dict[str, Cell]]
     """By task, then by label."""
+    layout: Layout = field(default_factory=Layout)
+
+    def keeping(self, rows: Sequence[int]) -> "Source":
+        """Once only these rows are left, counted from the file's first and in ascending order."""
+        return replace(self, layout=self.layout.keeping(rows))
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {key: value for key, value in asdict(self).items() if key != "layout" or self.layout != Layout()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Source":
-        return cls(**{**data, "dialect": Dialect(**data["dialect"])})
+        return cls(**{**data, "dialect": Dialect(**data["dialect"]), "layout": Layout.from_json(data.get("layout", {}))})
 
 
 @dataclass
@@ -96,9 +102,19 @@ def interpret(
         table = replace(item.table, warnings=list(item.table.warnings))  # so that it can be read again
         columns = choose_columns(table, options.columns, imported.tasks or item.tasks)
         label_columns, labels, spellings = _read_labels(imported, table, item.tasks, columns, options.threshold)
-        splits = _read_splits(table, columns, options.split or item.split, options.columns.split is not None)
+        splits, split_column = _read_splits(table, columns, options.split or item.split, bool(options.columns.split))
+        others = set(range(len(table.columns))) - {columns.text, *columns.labels}
+        empty = sorted(column for column in others if all(is_blank(row[column]) for row in table.rows))
         source = Source(
-            table.name, table.dialect, table.columns, columns.text, columns.id, columns.split, label_columns, spellings
+            table.name,
+            table.dialect,
+            table.columns,
+            columns.text,
+            columns.id,
+            split_column,
+            label_columns,
+            spellings,
+            replace(table.layout, empty_columns=empty),
         )
         ids = _read_ids(table, columns.id, splits, step.between(0.4, 1))
         texts = _read_texts(table, columns.text)
@@ -145,23 +161,38 @@ def _read_labels(
     return positions, labels, spellings
 
 
-def _read_splits(table: Table, columns: Columns, split: str | None, column_was_named: bool) -> list[str]:
-    if columns.split is None or (split and not column_was_named):
-        return [split_name(split or "") or TRAIN] * len(table.rows)
-    cells = table.texts(columns.split)
+def _read_splits(
+    table: Table, columns: Columns, split: str | None, column_was_named: bool
+) -> tuple[list[str], int | None]:
+    """Each row's split, and the column that says so. One that is overruled is a column like any other."""
+    whole = [split_name(split or "") or TRAIN] * len(table.rows)
+    if columns.split is None:
+        return whole, None
+    cells, heading = table.texts(columns.split), table.columns[columns.split]
+    if split and not column_was_named:
+        if {split_name(cell) for cell in set(cells)} == {whole[0]}:
+            return whole, columns.split
+        table.warnings.append(
+            f"{table.name} goes into the split {quoted(whole[0])}, and its column {quoted(heading)} disagrees. "
+            f"The column is kept as it is. To go by it, give {option('split_column', heading)}."
+        )
+        return whole, None
+    no_column = option("split_column", False)
+    if not column_was_named and name_key(heading) != "split":
+        table.warnings.append(f"{table.name}: {quoted(heading)} was taken as the split. {no_column} takes none.")
     names = {cell: split_name(cell) or split_name(split or "") for cell in set(cells)}
     splits = [names[cell] for cell in cells]
     if "" in names.values():
         raise HatevizError(
-            f"{table.place(splits.index(''))} has no split. Fill it in, or give "
-            f"{option('split_column', table.columns[columns.split])} with {option('split')} for such rows."
+            f"{table.place(splits.index(''))} has no split. Fill it in, or give {option('split_column', heading)} "
+            f"with {option('split')} for such rows.\nIf {quoted(heading)} is not the split, give {no_column}."
         )
     if len(set(splits)) > limits.SPLITS:
         raise HatevizError(
             f"{table.name} has more than the limit of {limits.SPLITS} splits. "
-            f"Correct {option('split_column')}, or give {option('split')}."
+            f"If {quoted(heading)} is not the split, give {no_column}."
         )
-    return splits
+    return splits, columns.split
 
 
 def _read_texts(table: Table, column: int) -> list[str]:
@@ -182,6 +213,11 @@ def _read_texts(table: Table, column: int) -> list[str]:
 def _read_ids(table: Table, column: int | None, splits: Sequence[str], progress: Progress) -> list[str]:
     """Unique within each split. A repeat is told apart by `~2`; the export gives the original back."""
     written = [""] * len(splits) if column is None else [id_text(cell) for cell in table.cells(column)]
+    if max(map(len, written), default=0) > limits.ID_CHARACTERS:
+        raise HatevizError(
+            f"{table.place(written.index(max(written, key=len)))}: the id is past the limit of "
+            f"{limits.ID_CHARACTERS} characters. Shorten it, or name another column with {option('id')}."
+        )
     counts: Counter[str] = Counter()
     repeats: Counter[tuple[str, str]] = Counter()
     taken: dict[str, set[str]] = {split: set() for split in set(splits)}

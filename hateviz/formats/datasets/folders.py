@@ -1,16 +1,20 @@
 """Datasets that come as several files: TweetEval, OLID's test sets, or one table a split."""
 
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hateviz.errors import HatevizError, quoted
+from hateviz.errors import HatevizError, listed, quoted
 from hateviz.formats import limits
 from hateviz.formats.datasets.columns import OLID, split_in_file_name, split_name
 from hateviz.formats.datasets.labels import class_lookup, label_key
 from hateviz.formats.files import existing_file
 from hateviz.formats.tables.decoding import choose_encoding, read_lines
 from hateviz.formats.tables.read import SUFFIXES, read_table
-from hateviz.formats.tables.table import Dialect, ReadOptions, Table
+from hateviz.formats.tables.table import TEXT_NAMES, Dialect, ReadOptions, Table, name_key
+from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import DEV, TEST, TRAIN, Task, Tasks
 
@@ -31,29 +35,60 @@ def read_inputs(path: Path, options: ReadOptions, progress: Progress = SILENT) -
         if path.name.startswith("testset-level") and (path.parent / "labels-levela.csv").is_file():
             return [InputTable(_olid_test(path.parent, options), TEST, OLID)]
         return [InputTable(read_table(path, options, progress))]
-    if any(path.glob("*_text.txt")):
-        return _tweeteval(path, options)
-    files = [
-        file for file in sorted(path.iterdir()) if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")
-    ]
+    files = [file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith((".", "~$"))]
+    if any(file.name.endswith("_text.txt") for file in files):
+        inputs = _tweeteval(path, options)
+        read = {name for item in inputs for name in (item.table.name, item.table.name.replace("_text.", "_labels."))}
+        read.add("mapping.txt")
+    else:
+        has_olid_test = (path / "testset-levela.tsv").is_file()
+        files = [file for file in files if not (has_olid_test and file.name.startswith(("testset-level", "labels-level")))]
+        inputs = _one_table_a_split([file for file in files if file.suffix.lower() in SUFFIXES], options, progress)
+        inputs += [InputTable(_olid_test(path, options), TEST, OLID)] if has_olid_test else []
+        read = {item.table.name for item in inputs}
+    if not inputs:
+        among = f" among {listed(file.name for file in files)}" if files else ""
+        raise HatevizError(f"No table{among} has train, dev or test in its name. Import one file at a time.")
+    if unread := [file.name for file in files if file.name not in read]:
+        inputs[0].table.warnings.append(
+            f"Not imported: {listed(unread, 20)}. If one holds rows, import it by itself and give {option('split')}."
+        )
+    return inputs
+
+
+def _one_table_a_split(files: Sequence[Path], options: ReadOptions, progress: Progress) -> list[InputTable]:
     by_split: dict[str, Path] = {}
     for file in files:
-        if not (split := split_in_file_name(file.stem)):
-            continue
-        if by_split.setdefault(split, file) != file:
+        if (split := split_in_file_name(file.stem)) and by_split.setdefault(split, file) != file:
             raise HatevizError(
                 f"Both {by_split[split].name} and {file.name} look like {split}. Import one file at a time."
             )
-    splits = [split for split in (TRAIN, DEV, TEST) if split in by_split]
+    usual = [split for split in (TRAIN, DEV, TEST) if split in by_split]
     inputs = [
-        InputTable(read_table(by_split[split], options, progress.step(index, len(splits), split)), split)
-        for index, split in enumerate(splits)
+        InputTable(read_table(by_split[split], options, progress.step(index, len(files), split)), split)
+        for index, split in enumerate(usual)
     ]
-    if (path / "testset-levela.tsv").is_file():
-        inputs.append(InputTable(_olid_test(path, options), TEST, OLID))
-    if not inputs:
-        raise HatevizError(f"{path} has no file with train, dev or test in its name. Import one file, by its own path.")
+    others = [file for file in files if file not in by_split.values()] if inputs else []
+    for index, file in enumerate(others, len(usual)):
+        with suppress(HatevizError):  # a read-me, say: the caller names it
+            table = read_table(file, options, progress.step(index, len(files), file.stem))
+            split = _own_words(file.stem, by_split[usual[0]].stem)
+            if _is_like(table, inputs[0].table) and split not in {item.split for item in inputs}:
+                table.warnings.append(f"{file.name} has neither train, dev nor test in its name, so it is the split {quoted(split)}.")
+                inputs.append(InputTable(table, split))
     return inputs
+
+
+def _own_words(name: str, sibling: str) -> str:
+    """`posts_holdout` beside `posts_train` is `holdout`."""
+    words, shared = (re.split(r"[\s_.-]+", stem) for stem in (name, sibling))
+    return "-".join(word for word in words if word not in shared) or name
+
+
+def _is_like(table: Table, other: Table) -> bool:
+    """Whether it has the same columns, or at least the same column of texts."""
+    columns, others = (set(map(name_key, each.columns)) for each in (table, other))
+    return columns == others or bool(columns & others & set(TEXT_NAMES))
 
 
 def last_saved(path: Path) -> list[int]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from hateviz.errors import HatevizError, listed, quoted
 from hateviz.formats import limits
+from hateviz.formats.tables.cells import plain_cell
 from hateviz.formats.tables.table import Cell, Table, cell_text
 from hateviz.naming import operation, option
 from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Ints, Labels, Task, Tasks
@@ -19,6 +20,7 @@ DOES_NOT_APPLY = frozenset({"", "none", "null", "n/a", "na", "nan", "-"})
 
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*)?(?:[eE][+-]0+)?")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?")
+_SHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|GETTING_DATA|(?:NULL|DIV/0|VALUE|REF|NUM|SPILL|CALC)!)")
 _NEGATION = re.compile(r"(?:not?|non|none|neither|normal|neutral)(?![a-z])")
 
 
@@ -59,7 +61,8 @@ def _class_order(name: str) -> tuple[bool, list[tuple[int, str]]]:
 
 def label_keys(table: Table, column: int, threshold: float | None) -> list[str]:
     texts = table.texts(column)
-    key_of = {text: label_key(text) for text in set(texts)}
+    is_sheet = table.dialect.format == "xlsx"
+    key_of = {text: "" if is_sheet and _SHEET_ERROR.fullmatch(text) else label_key(text) for text in set(texts)}
     keys = [key_of[text] for text in texts]
     numbers = {key: as_number(key) for key in set(keys) - {""}}
     name = quoted(table.columns[column])
@@ -157,7 +160,7 @@ def usual_spellings(cells: Sequence[Cell], keys: Sequence[str], labels: Ints) ->
     example = dict(zip(texts, cells, strict=True))
     counts = Counter(zip(labels.tolist(), texts, keys, strict=True))
     return {
-        str(label): example[text]
+        str(label): plain_cell(example[text])
         for (label, text, key), _ in reversed(counts.most_common())
         if label_key(text) == key and (label != UNLABELLED or not key)
     }

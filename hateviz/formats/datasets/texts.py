@@ -33,7 +33,7 @@ def _ids_and_texts(
         yield from (("", line) for line in read_lines(path, encoding, progress))
         return
     table, rows = stream_table(path, options, progress)
-    table.warnings = warnings
+    table.warnings, rows = warnings, (numbered for numbered in rows if numbered[1])
     columns = choose_columns(filled(table, islice(rows, _BATCH)), ColumnChoice(choice.text, (), choice.id, ""), ())
     for row in chain(table.rows, (row for _, row in rows)):
         yield "" if columns.id is None else id_text(row[columns.id]), cell_text(row[columns.text])

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +22,7 @@ from hateviz.progress import STRIDE, Progress
 
 _DELIMITERS = ",\t;|"
 _ONE_COLUMN = "\x1f"
+_MISSING = {"", "NA"}
 
 csv.field_size_limit(max(csv.field_size_limit(), 100 * limits.TEXT_CHARACTERS))
 
@@ -55,6 +56,8 @@ def read_delimited(table: Table, path: Path, options: ReadOptions, progress: Pro
     table.dialect = Dialect("tsv" if written == "\t" else "csv", written, quoting, encoding, newline)
     try:
         yield from grid_rows(table, read(quoting, progress), options.header)
+        if quoting and has_quotes:
+            _note_quoted_columns(table, start, delimiter)
     except _OpenQuote as error:
         raise HatevizError(
             f"{table.at_line(error.args[0])}: a double quote opens a cell and does not close it.\n"
@@ -76,18 +79,44 @@ def _parse(
         for count, row in enumerate(reader, 1):
             if count % STRIDE == 0:
                 report()
-            if "".join(row).strip():
-                yield line, row
+            yield line, row if "".join(row).strip() else []
             line = reader.line_num + 1
     except csv.Error as error:
         raise _OpenQuote(line) from error
+
+
+def _note_quoted_columns(table: Table, start: str, delimiter: str) -> None:
+    """Programs quote every cell, or every cell of text, or only what needs it. The start of the file shows which."""
+    lines = list(io.StringIO(start, newline=""))
+    layout, bare = table.layout, defaultdict(set)
+    with suppress(_OpenQuote):
+        rows = islice(_parse(lines, start, delimiter, True), len(layout.title), len(layout.title) + 500)
+        for position, (line, row) in enumerate(rows):
+            written, at = "".join(lines[line - 1 : line + len(re.findall("\r\n?|\n", ",".join(row)))]), 0
+            for column, cell in enumerate(row):
+                is_quoted = written.startswith('"', at)
+                is_needless = is_quoted and not re.search(f'[{delimiter}"\r\n]', cell)
+                at += len(cell) + 1 + (cell.count('"') + 2) * is_quoted
+                if position == 0 and layout.has_header:
+                    if is_needless:
+                        layout.column(column).quoted_heading = True
+                elif is_needless:
+                    layout.column(column).quoted = True
+                elif not is_quoted:
+                    bare[column].add(cell)
+    quotes_freely = any(style.quoted for style in layout.columns.values())
+    for column in range(len(table.columns)) if quotes_freely else ():
+        style = layout.column(column)
+        style.quoted = bare[column] <= _MISSING and (style.quoted or not bare[column])
+        if style.quoted:
+            layout.unquoted = sorted(bare[column].union(layout.unquoted))
 
 
 def _guess_delimiter(start: str, usual: str) -> str:
     def sample(delimiter: str, quoting: bool) -> list[list[str]]:
         rows: list[list[str]] = []
         with suppress(_OpenQuote):
-            rows.extend(row for _, row in _parse(io.StringIO(start, newline=""), start, delimiter, quoting))
+            rows.extend(row for _, row in _parse(io.StringIO(start, newline=""), start, delimiter, quoting) if row)
         return rows
 
     def fit(delimiter: str) -> tuple[bool, float, bool]:
@@ -118,12 +147,13 @@ class _Shape:
     has_lone_inner_quote: bool = False
 
 
-def _shape(rows: NumberedRows) -> _Shape | None:
+def _shape(lines: NumberedRows) -> _Shape | None:
+    rows = (row for _, row in lines if row)
     try:
         top = list(islice(rows, HEADER_ROWS))
-        start = find_header([row for _, row in top]) if top else 0
-        shape = _Shape(top[start][1] if top else [])
-        for _, row in chain(top[start:], rows):
+        start = find_header(top) if top else 0
+        shape = _Shape(top[start] if top else [])
+        for row in chain(top[start:], rows):
             if len(row) != len(shape.header):
                 return None
             shape.rows += 1

@@ -9,8 +9,9 @@ from typing import Any
 
 from hateviz.errors import HatevizError
 from hateviz.formats import limits
+from hateviz.formats.tables.cells import plain_cell
 from hateviz.formats.tables.decoding import BLOCK, READING, choose_encoding, open_text
-from hateviz.formats.tables.table import Dialect, NumberedRows, ReadOptions, Table, plain_cell
+from hateviz.formats.tables.table import Dialect, NumberedRows, ReadOptions, Table
 from hateviz.progress import Progress
 
 _CONTENT = re.compile(r"\S")
@@ -31,18 +32,28 @@ def read_json(table: Table, path: Path, options: ReadOptions, progress: Progress
 
 def record_rows(table: Table, records: Iterable[tuple[int, Any]]) -> NumberedRows:
     """A key that is new adds a column, so the rows before it are short."""
-    known: set[object] = set()
-    keys: list[object] = []
-    for line, record in records:
-        if not isinstance(record, Mapping):
+    keys: dict[object, None] = {}
+    with_null: set[object] = set()
+    in_every_row: set[object] | None = None
+    filled = 0
+    for count, (line, record) in enumerate(records, 1):
+        if not isinstance(record, Mapping) or not (record or keys):
             raise HatevizError(
-                f'{table.at_line(line)} is not an object. Write each row like {{"text": "...", "label": "..."}}.'
+                f'{table.at_line(line)} is not an object with keys. Write each row like {{"text": "...", "label": "..."}}.'
             )
-        if not known.issuperset(record):
-            keys += (new := [key for key in record if key not in known])
-            known.update(new)
-            table.columns += [plain_cell(str(key)) for key in new]
+        if in_every_row is None or record.keys() != keys.keys():
+            table.columns += [plain_cell(str(key)) for key in record if key not in keys]
+            keys.update(dict.fromkeys(record))
+            in_every_row = set(record) if in_every_row is None else in_every_row & record.keys()
+            fix = "Put the keys that differ from row to row inside one object."
+            limits.check_sparseness(table.name, count * len(keys), filled + len(record), fix)
+        filled += len(record)
+        if any(value is None for value in record.values()):
+            with_null.update(key for key, value in record.items() if value is None)
         yield line, [plain_cell(record.get(key)) for key in keys]
+    for column, key in enumerate(keys):
+        if key not in with_null and key not in (in_every_row or ()):
+            table.layout.column(column).optional = True
 
 
 def _values(path: Path, encoding: str, progress: Progress) -> Iterator[tuple[int, Any]]:

@@ -1,20 +1,16 @@
 """A table as it stands in a file, before any column has a meaning."""
 
-import json
-import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from hateviz.errors import HatevizError, listed, quoted
-from hateviz.formats import limits
-
-Cell = Any
-"""Text from a delimited file; any JSON value from a typed one."""
+from hateviz.formats.tables.cells import Cell as Cell
+from hateviz.formats.tables.cells import cell_text as cell_text
+from hateviz.formats.tables.cells import is_blank as is_blank
+from hateviz.formats.tables.layout import Layout
 
 NumberedRows = Iterator[tuple[int, list[Cell]]]
-"""Each row with its line in the file."""
+"""Each row with its line in the file. A blank line of a grid is a row with no cells."""
 
 TEXT_NAMES = (
     "text",
@@ -31,38 +27,10 @@ TEXT_NAMES = (
     "sentence",
 )
 
-_HALF_AN_EMOJI = re.compile("[\ud800-\udfff]")
 
 
 def name_key(name: Cell) -> str:
     return "_".join(cell_text(name).casefold().replace("-", " ").replace("_", " ").split())
-
-
-def cell_text(cell: Cell) -> str:
-    if isinstance(cell, str):
-        return cell
-    return "" if cell is None else json.dumps(cell, ensure_ascii=False)
-
-
-def is_blank(cell: Cell) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def plain_cell(value: Any, depth: int = 0) -> Cell:
-    """A value that JSON and the database can hold. Dates and the like become text."""
-    if isinstance(value, str):
-        return value if value.isascii() else _HALF_AN_EMOJI.sub("\ufffd", value)
-    if depth > limits.JSON_NESTING:
-        raise RecursionError
-    if hasattr(value, "tolist"):  # from numpy
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {plain_cell(str(key)): plain_cell(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain_cell(item, depth + 1) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value if value is None or isinstance(value, int | float) else str(value)
 
 
 @dataclass(frozen=True)
@@ -93,6 +61,7 @@ class Table:
     lines: Sequence[int]
     dialect: Dialect
     warnings: list[str] = field(default_factory=list)
+    layout: Layout = field(default_factory=Layout)
 
     def find(self, *names: str) -> int | None:
         """The first of these columns that exists. Case and spacing count only to break a tie."""

@@ -3,16 +3,16 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count, repeat
 from pathlib import Path
 
 from hateviz.errors import HatevizError, quoted
 from hateviz.formats.files import atomic_write
+from hateviz.formats.tables.layout import Layout
 from hateviz.formats.tables.table import Cell, Dialect, cell_text
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
 
-_SHEET_ROWS, _SHEET_CHARACTERS = 1_048_575, 32_767
 _PARQUET_BATCH = 20_000
 _STARTS_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?")
@@ -35,111 +35,84 @@ def write_table(
     like: Dialect | None = None,
     spreadsheet_safe: bool = False,
     streamed: bool = False,
+    layout: Layout | None = None,
 ) -> int:
-    """Returns the number of rows.
+    """Returns the number of rows. In a grid, a row with no cells is a blank line.
 
     `like` is how the input was saved; it is followed where the format is the same. `streamed` promises
     that each column keeps one type, so that Parquet need not see all of the rows first.
     """
-    name, counter = format_of(path), count()
+    name, counter, layout = format_of(path), count(), layout or Layout()
     rows = (row for row, _ in zip(rows, counter, strict=False))
     with atomic_write(path) as draft:
         if name in {"csv", "tsv"}:
             dialect = like if like and like.format == name else Dialect(name, "\t" if name == "tsv" else ",")
-            _write_delimited(draft, columns, rows, dialect, spreadsheet_safe)
+            _write_delimited(draft, columns, rows, dialect, layout, spreadsheet_safe)
         elif name == "xlsx":
-            _write_workbook(draft, columns, rows)
+            from hateviz.formats.tables.workbook import write_workbook  # slow to import, like the next
+
+            write_workbook(draft, columns, rows, layout)
         elif name == "parquet":
-            _write_parquet(draft, _distinct(columns), rows, _PARQUET_BATCH if streamed else None)
+            from hateviz.formats.tables.parquet import write_parquet
+
+            write_parquet(draft, _distinct(columns), rows, layout, _PARQUET_BATCH if streamed else None)
         else:
-            _write_json(draft, _distinct(columns), rows, as_lines=name == "jsonl")
+            _write_json(draft, _distinct(columns), rows, layout, as_lines=name == "jsonl")
     return next(counter)
 
 
 def _distinct(columns: Sequence[str]) -> list[str]:
-    names: list[str] = []
-    for column in columns:
+    names: dict[str, None] = {}
+    for position, column in enumerate(columns, 1):
         name = column
         while name in names:
-            name += "_"
-        names.append(name)
-    return names
+            name += "_" if name == column else str(position)
+        names[name] = None
+    return list(names)
 
 
-def _write_delimited(path: Path, columns: Sequence[str], rows: Rows, dialect: Dialect, spreadsheet_safe: bool) -> None:
+def _write_delimited(
+    path: Path, columns: Sequence[str], rows: Rows, dialect: Dialect, layout: Layout, spreadsheet_safe: bool
+) -> None:
     # Not the csv module: before Python 3.13 it leaves a bare carriage return unquoted.
     special = re.compile(f'[{re.escape(dialect.delimiter)}"\r\n]')
     quoting = dialect.quoting or spreadsheet_safe
 
-    def field(cell: Cell) -> str:
+    def field(cell: Cell, always_quoted: bool = False) -> str:
         text = cell_text(cell)
         if spreadsheet_safe and _STARTS_FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text):
             text = "'" + text
-        return '"' + text.replace('"', '""') + '"' if quoting and special.search(text) else text
+        is_quoted = (always_quoted and text not in layout.unquoted) or (quoting and special.search(text))
+        return '"' + text.replace('"', '""') + '"' if is_quoted else text
 
+    styles = [layout.column(index) for index in range(len(columns))]
+    quoted_columns = [style.quoted for style in styles]
+    header = ['""' if s.quoted_heading and not c else field(c, s.quoted_heading) for c, s in zip(columns, styles, strict=True)]
+    lines = chain(
+        (map(field, row, repeat(all(quoted_columns))) for row in layout.title),
+        [header] * layout.has_header,
+        (map(field, row, quoted_columns) for row in rows),
+    )
     # Excel takes a file for UTF-8 only if it starts with a BOM.
     encoding = "utf-8" if dialect.encoding == "utf-8" and not spreadsheet_safe else "utf-8-sig"
     with path.open("w", encoding=encoding, newline="") as file:
-        file.write(dialect.delimiter.join(map(field, columns)) + dialect.newline)
-        file.writelines(dialect.delimiter.join(map(field, row)) + dialect.newline for row in rows)
+        file.writelines(dialect.delimiter.join(fields) + dialect.newline for fields in lines)
 
 
-def _write_json(path: Path, columns: Sequence[str], rows: Rows, as_lines: bool) -> None:
-    records = (json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) for row in rows)
+def _write_json(path: Path, columns: Sequence[str], rows: Rows, layout: Layout, as_lines: bool) -> None:
+    optional = [name for index, name in enumerate(columns) if layout.column(index).optional]
+
+    def record(row: Sequence[Cell]) -> str:
+        cells = dict(zip(columns, row, strict=True))
+        for name in optional:
+            if cells[name] is None:
+                del cells[name]
+        return json.dumps(cells, ensure_ascii=False)
+
     with path.open("w", encoding="utf-8", newline="") as file:
         if as_lines:
-            file.writelines(record + "\n" for record in records)
+            file.writelines(record(row) + "\n" for row in rows)
         else:
             file.write("[")
-            file.writelines((",\n" if position else "\n") + record for position, record in enumerate(records))
+            file.writelines((",\n" if position else "\n") + record(row) for position, row in enumerate(rows))
             file.write("\n]\n")
-
-
-def _write_parquet(path: Path, columns: Sequence[str], rows: Rows, batch: int | None) -> None:
-    import pyarrow
-    from pyarrow import parquet
-
-    def array(cells: Sequence[Cell]) -> "pyarrow.Array":
-        try:
-            if len({type(cell) for cell in cells} - {type(None)}) == 1 and not any(
-                isinstance(c, dict) and not c for c in cells
-            ):
-                return pyarrow.array(cells)
-        except (pyarrow.ArrowException, OverflowError):
-            pass
-        return pyarrow.array([None if cell is None else cell_text(cell) for cell in cells], pyarrow.string())
-
-    def following() -> "pyarrow.Table":
-        by_column = list(zip(*islice(rows, batch), strict=True)) or [()] * len(columns)
-        return pyarrow.table([array(cells) for cells in by_column], names=list(columns))
-
-    table = following()
-    with parquet.ParquetWriter(path, table.schema) as writer:
-        while len(table):
-            writer.write_table(table.cast(writer.schema))
-            table = following()
-
-
-def _write_workbook(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    """Every cell is typed as text, so that no tweet becomes a formula and no id is rounded."""
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
-    try:
-        with Workbook(path, {"constant_memory": True}) as book:
-            sheet = book.add_worksheet()
-            as_text = book.add_format({"num_format": "@"})
-            sheet.freeze_panes(1, 0)
-            for number, row in enumerate(chain([columns], rows)):
-                for column, text in enumerate(map(cell_text, row)):
-                    if number > _SHEET_ROWS or len(text) > _SHEET_CHARACTERS:
-                        raise HatevizError(
-                            f"Row {number:,} does not fit in a sheet, which holds {_SHEET_ROWS:,} rows and "
-                            f"{_SHEET_CHARACTERS:,} characters a cell. Export as .csv or .parquet."
-                        )
-                    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup
-                        sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:], as_text)
-                    elif text:
-                        sheet.write_string(number, column, text, as_text)
-    except FileCreateError as error:
-        raise error.args[0] from error

@@ -46,7 +46,7 @@ def export_form(data: Dataset) -> None:
     storage = session.storage()
     screen.lead(
         f"{counted(int(exporting.changed_rows(data).sum()), 'row')} of {len(data):,} have a corrected label. "
-        f"Ids, columns, order and spelling come back as they went in."
+        f"Ids, columns, order, types and spelling come back as they went in."
     )
     with st.container(horizontal=True):
         contents = st.selectbox("Contents", list(_CONTENTS), format_func=_CONTENTS.__getitem__, width=360)
@@ -63,7 +63,7 @@ def export_form(data: Dataset) -> None:
     suffix = kind if kind in FORMATS else ""
     with st.container(horizontal=True, gap="medium"):
         no_text = st.checkbox(
-            "Leave out the text", disabled=not suffix, help="Twitter's terms ask this of shared corpora."
+            "Leave out the text", disabled=not suffix, help="And any column that repeats it. Twitter's terms ask this of shared corpora."
         )
         no_excluded = st.checkbox("Leave out excluded rows")
         with_split = st.checkbox("Add a split column", disabled=not suffix)
@@ -75,7 +75,9 @@ def export_form(data: Dataset) -> None:
         not no_excluded,
         with_split and bool(suffix),
     )
-    for warning in exporting.unlabelled_children(data):
+    with screen.working("export") as progress:
+        warnings = exporting.export_warnings(storage, data, kind, options, progress)
+    for warning in warnings:
         screen.notice(warning, "warn")
 
     def download(label: str, stem: str, options: ExportOptions, **style: str) -> None:

@@ -1,19 +1,19 @@
 """The Data page's forms for files of rows and of labels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import streamlit as st
+from markupsafe import Markup
 
 from hateviz.errors import HatevizError, counted, quoted
 from hateviz.formats.datasets.columns import ColumnChoice
-from hateviz.formats.datasets.dataset import Imported, ImportOptions, interpret
+from hateviz.formats.datasets.dataset import Imported, ImportOptions
 from hateviz.formats.datasets.folders import InputTable, last_saved, read_inputs
 from hateviz.formats.tables.read import read_table
-from hateviz.formats.tables.table import ReadOptions
+from hateviz.formats.tables.table import ReadOptions, Table
 from hateviz.places import given_path
 from hateviz.progress import Progress
 from hateviz.schema import TRAIN
@@ -21,28 +21,41 @@ from hateviz.ui.components import markup, screen
 from hateviz.ui.components.markup import chip, h, table
 from hateviz.ui.components.uploads import on_disk
 from hateviz.ui.state import address, session
-from hateviz.workspace.datasets import importing, splitting
+from hateviz.workspace.datasets import classes, importing, splitting
 from hateviz.workspace.labels import labelling
 from hateviz.workspace.scope import Scope
 
 T = TypeVar("T")
 
 _PREVIEWED = 5
+_FEWEST_TO_SPLIT = 100
+_NO_COLUMN = -1
+_CONTROLS = {
+    "split": "Into the split",
+    "text": "Text",
+    "label": "Labels",
+    "id": "Id",
+    "split_column": "Split column",
+    "split_column=False": "Split column: No column",
+    "threshold": "Threshold",
+    "encoding": "Encoding",
+    "delimiter": "Separator",
+    "quoting": "Quotes",
+    "quoting=True": "Quotes: They enclose cells",
+    "quoting=False": "Quotes: They are text",
+    "sheet": "Sheet",
+    "header": "No header",
+}
 
 
 def _reading_options() -> ReadOptions:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        encoding = st.text_input("--encoding", placeholder="Guess")
-        delimiter = st.selectbox(
-            "--delimiter", [None, ",", ";", "tab", "|"], format_func=lambda value: value or "Guess"
-        )
-        quoting = st.selectbox(
-            "--quoting",
-            [None, True, False],
-            format_func={None: "Guess", True: "Quotes enclose cells", False: "Quotes are text"}.__getitem__,
-        )
-        sheet = st.text_input("--sheet", placeholder="The only one")
-        header = not st.checkbox("--no-header")
+        encoding = st.text_input("Encoding", placeholder="Guess")
+        delimiter = st.selectbox("Separator", [",", ";", "tab", "|"], None, placeholder="Guess", accept_new_options=True)
+        quotes = {True: "They enclose cells", False: "They are text"}
+        quoting = st.selectbox("Quotes", list(quotes), None, quotes.__getitem__, placeholder="Guess")
+        sheet = st.text_input("Sheet", placeholder="The only one")
+        header = not st.checkbox("No header")
     return ReadOptions(encoding or None, delimiter, quoting, header, sheet or None)
 
 
@@ -60,40 +73,39 @@ def _read(uploads: Sequence[Any], path: str, options: ReadOptions, progress: Pro
         return read_inputs(saved if uploads else given_path(path), options, progress)
 
 
-def _choose_columns(inputs: Sequence[InputTable], guess: Imported | None) -> ColumnChoice:
-    """What the user leaves as guessed stays a guess, which each of several files may settle differently."""
-    names = inputs[0].table.columns
-    source = guess.parts[0].source if guess else None
-    key = str(hash((tuple(names), inputs[0].table.name)))
+def _choose_columns(first: Table) -> ColumnChoice:
+    """As in the command, what is not chosen is guessed, for each of several files on its own."""
+    names, key = [*first.columns, ""], hash(tuple(first.columns))
+    columns = [column for column, name in enumerate(names) if name]
 
-    def one(title: str, usual: int | None) -> str | None:
-        index = st.selectbox(
-            title,
-            range(len(names)),
-            usual,
-            format_func=lambda i: names[i] or "(no name)",
-            placeholder="None",
-            key=f"{title}-{key}-{usual}",
-        )
-        return None if index == usual else "" if index is None else names[index]
+    def title(column: int) -> str:
+        return names[column] or "No column"
 
+    def one(label: str, choices: list[int]) -> str | None:
+        column = st.selectbox(label, choices, None, title, placeholder="Guess", key=f"{label}-{key}")
+        return None if column is None else names[column]
+
+    optional = [_NO_COLUMN, *columns]
     with st.container(horizontal=True):
-        text = one("Text", source.text if source else None)
-        usual_labels = [names[column] for column in source.labels.values()] if source else []
-        labels = st.multiselect(
-            "Labels", list(dict.fromkeys(names)), usual_labels, key=f"labels-{key}-{usual_labels}", placeholder="None"
-        )
-        return ColumnChoice(
-            text,
-            None if source and labels == usual_labels else tuple(labels),
-            one("Id", source.id if source else None),
-            one("Split column", source.split if source else None),
-        )
+        text = one("Text", columns)
+        labels = st.multiselect("Labels", optional, None, title, placeholder="Guess", key=f"Labels-{key}")
+        named = tuple(names[column] for column in labels if column != _NO_COLUMN) if labels else None
+        return ColumnChoice(text, named, one("Id", optional), one("Split column", optional))
 
 
-def _preview(imported: Imported) -> None:
+def _show_preview(imported: Imported) -> None:
     part = imported.parts[0]
-    sizes = ", ".join(f"{n:,} in {split}" for split, n in imported.splits.items())
+    source, sizes = part.source, ", ".join(f"{n:,} in {split}" for split, n in imported.splits.items())
+
+    def heading(role: str, column: int | None) -> Markup:
+        return h("{}", role if column is None else f"{role}: {source.columns[column]}")
+
+    header = [
+        heading("Id", source.id),
+        heading("Text", source.text),
+        *(h("Label: {}", task.name) for task in imported.tasks),
+        heading("Split", source.split),
+    ]
     rows = (
         [
             part.ids[i],
@@ -103,13 +115,12 @@ def _preview(imported: Imported) -> None:
         ]
         for i in range(min(_PREVIEWED, len(part.ids)))
     )
-    screen.show(
-        table(f"Preview: {sizes}", ["Id", "Text", *(h("{}", task.name) for task in imported.tasks), "Split"], rows)
-    )
+    screen.show(table(f"Preview: {sizes}", header, rows))
     screen.note(
         " ".join(
             f"{task.name}{f' (under {task.parent})' if task.parent else ''}: {', '.join(task.classes[:15])}."
             for task in imported.tasks
+            if task.classes
         )
     )
     for warning in imported.warnings:
@@ -119,7 +130,7 @@ def _preview(imported: Imported) -> None:
 def import_form() -> None:
     storage = session.storage()
     uploads = st.file_uploader(
-        "A CSV, TSV, JSON, Parquet or xlsx file; or all the files of a TweetEval or OLID folder",
+        "A CSV, TSV, JSON, Parquet or xlsx file; one for each split; or the files of a TweetEval or OLID folder",
         accept_multiple_files=True,
     )
     path = "" if session.is_shared() or uploads else st.text_input("Or a file or folder on this computer")
@@ -130,58 +141,65 @@ def import_form() -> None:
             "Dataset name",
             Path(uploads[0].name if len(uploads) == 1 else path or "dataset").stem[:100],
             help="The name of an existing dataset adds splits to it.",
-        )
+        ).strip()
         split = st.text_input("Into the split", placeholder="train, or as the file says")
     with st.expander("How to read the file"):
         reading = _reading_options()
-        threshold = st.number_input(
-            "--threshold",
-            0.0,
-            1.0,
-            None,
-            help="For labels that are shares of votes: from this up, the class is 1.",
-            width=200,
-        )
-    source = [upload.file_id for upload in uploads] or (path, last_saved(given_path(path)))
-    known = storage.dataset(name).tasks if name in storage.dataset_names() else ()
-    inputs = _cached("read", (source, reading), partial(_read, uploads, path, reading))
+        explanation = "For labels that are shares of votes: from this up, the class is 1."
+        threshold = st.number_input("Threshold", value=None, help=explanation, width=200)
+    with screen.refusals(_CONTROLS):
+        files = [upload.file_id for upload in uploads] or (path, last_saved(given_path(path)))
+        inputs = _cached("read", (files, reading), partial(_read, uploads, path, reading))
+        options = ImportOptions(split or None, _choose_columns(inputs[0].table), reading, threshold)
+        data = storage.dataset(name) if name in storage.dataset_names() else None
+        target = (data.id, data.revision) if data else None
+        imported = _cached("preview", (files, options, target), partial(importing.preview, storage, name, inputs, options))
+        _show_preview(imported)
+        _import_button(name, inputs, options, imported, is_new=data is None)
 
-    def interpreted(step: str, options: ImportOptions) -> Imported:
-        return _cached(step, (source, options, known), partial(interpret, inputs, options, known))
 
-    options = ImportOptions(split or None, reading=reading, threshold=threshold)
-    try:
-        guess = interpreted("guess", options)
-    except HatevizError:
-        guess = None
-    options = replace(options, columns=_choose_columns(inputs, guess))
-    imported = guess if guess and options.columns == ColumnChoice() else interpreted("preview", options)
-    _preview(imported)
-    divide = (
-        list(imported.splits) == [TRAIN]
-        and name not in storage.dataset_names()
-        and st.checkbox(
-            "Split it: a tenth for dev and a tenth for test, keeping copies together",
-            bool(imported.tasks) and imported.splits[TRAIN] >= 100,
+def _import_button(name: str, inputs: list[InputTable], options: ImportOptions, imported: Imported, is_new: bool) -> None:
+    storage, has_classes = session.storage(), any(task.classes for task in imported.tasks)
+    class_names = (
+        ""
+        if has_classes
+        else st.text_input(
+            "No row has a label yet. To start labelling, name the classes, the harmless one first",
+            placeholder="none, offensive, hateful",
+            width=620,
         )
     )
-    row = st.container(horizontal=True)
-    if row.button("Import", type="primary", key="import"):
-        with row, screen.working("import") as progress:
+    divide = (
+        is_new
+        and has_classes
+        and list(imported.splits) == [TRAIN]
+        and st.checkbox(
+            "Split it: a tenth for dev and a tenth for test, keeping copies together",
+            imported.splits[TRAIN] >= _FEWEST_TO_SPLIT,
+        )
+    )
+
+    def do() -> str:
+        with screen.working("import") as progress:
             result = importing.import_rows(storage, name, inputs, options, progress)
         del st.session_state["importing"]
-        session.tell(f"Imported {counted(sum(imported.splits.values()), 'row')} into {quoted(result['dataset'])}.")
-        there = address.of_dataset(result["dataset"])
-        if imported.tasks:
-            address.go("overview", there)
-        else:
-            address.go("data", there | {"tab": "classes"})
+        there = address.of_dataset(name)
+        address.go(*(("overview", there) if has_classes else ("data", there | {"tab": "classes"})))
+        for warning in result["warnings"] if has_classes else ():
+            if warning not in imported.warnings:
+                session.tell(warning, "warn")
         try:
             if divide:
-                splitting.split_train(storage, result["dataset"])
-        except HatevizError as error:
-            session.tell(f"It was not split: {error}", "warn")
-        st.rerun()
+                splitting.split_train(storage, name)
+            elif class_names.strip():
+                task = imported.tasks[0].name if imported.tasks else "label"
+                classes.add_task(storage, name, task, [part for part in class_names.split(",") if part.strip()])
+                address.go("relabel", there | {"split": TRAIN if TRAIN in imported.splits else next(iter(imported.splits))})
+        except HatevizError as error:  # the rows are in all the same
+            session.tell(f"{'It was not split' if divide else 'The classes were not added'}: {error}", "warn")
+        return f"Imported {counted(sum(imported.splits.values()), 'row')} into {quoted(name)}."
+
+    screen.action("Import", do, controls=_CONTROLS, type="primary", key="import")
 
 
 def labels_form(scope: Scope) -> None:
@@ -190,22 +208,17 @@ def labels_form(scope: Scope) -> None:
     )
     with st.expander("How to read the file"):
         reading = _reading_options()
-    if st.button("Apply the labels", type="primary", disabled=not upload):
+
+    def do() -> str:
         with on_disk([upload]) as path, screen.working("labels") as progress:
             labels = read_table(path, reading, progress.between(0, 0.1))
             result = labelling.relabel(
-                scope.storage,
-                scope.data.name,
-                labels,
-                session.annotator(),
-                scope.task.name,
-                progress=progress.between(0.1, 1),
+                scope.storage, scope.data, labels, session.annotator(), scope.task.name, progress=progress.between(0.1, 1)
             )
-        screen.redraw(
-            h(
-                "{} changed, and {} stayed. {}",
-                counted(result["changed"], "row"),
-                f"{result['unchanged']:,}",
-                screen.undo_button(scope.data.name),
-            )
-        )
+        for warning in labels.warnings:
+            session.tell(warning, "warn")
+        changed, undo = counted(result["changed"], "row"), screen.undo_button(scope.data.name)
+        return h("{} changed, and {} stayed. {}", changed, f"{result['unchanged']:,}", undo)
+
+    controls = {name: label for name, label in _CONTROLS.items() if name != "split"}
+    screen.action("Apply the labels", do, controls=controls, type="primary", disabled=not upload)

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from hateviz.errors import HatevizError, counted, quoted
+from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats.datasets.columns import split_name
 from hateviz.formats.datasets.dataset import Source
-from hateviz.formats.datasets.export import Exporter, StoredRow, write_tweeteval
+from hateviz.formats.datasets.export import Exporter, StoredRow, columns_with_text, write_tweeteval
 from hateviz.formats.datasets.folders import TWEETEVAL
+from hateviz.formats.redaction import without_text
 from hateviz.formats.tables.table import Cell, Dialect
-from hateviz.formats.tables.write import write_table
+from hateviz.formats.tables.write import format_of, write_table
 from hateviz.progress import SILENT, Progress
 from hateviz.results.datasets import ExportResult
 from hateviz.schema import UNLABELLED, Bools, Ints
@@ -85,20 +86,25 @@ def _stored_rows(
         progress(start / len(positions), "Writing the rows")
         batch = positions[start : start + _BATCH]
         columns = (
+            batch.tolist(),
             rows.cells(tx, data.id, batch),
             data.split_of[batch].tolist(),
             imported[batch].tolist(),
             current[batch].tolist(),
         )
-        for (source, cells), split, before, now in zip(*columns, strict=True):
-            yield StoredRow(source, splits[split], cells, before, now)
+        for position, (source, cells), split, before, now in zip(*columns, strict=True):
+            yield StoredRow(source, position - source, splits[split], cells, before, now)
 
 
 def _when(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
-def _changes(tx: Transaction, data: Dataset, positions: Ints) -> Sheet:
+def _note(tx: Transaction, data: Dataset, position: int, note: str, with_text: bool) -> Cell:
+    return note if with_text or not note else without_text(note, rows.texts(tx, data.id, np.array([position]))[0])
+
+
+def _changes(tx: Transaction, data: Dataset, positions: Ints, with_text: bool) -> Sheet:
     names = ["label"] if len(data.tasks) == 1 else [task.name for task in data.tasks]
     last = {
         e.position: e
@@ -111,14 +117,15 @@ def _changes(tx: Transaction, data: Dataset, positions: Ints) -> Sheet:
         both = [
             task.class_name(side[task.name][position]) for task in data.tasks for side in (data.imported, data.current)
         ]
-        return [*both, *((event.annotator, _when(event.time), event.note) if event else ("", "", ""))]
+        if event is None:
+            return [*both, "", "", ""]
+        return [*both, event.annotator, _when(event.time), _note(tx, data, position, event.note, with_text)]
 
-    return [f"{age}_{name}" for name in names for age in ("old", "new")] + ["annotator", "time", "note"], map(
-        cells, positions.tolist()
-    )
+    header = [f"{age}_{name}" for name in names for age in ("old", "new")] + ["annotator", "time", "note"]
+    return header, map(cells, positions.tolist())
 
 
-def _log(tx: Transaction, data: Dataset, positions: Ints, progress: Progress) -> Sheet:
+def _log(tx: Transaction, data: Dataset, positions: Ints, with_text: bool, progress: Progress) -> Sheet:
     exported = set(positions.tolist())
     tasks = {task.name: task for task in data.tasks}
     events = [event for event in labels.events(tx, data) if event.position in exported]
@@ -137,7 +144,7 @@ def _log(tx: Transaction, data: Dataset, positions: Ints, progress: Progress) ->
             event.annotator,
             event.how,
             _when(event.time),
-            event.note,
+            _note(tx, data, event.position, event.note, with_text),
             event.undone,
         ]
 
@@ -146,27 +153,63 @@ def _log(tx: Transaction, data: Dataset, positions: Ints, progress: Progress) ->
     return header, progress.through(map(cells, ids, events), len(events), "Writing the log")
 
 
-def _sheet(
-    tx: Transaction,
-    data: Dataset,
-    positions: Ints,
-    sources: dict[int, Source],
-    options: ExportOptions,
-    progress: Progress,
-) -> Sheet:
+def _columns_with_text(storage: Storage, tx: Transaction, data: Dataset, progress: Progress) -> set[tuple[int, int]]:
+    def search() -> set[tuple[int, int]]:
+        cells = progress.through(rows.cells(tx, data.id, np.arange(len(data))), len(data), "Looking for the text")
+        return columns_with_text(rows.sources(tx, data.id), cells)
+
+    return storage.cached("columns with text", (data.id, data.revision), search)
+
+
+def _prepare(
+    storage: Storage, tx: Transaction, data: Dataset, format: str, options: ExportOptions, progress: Progress
+) -> tuple[Exporter, list[str]]:
+    """The table to write, and what the user should know of it."""
+    sources, left_out = _sources(tx, data, options.split), set[tuple[int, int]]()
+    if not options.text and not options.log:
+        left_out = {column for column in _columns_with_text(storage, tx, data, progress) if column[0] in sources}
+    exporter = Exporter(data.tasks, sources, format, options.split_column, left_out)
     if options.log:
-        return _log(tx, data, positions, progress)
-    exporter = Exporter(data.tasks, sources, options.text, options.split_column)
-    header = exporter.header
-    body = exporter.rows(_stored_rows(tx, data, positions, options, progress))
-    if (options.changed_only or not options.text) and any(source.id is None for source in sources.values()):
+        return exporter, _unlabelled_children(data)
+    warnings = _unlabelled_children(data) + exporter.warnings
+    if copies := [sources[key].columns[column] for key, column in sorted(left_out) if column != sources[key].text]:
+        warnings.append(f"Left out too, for repeating the text: {listed(dict.fromkeys(copies))}.")
+    for source in sources.values() if not options.changed_only else ():
+        if source.layout.losses:
+            warnings.append(f"From {source.name}, an export cannot carry {'; or '.join(source.layout.losses)}.")
+    return exporter, warnings
+
+
+def export_warnings(
+    storage: Storage, data: Dataset, format: str, options: ExportOptions, progress: Progress = SILENT
+) -> list[str]:
+    """What `export` will say, to show before a download."""
+    with storage.db.read() as tx:
+        return _prepare(storage, tx, data, format, options, progress)[1]
+
+
+def _write_rows(
+    tx: Transaction, data: Dataset, target: Path, exporter: Exporter, options: ExportOptions, progress: Progress
+) -> int:
+    positions, sources = _exported_rows(data, options), _sources(tx, data, options.split).values()
+    dialect, *others = dict.fromkeys(source.dialect for source in sources)
+    if others or options.changed_only or options.log:
+        dialect = replace(dialect, quoting=True)
+    if options.log:
+        return write_table(target, *_log(tx, data, positions, options.text, progress), dialect, options.spreadsheet_safe)
+    has_whole_rows = options.text and not options.changed_only
+    header, layout = exporter.header, exporter.layout(has_whole_rows)
+    body = exporter.rows(_stored_rows(tx, data, positions, options, progress), layout)
+    if not has_whole_rows and any(source.id is None for source in sources):
         header = ["row_id" if "id" in header else "id", *header]
+        layout = replace(layout, columns={place + 1: style for place, style in layout.columns.items()})
         body = ([row_id, *row] for row_id, row in zip(rows.ids(tx, data.id, positions), body, strict=True))
     if options.changed_only:
-        added, details = _changes(tx, data, positions)
+        added, details = _changes(tx, data, positions, options.text)
         header = header + [f"change_{name}" if name in header else name for name in added]
         body = map(list.__add__, body, details)
-    return header, body
+    write_table(target, header, body, dialect, options.spreadsheet_safe, layout=layout)
+    return len(positions)
 
 
 @without_collection()
@@ -175,23 +218,20 @@ def export(
 ) -> ExportResult:
     with storage.db.read() as tx:
         data = datasets.load(tx, name)
-        positions = _exported_rows(data, options)
         sources = _sources(tx, data, options.split)
-        dialects = [source.dialect for source in sources.values()]
-        written = len(positions)
-        if not target.suffix and dialects[0].format == TWEETEVAL:
-            if options != ExportOptions(options.split, excluded=options.excluded) or len(data.tasks) != 1:
-                raise HatevizError("The TweetEval layout holds only whole rows of one task. Export to a .csv file.")
-            write_tweeteval(target, data.tasks[0], sources, _stored_rows(tx, data, positions, options, progress))
-        else:
-            is_as_imported = len(set(dialects)) == 1 and not options.changed_only and not options.log
-            like = dialects[0] if is_as_imported else replace(dialects[0], quoting=True)
-            header, body = _sheet(tx, data, positions, sources, options, progress)
-            written = write_table(target, header, body, like, options.spreadsheet_safe)
-    return {"rows": written, "warnings": unlabelled_children(data)}
+        if target.suffix or next(iter(sources.values())).dialect.format != TWEETEVAL:
+            searching = 0 if options.text else 0.5
+            exporter, warnings = _prepare(storage, tx, data, format_of(target), options, progress.between(0, searching))
+            written = _write_rows(tx, data, target, exporter, options, progress.between(searching, 1))
+            return {"rows": written, "warnings": warnings}
+        if options != ExportOptions(options.split, excluded=options.excluded) or len(data.tasks) != 1:
+            raise HatevizError("The TweetEval layout holds only whole rows of one task. Export to a .csv file.")
+        positions = _exported_rows(data, options)
+        write_tweeteval(target, data.tasks[0], sources, _stored_rows(tx, data, positions, options, progress))
+        return {"rows": len(positions), "warnings": []}
 
 
-def unlabelled_children(data: Dataset) -> list[str]:
+def _unlabelled_children(data: Dataset) -> list[str]:
     """Where a corrected parent has left a nested task without a label."""
     waiting = {
         name: int(((now == UNLABELLED) & (data.imported[name] != UNLABELLED)).sum())

@@ -4,7 +4,6 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -34,8 +33,13 @@ def without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def describe(data: Dataset) -> dict[str, Any]:
-    return {"splits": data.splits, "tasks": {task.name: list(task.classes) for task in data.tasks}}
+@without_collection()
+def preview(
+    storage: Storage, name: str, inputs: list[InputTable], options: ImportOptions, progress: Progress = SILENT
+) -> Imported:
+    """What `import_rows` would store, or the refusal that it would give."""
+    name = checked_name("dataset", name)
+    return _interpret(storage.dataset(name) if name in storage.dataset_names() else None, inputs, options, progress)
 
 
 @without_collection()
@@ -55,8 +59,7 @@ def import_rows(
         datasets.create_if_new(tx, name, about)
         datasets.lock(tx, name)
         data = datasets.load(tx, name)
-        imported = interpret(inputs, options, data.tasks, progress.between(0.15, 0.3))
-        _check(data, imported)
+        imported = _interpret(data, inputs, options, progress.between(0.15, 0.3))
         if shared := _count_shared_ids(tx, data, imported):
             imported.warnings.append(
                 f"{counted(shared, 'id')} also stand in another split. "
@@ -65,22 +68,30 @@ def import_rows(
         rows.add(tx, data, imported, progress.between(0.3, 1))
     if not imported.tasks:
         imported.warnings.append(f"The dataset has no task yet. Name its classes with {operation('add_task')}.")
+    imported.warnings += [
+        f"The column {quoted(task.name)} holds no labels yet. Name its classes with {operation('add_task')}."
+        for task in imported.tasks
+        if not task.classes
+    ]
     classes = {task.name: list(task.classes) for task in imported.tasks}
     return {"dataset": name, "splits": storage.dataset(name).splits, "tasks": classes, "warnings": imported.warnings}
 
 
-def _check(data: Dataset, imported: Imported) -> None:
+def _interpret(data: Dataset | None, inputs: list[InputTable], options: ImportOptions, progress: Progress) -> Imported:
+    imported = interpret(inputs, options, data.tasks if data else (), progress)
+    splits = data.splits if data else {}
     for split in imported.splits:
         checked_name("split", split)
-    if taken := [split for split in imported.splits if split in data.splits]:
+    if data and (taken := [split for split in imported.splits if split in splits]):
         raise HatevizError(
             f"{quoted(data.name)} already has the split {listed(taken)}. "
             f"Name another with {option('split')}, or import under another dataset name."
         )
-    if len(data) + sum(imported.splits.values()) > limits.ROWS or len({*data.splits, *imported.splits}) > limits.SPLITS:
+    if sum((splits | imported.splits).values()) > limits.ROWS or len(splits | imported.splits) > limits.SPLITS:
         raise HatevizError(
             f"A dataset holds at most {limits.ROWS:,} rows in {limits.SPLITS} splits. Import under another name."
         )
+    return imported
 
 
 def _count_shared_ids(tx: Transaction, data: Dataset, imported: Imported) -> int:
