@@ -1,7 +1,7 @@
 """Rows in and out."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Literal
 
 from hateviz.api.arguments import Location, Source, path_or_table, several
 from hateviz.api.base import WorkspaceBase
@@ -24,8 +24,7 @@ class DatasetMethods(WorkspaceBase):
         Args:
             source: A folder that holds its files, in place of a download.
         """
-        folder = given_path(source) if source else None
-        return cast(FetchResult, fetching.fetch(self._storage, name, folder, self._progress))
+        return fetching.fetch(self._storage, name, given_path(source) if source else None, self._progress)
 
     def import_data(
         self,

@@ -19,7 +19,7 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 def _letters(text: str) -> str:
     """What a copy keeps after it has been lower-cased, tokenised, or written as JSON or HTML."""
     plain = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", html.unescape(text))
-    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", plain).casefold()) or "".join(text.split())
+    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", plain).casefold())
 
 
 def _strings(cell: Cell) -> Iterator[str]:
@@ -37,9 +37,10 @@ def is_distinctive(text: str) -> bool:
 
 def holds_text(cell: Cell, text: str) -> bool:
     """Whether the cell is the text, contains it at any depth, or is a long excerpt of it."""
-    whole, parts = _letters(text), [_letters(string) for string in _strings(cell)]
-    if not whole or not parts:
+    if not (parts := [_letters(string) for string in _strings(cell)]):
         return False
+    if not (whole := _letters(text)):  # only emoji or signs
+        return bool(text.strip()) and any(text.strip() in string for string in _strings(cell))
     return (
         whole in parts
         or (whole in "".join(parts) and is_distinctive(text))

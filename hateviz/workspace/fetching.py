@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -20,6 +20,7 @@ from hateviz.models import checkpoint
 from hateviz.models.predictor import Predictor, identity_class_maps
 from hateviz.places import SHIPPED
 from hateviz.progress import SILENT, Progress
+from hateviz.results.datasets import FetchResult, ImportResult
 from hateviz.schema import DEV, TEST, TRAIN, UNLABELLED, Role
 from hateviz.store.runs import Predictions, Provenance
 from hateviz.workspace.datasets.importing import import_rows
@@ -50,13 +51,13 @@ def is_fetched(storage: Storage, name: str) -> bool:
 
 def fetch(
     storage: Storage, name: str, source: Path | None = None, progress: Progress = SILENT, with_runs: bool = True
-) -> dict[str, Any]:
+) -> FetchResult:
     entry = None if name == SAMPLE else catalogue.find_entry(name)
     if (entry is None or entry.is_dataset) and name in storage.dataset_names():
         raise HatevizError(f"The workspace already has {quoted(name)}. Delete that dataset first to fetch it anew.")
     if entry is None:
         result = import_rows(storage, name, sample.POSTS, ImportOptions(), about=sample.ABOUT)
-        return {**result, "runs": _add_shipped_runs(storage, name, progress) if with_runs else []}
+        return _with_runs(result, _add_shipped_runs(storage, name, progress) if with_runs else [])
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         if source:
@@ -79,7 +80,12 @@ def fetch(
         rows = folder if len(files) > 1 else files[0]
         result = import_rows(storage, name, rows, options, progress.between(0.2, 0.3), f"{entry.title}. {entry.credit}")
     runs = _add_shipped_runs(storage, name, progress.between(0.3, 1)) if with_runs and not altered else []
-    return {**result, "runs": runs, "warnings": result["warnings"] + altered}
+    result["warnings"] += altered
+    return _with_runs(result, runs)
+
+
+def _with_runs(result: ImportResult, runs: list[str]) -> FetchResult:
+    return cast(FetchResult, {**result, "runs": runs})
 
 
 def _add_shipped_runs(storage: Storage, name: str, progress: Progress) -> list[str]:

@@ -27,7 +27,7 @@ CATALOGUE = {
     "hateval": Entry(
         "HatEval, English task A: 12,970 tweets",
         "Labelled by Basile et al. (2019), packaged by Barbieri et al. (2020). "
- "CC BY-NC 4.0: not for commercial use. Twitter's terms apply too.",
+        "Licensed CC BY-NC 4.0: no commercial use. Twitter's terms apply to the tweets.",
         f"{_TWEETEVAL}/hate",
         {
             "mapping.txt": "3fc75504ffae64ddc82e13afb5790af7798cd3167d7d35790abe78b39b991896",

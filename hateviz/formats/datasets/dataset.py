@@ -57,7 +57,9 @@ class Source:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Source":
-        return cls(**{**data, "dialect": Dialect(**data["dialect"]), "layout": Layout.from_json(data.get("layout", {}))})
+        return cls(
+            **{**data, "dialect": Dialect(**data["dialect"]), "layout": Layout.from_json(data.get("layout", {}))}
+        )
 
 
 @dataclass

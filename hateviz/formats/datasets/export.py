@@ -124,7 +124,9 @@ class Exporter:
                 name = f"hateviz_{name}" if role == _SPLIT else f"{name}_{'label' if role.kind == 'label' else '2'}"
             if name != first:
                 what = {"label": f"the task {quoted(role.name)}", "split": "the split"}.get(role.kind, "the later one")
-                self.warnings.append(f"Two columns would be called {quoted(first)}, so {what} is written as {quoted(name)}.")
+                self.warnings.append(
+                    f"Two columns would be called {quoted(first)}, so {what} is written as {quoted(name)}."
+                )
             names[role] = name
             taken.add(name)
         return list(names.values())
@@ -142,7 +144,9 @@ class Exporter:
         if as_it_came and len(self._sources) == 1:
             return replace(first.layout, columns=columns)
         metadata = first.layout.arrow_metadata if as_it_came else ""
-        return Layout(columns=columns, unquoted=first.layout.unquoted, sheet=first.layout.sheet, arrow_metadata=metadata)
+        return Layout(
+            columns=columns, unquoted=first.layout.unquoted, sheet=first.layout.sheet, arrow_metadata=metadata
+        )
 
     def rows(self, stored: Iterable[StoredRow], layout: Layout) -> Iterator[list[Cell]]:
         labels, split = [self._place[_Role("label", task.name)] for task in self._tasks], self._place.get(_SPLIT)

@@ -42,7 +42,9 @@ def read_inputs(path: Path, options: ReadOptions, progress: Progress = SILENT) -
         read.add("mapping.txt")
     else:
         has_olid_test = (path / "testset-levela.tsv").is_file()
-        files = [file for file in files if not (has_olid_test and file.name.startswith(("testset-level", "labels-level")))]
+        files = [
+            file for file in files if not (has_olid_test and file.name.startswith(("testset-level", "labels-level")))
+        ]
         inputs = _one_table_a_split([file for file in files if file.suffix.lower() in SUFFIXES], options, progress)
         inputs += [InputTable(_olid_test(path, options), TEST, OLID)] if has_olid_test else []
         read = {item.table.name for item in inputs}
@@ -74,7 +76,9 @@ def _one_table_a_split(files: Sequence[Path], options: ReadOptions, progress: Pr
             table = read_table(file, options, progress.step(index, len(files), file.stem))
             split = _own_words(file.stem, by_split[usual[0]].stem)
             if _is_like(table, inputs[0].table) and split not in {item.split for item in inputs}:
-                table.warnings.append(f"{file.name} has neither train, dev nor test in its name, so it is the split {quoted(split)}.")
+                table.warnings.append(
+                    f"{file.name} has neither train, dev nor test in its name, so it is the split {quoted(split)}."
+                )
                 inputs.append(InputTable(table, split))
     return inputs
 

@@ -144,7 +144,10 @@ def write_parquet(
         arrays = list(map(_array, by_column, originals))
         fields = list(map(_field, columns, arrays, originals))
         # The metadata describes the columns by name and type, so it holds only while they are as they were.
-        is_same = all(old is None or (old.name, old.type) == (new.name, new.type) for old, new in zip(originals, fields, strict=True))
+        is_same = all(
+            old is None or (old.name, old.type) == (new.name, new.type)
+            for old, new in zip(originals, fields, strict=True)
+        )
         metadata = _unpacked(layout.arrow_metadata).metadata if layout.arrow_metadata and is_same else None
         return pa.Table.from_arrays(arrays, schema=pa.schema(fields, metadata))
 

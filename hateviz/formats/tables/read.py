@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
 
-def stream_table(path: Path, options: ReadOptions, progress: Progress, whole: bool = False) -> tuple[Table, NumberedRows]:
+def stream_table(
+    path: Path, options: ReadOptions, progress: Progress, whole: bool = False
+) -> tuple[Table, NumberedRows]:
     """A table without rows, and its rows one at a time. Reading them fills in its columns, dialect and warnings."""
     with existing_file(path).open("rb") as file:
         magic = file.read(4)
@@ -46,8 +48,8 @@ def read_table(path: Path, options: ReadOptions | None = None, progress: Progres
 
 def filled(table: Table, rows: NumberedRows) -> Table:
     """The table with these rows, all as wide as it is."""
-    table.lines = lines = []
-    blank = 0
+    lines: list[int] = []
+    table.lines, blank = lines, 0
     for line, row in rows:
         if row:
             if blank:

@@ -39,7 +39,7 @@ def record_rows(table: Table, records: Iterable[tuple[int, Any]]) -> NumberedRow
     for count, (line, record) in enumerate(records, 1):
         if not isinstance(record, Mapping) or not (record or keys):
             raise HatevizError(
-                f'{table.at_line(line)} is not an object with keys. Write each row like {{"text": "...", "label": "..."}}.'
+                f'{table.at_line(line)} is not a row. Write each as an object, like {{"text": "...", "label": "..."}}.'
             )
         if in_every_row is None or record.keys() != keys.keys():
             table.columns += [plain_cell(str(key)) for key in record if key not in keys]

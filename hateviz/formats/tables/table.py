@@ -28,7 +28,6 @@ TEXT_NAMES = (
 )
 
 
-
 def name_key(name: Cell) -> str:
     return "_".join(cell_text(name).casefold().replace("-", " ").replace("_", " ").split())
 

@@ -1,4 +1,4 @@
-"""xlsx, in and out. Calamine reads the values; it shows neither formulas nor errors, so a sheet is looked over first."""
+"""xlsx, in and out. Calamine reads the values, after a look for what it hides: formulas, errors and far cells."""
 
 import re
 import zipfile
@@ -149,7 +149,16 @@ def read_workbook(table: Table, path: Path, options: ReadOptions, progress: Prog
         limits.check_sparseness(path.name, height * width, contents.filled, f"Clear any stray cell: see {edges}.")
         with path.open("rb") as file:
             grid: list[list[Any]] = CalamineWorkbook.from_filelike(file).get_sheet_by_name(sheet).to_python(False)
-    except (zipfile.BadZipFile, zlib.error, CalamineError, ElementTree.ParseError, LookupError, ValueError, AttributeError, RuntimeError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        CalamineError,
+        ElementTree.ParseError,
+        LookupError,
+        ValueError,
+        AttributeError,
+        RuntimeError,
+    ) as error:
         raise HatevizError(
             f"{path.name} is not a readable workbook: {first_line(error)}. Unpack it, or save it as xlsx."
         ) from error
@@ -160,7 +169,9 @@ def read_workbook(table: Table, path: Path, options: ReadOptions, progress: Prog
     indent = next((column for column in range(width) if any(row[column] != "" for row in filled.values())), 0)
     table.dialect, table.layout.sheet, table.layout.indent = Dialect("xlsx"), sheet, indent
     _note_losses(table, contents, [name for name in parts if name != sheet])
-    rows = ((line, list(map(_stored, filled[line][indent:])) if line in filled else []) for line in range(1, len(grid) + 1))
+    rows = (
+        (line, list(map(_stored, filled[line][indent:])) if line in filled else []) for line in range(1, len(grid) + 1)
+    )
     yield from grid_rows(table, progress.between(0.5, 1).through(rows, len(grid), READING), options.header)
 
 
@@ -180,7 +191,9 @@ def _fits_as_number(cell: Cell) -> bool:
 def write_workbook(path: Path, columns: Sequence[str], rows: Iterator[Sequence[Cell]], layout: Layout) -> None:
     """Text is typed as text, so that no tweet becomes a formula. So is what a sheet would round, such as a long id."""
     headings = (layout.column(index).heading for index in range(len(columns)))
-    header = [old if old is not None and cell_text(old) == new else new for old, new in zip(headings, columns, strict=True)]
+    header = [
+        old if old is not None and cell_text(old) == new else new for old, new in zip(headings, columns, strict=True)
+    ]
     top = [*(list(map(as_date, row)) for row in layout.title), *[header] * layout.has_header]
     try:
         with Workbook(path, {"constant_memory": True}) as book:

@@ -87,7 +87,9 @@ def _write_delimited(
 
     styles = [layout.column(index) for index in range(len(columns))]
     quoted_columns = [style.quoted for style in styles]
-    header = ['""' if s.quoted_heading and not c else field(c, s.quoted_heading) for c, s in zip(columns, styles, strict=True)]
+    header = [
+        '""' if s.quoted_heading and not c else field(c, s.quoted_heading) for c, s in zip(columns, styles, strict=True)
+    ]
     lines = chain(
         (map(field, row, repeat(all(quoted_columns))) for row in layout.title),
         [header] * layout.has_header,

@@ -17,7 +17,7 @@ from hateviz.ui.state import session
 from hateviz.workspace.datasets import exporting
 from hateviz.workspace.datasets.exporting import ExportOptions
 from hateviz.workspace.records import Dataset
-from hateviz.workspace.runs import external_models
+from hateviz.workspace.runs.exporting import can_export, export_run
 from hateviz.workspace.scope import Scope
 
 _CONTENTS = {
@@ -63,7 +63,9 @@ def export_form(data: Dataset) -> None:
     suffix = kind if kind in FORMATS else ""
     with st.container(horizontal=True, gap="medium"):
         no_text = st.checkbox(
-            "Leave out the text", disabled=not suffix, help="And any column that repeats it. Twitter's terms ask this of shared corpora."
+            "Leave out the text",
+            disabled=not suffix,
+            help="And any column that repeats it. Twitter's terms ask this of shared corpora.",
         )
         no_excluded = st.checkbox("Leave out excluded rows")
         with_split = st.checkbox("Add a split column", disabled=not suffix)
@@ -98,9 +100,9 @@ def export_form(data: Dataset) -> None:
 
 
 def run_download(scope: Scope) -> None:
-    if scope.run and scope.run.provenance.checkpoint:
+    if scope.run and can_export(scope.run):
         screen.download(
             "Download this run's checkpoint",
             file_name(scope.run.name, "zip"),
-            _bytes_of("", lambda path, _: external_models.export_run(scope, path)),
+            _bytes_of("", lambda path, _: export_run(scope, path)),
         )

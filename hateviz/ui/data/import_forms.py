@@ -51,7 +51,9 @@ _CONTROLS = {
 def _reading_options() -> ReadOptions:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         encoding = st.text_input("Encoding", placeholder="Guess")
-        delimiter = st.selectbox("Separator", [",", ";", "tab", "|"], None, placeholder="Guess", accept_new_options=True)
+        delimiter = st.selectbox(
+            "Separator", [",", ";", "tab", "|"], None, placeholder="Guess", accept_new_options=True
+        )
         quotes = {True: "They enclose cells", False: "They are text"}
         quoting = st.selectbox("Quotes", list(quotes), None, quotes.__getitem__, placeholder="Guess")
         sheet = st.text_input("Sheet", placeholder="The only one")
@@ -153,12 +155,16 @@ def import_form() -> None:
         options = ImportOptions(split or None, _choose_columns(inputs[0].table), reading, threshold)
         data = storage.dataset(name) if name in storage.dataset_names() else None
         target = (data.id, data.revision) if data else None
-        imported = _cached("preview", (files, options, target), partial(importing.preview, storage, name, inputs, options))
+        imported = _cached(
+            "preview", (files, options, target), partial(importing.preview, storage, name, inputs, options)
+        )
         _show_preview(imported)
         _import_button(name, inputs, options, imported, is_new=data is None)
 
 
-def _import_button(name: str, inputs: list[InputTable], options: ImportOptions, imported: Imported, is_new: bool) -> None:
+def _import_button(
+    name: str, inputs: list[InputTable], options: ImportOptions, imported: Imported, is_new: bool
+) -> None:
     storage, has_classes = session.storage(), any(task.classes for task in imported.tasks)
     class_names = (
         ""
@@ -194,7 +200,9 @@ def _import_button(name: str, inputs: list[InputTable], options: ImportOptions, 
             elif class_names.strip():
                 task = imported.tasks[0].name if imported.tasks else "label"
                 classes.add_task(storage, name, task, [part for part in class_names.split(",") if part.strip()])
-                address.go("relabel", there | {"split": TRAIN if TRAIN in imported.splits else next(iter(imported.splits))})
+                address.go(
+                    "relabel", there | {"split": TRAIN if TRAIN in imported.splits else next(iter(imported.splits))}
+                )
         except HatevizError as error:  # the rows are in all the same
             session.tell(f"{'It was not split' if divide else 'The classes were not added'}: {error}", "warn")
         return f"Imported {counted(sum(imported.splits.values()), 'row')} into {quoted(name)}."
@@ -213,7 +221,12 @@ def labels_form(scope: Scope) -> None:
         with on_disk([upload]) as path, screen.working("labels") as progress:
             labels = read_table(path, reading, progress.between(0, 0.1))
             result = labelling.relabel(
-                scope.storage, scope.data, labels, session.annotator(), scope.task.name, progress=progress.between(0.1, 1)
+                scope.storage,
+                scope.data,
+                labels,
+                session.annotator(),
+                scope.task.name,
+                progress=progress.between(0.1, 1),
             )
         for warning in labels.warnings:
             session.tell(warning, "warn")

@@ -196,7 +196,9 @@ def _write_rows(
     if others or options.changed_only or options.log:
         dialect = replace(dialect, quoting=True)
     if options.log:
-        return write_table(target, *_log(tx, data, positions, options.text, progress), dialect, options.spreadsheet_safe)
+        return write_table(
+            target, *_log(tx, data, positions, options.text, progress), dialect, options.spreadsheet_safe
+        )
     has_whole_rows = options.text and not options.changed_only
     header, layout = exporter.header, exporter.layout(has_whole_rows)
     body = exporter.rows(_stored_rows(tx, data, positions, options, progress), layout)

@@ -1,0 +1,49 @@
+"""The Import form gives the command's results and refusals, and Export says first what it cannot carry."""
+
+import openpyxl
+from playwright.sync_api import expect
+
+from tests.formats.support import saved_workbook
+from tests.support import posts, read_csv
+
+
+def import_button(user):
+    return user.page.locator(".st-key-import button")
+
+
+def test_a_file_that_the_command_refuses_is_refused_until_its_columns_are_chosen(visit, workspace, tmp_path):
+    frame = posts([("train", 30), ("test", 10)]).rename(columns={"label": "tone", "split": "subset"})
+    frame.drop(columns="kind").to_csv(tmp_path / "mine.csv", index=False)
+    user = visit().open("data", tab="import").upload(tmp_path / "mine.csv")
+    user.sees("the labels could be in 'tone', 'topic'. Choose with 'Labels'.")
+    expect(import_button(user)).to_have_count(0)
+
+    user.choose("Labels", "tone").keys("Escape").sees("Preview: 30 in train, 10 in test").sees("was taken as the split")
+    user.fill("Dataset name", "sample").sees("already has the split").fill("Dataset name", "mine")
+    user.choose("Split column", "No column").sees("Preview: 40 in train")
+    user.double_click(import_button(user)).sees("Imported 40 rows")
+    exported = read_csv(user.go("Data").click("Export").download("Download"))
+    assert exported == read_csv(tmp_path / "mine.csv")
+
+
+def test_each_of_several_uploaded_files_is_imported_or_named(visit, workspace, tmp_path):
+    files = [tmp_path / f"{name}.csv" for name in ("train", "dev", "holdout")]
+    for seed, file in enumerate(files):
+        posts([("x", 10)], seed)[["text", "label"]].to_csv(file, index=False)
+    (tmp_path / "notes.txt").write_text("Three files.\n")
+    user = visit().open("data", tab="import").upload(*files, tmp_path / "notes.txt")
+    user.sees("10 in holdout").sees("Not imported: 'notes.txt'").click(import_button(user)).sees("Imported 30 rows")
+    assert set(workspace.rows("dataset").split) == {"train", "dev", "holdout"}
+
+
+def test_an_empty_label_column_gets_its_classes_and_comes_back_filled(visit, workspace, tmp_path):
+    rows = [["id", "text", "label", "length"], *([n, f"post number {n}", None, f"=LEN(B{n + 2})"] for n in range(5))]
+    user = visit().open("data", tab="import").upload(saved_workbook(tmp_path / "bare.xlsx", rows, "Posts"))
+    user.page.get_by_role("textbox", name="name the classes").fill("fine, rude")
+    user.keys("Tab").click(import_button(user))
+    expect(user.page.locator("h1")).to_have_text("Relabel")
+    user.settle().keys("2").sees("All saved")
+
+    user.go("Data").click("Export").sees("cannot carry 5 formulas (first at D2)")
+    with user.download("Download").open("rb") as file:
+        assert [cell.value for cell in openpyxl.load_workbook(file)["Posts"]["C"] if cell.value] == ["label", "rude"]
