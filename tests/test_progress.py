@@ -45,7 +45,7 @@ def test_labels_slices_and_backups(large, tmp_path):
     rows = workspace.rows("posts").assign(label="rude")
     reports.clear()
     workspace.import_predictions("posts", rows, name="always")
-    assert_moves(reports, "Reading the predictions")
+    assert_moves(reports, "Matching the ids")
     workspace.slices("always", "train")
     assert_moves(reports, "Making sentence vectors")
     workspace.relabel("posts", rows)
