@@ -72,7 +72,8 @@ def _move_sources(tx: Transaction, old_id: int, new_id: int, stays: Bools) -> No
     sources = rows.sources(tx, old_id)
     for (start, source), end in zip(sources.items(), [*list(sources)[1:], len(stays)], strict=True):
         if stays[start:end].any():
-            values = {"dataset_id": new_id, "start": int(stays[:start].sum()), "definition": source.to_json()}
+            rest = source.keeping(np.flatnonzero(stays[start:end]).tolist())
+            values = {"dataset_id": new_id, "start": int(stays[:start].sum()), "definition": rest.to_json()}
             tx.execute(tables.sources.insert(), values)
 
 

@@ -47,3 +47,14 @@ def test_an_empty_label_column_gets_its_classes_and_comes_back_filled(visit, wor
     user.go("Data").click("Export").sees("cannot carry 5 formulas (first at D2)")
     with user.download("Download").open("rb") as file:
         assert [cell.value for cell in openpyxl.load_workbook(file)["Posts"]["C"] if cell.value] == ["label", "rude"]
+
+
+def test_a_file_mended_on_disk_after_its_preview_is_imported_as_mended(visit, workspace, tmp_path):
+    file = tmp_path / "mine.csv"
+    frame = posts([("train", 60)])[["id", "text", "topic"]]
+    frame[:40].to_csv(file, index=False)
+    user = visit().open("data", tab="import").fill("Or a file or folder on this computer", str(file))
+    user.sees("Preview: 40 in train")
+    frame.to_csv(file, index=False)
+    user.settle().click(import_button(user)).sees("Imported 60 rows")
+    assert workspace.rows("mine").text.tolist() == frame.text.tolist()

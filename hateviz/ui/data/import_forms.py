@@ -220,6 +220,7 @@ def labels_form(scope: Scope) -> None:
     def do() -> str:
         with on_disk([upload]) as path, screen.working("labels") as progress:
             labels = read_table(path, reading, progress.between(0, 0.1))
+            token, warnings = labelling.new_token(), labels.warnings
             result = labelling.relabel(
                 scope.storage,
                 scope.data,
@@ -227,10 +228,12 @@ def labels_form(scope: Scope) -> None:
                 session.annotator(),
                 scope.task.name,
                 progress=progress.between(0.1, 1),
+                token=token,
+                warn=warnings.append,
             )
-        for warning in labels.warnings:
+        for warning in warnings:
             session.tell(warning, "warn")
-        changed, undo = counted(result["changed"], "row"), screen.undo_button(scope.data.name)
+        changed, undo = counted(result["changed"], "row"), screen.undo_button(scope.data, token)
         return h("{} changed, and {} stayed. {}", changed, f"{result['unchanged']:,}", undo)
 
     controls = {name: label for name, label in _CONTROLS.items() if name != "split"}

@@ -127,30 +127,16 @@ def _changes(tx: Transaction, data: Dataset, positions: Ints, with_text: bool) -
 
 def _log(tx: Transaction, data: Dataset, positions: Ints, with_text: bool, progress: Progress) -> Sheet:
     exported = set(positions.tolist())
-    tasks = {task.name: task for task in data.tasks}
-    events = [event for event in labels.events(tx, data) if event.position in exported]
+    lines = [line for line in labels.written_log(tx, data) if line.position in exported]
 
-    def cells(row_id: str, event: labels.Event) -> list[Cell]:
-        both = [
-            None if event.task is None or label is None else tasks[event.task].class_name(label)
-            for label in (event.before, event.label)
-        ]
-        return [
-            event.version,
-            row_id,
-            data.split_at(event.position),
-            event.task,
-            *both,
-            event.annotator,
-            event.how,
-            _when(event.time),
-            _note(tx, data, event.position, event.note, with_text),
-            event.undone,
-        ]
+    def cells(row_id: str, line: labels.LogLine) -> list[Cell]:
+        row = [line.version, row_id, data.split_at(line.position), line.task, line.old_label, line.new_label]
+        note = _note(tx, data, line.position, line.note, with_text)
+        return [*row, line.annotator, line.how, _when(line.time), note, line.undone]
 
     header = ["version", "id", "split", "task", "old_label", "new_label", "annotator", "how", "time", "note", "undone"]
-    ids = rows.ids(tx, data.id, np.array([event.position for event in events], dtype=np.int64))
-    return header, progress.through(map(cells, ids, events), len(events), "Writing the log")
+    ids = rows.ids(tx, data.id, np.array([line.position for line in lines], dtype=np.int64))
+    return header, progress.through(map(cells, ids, lines), len(lines), "Writing the log")
 
 
 def _columns_with_text(storage: Storage, tx: Transaction, data: Dataset, progress: Progress) -> set[tuple[int, int]]:
@@ -218,6 +204,7 @@ def _write_rows(
 def export(
     storage: Storage, name: str, target: Path, options: ExportOptions, progress: Progress = SILENT
 ) -> ExportResult:
+    target = storage.output_path(target)
     with storage.db.read() as tx:
         data = datasets.load(tx, name)
         sources = _sources(tx, data, options.split)

@@ -1,6 +1,5 @@
 """Columns become ids, texts, splits and tasks."""
 
-
 import pandas as pd
 import pytest
 

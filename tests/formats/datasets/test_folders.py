@@ -1,8 +1,5 @@
 """Datasets that come as several files."""
 
-
-
-
 from tests.formats.support import folder_of
 
 

@@ -1,6 +1,5 @@
 """`predict` reads what an import would, without holding it."""
 
-
 import pytest
 
 from hateviz import HatevizError
