@@ -15,10 +15,11 @@ def confusion(labels: Ints, predicted: Ints, classes: int) -> Ints:
 def macro_f1_of_totals(right: Ints | Floats, occurrences: Ints | Floats) -> Floats:
     """From each class's right answers, and its labels and predictions added up.
 
-    As in scikit-learn, a class that never occurs is skipped.
+    As in scikit-learn, a class that never occurs is skipped. But a second class always counts, as 0 if it is absent:
+    otherwise a split with no positive row would score 1, and 0.5 after a single false alarm.
     """
     f1 = 2 * right / np.maximum(occurrences, 1e-12)
-    mean: Floats = f1.sum(axis=-1) / np.maximum((occurrences > 0).sum(axis=-1), 1)
+    mean: Floats = f1.sum(axis=-1) / np.maximum((occurrences > 0).sum(axis=-1), min(2, f1.shape[-1]))
     return mean
 
 

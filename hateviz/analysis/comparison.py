@@ -2,35 +2,34 @@
 
 import numpy as np
 
-from hateviz.analysis.metrics import interval, macro_f1_of_draws
+from hateviz.analysis.bootstrap import interval, macro_f1_of_draws, rarest_and_commonest
 from hateviz.errors import quoted
 from hateviz.results.scores import Difference
 from hateviz.schema import Floats, Ints
 from hateviz.scoring import macro_f1_of
 
-_DRAWS = 4000
+_SWAPS = 4000
 
 
 def compare(labels: Ints, first: Ints, second: Ints, classes: int, seed: int = 0) -> Difference:
     """A paired bootstrap for the interval, and a paired permutation test for p."""
     kinds, counts = np.unique((labels * classes + first) * classes + second, return_counts=True)
-    truth, one, other = np.unravel_index(kinds, (classes,) * 3)
-    random = np.random.default_rng(seed)
+    truth, one, other = cells = np.array(np.unravel_index(kinds, (classes,) * 3))
 
-    def gain(draws: Ints, truth: Ints = truth, one: Ints = one, other: Ints = other) -> Floats:
-        return macro_f1_of_draws(draws, truth, other, classes) - macro_f1_of_draws(draws, truth, one, classes)
+    def gain(draws: Ints, cells: Ints) -> Floats:
+        return macro_f1_of_draws(draws, cells[[0, 2]], classes) - macro_f1_of_draws(draws, cells[[0, 1]], classes)
 
     before, after = macro_f1_of(labels, first, classes), macro_f1_of(labels, second, classes)
-    resampled = random.multinomial(len(labels), counts / len(labels), _DRAWS)
-    swapped = random.binomial(counts, 0.5, (_DRAWS, len(counts)))
-    by_chance = gain(np.hstack([counts - swapped, swapped]), np.r_[truth, truth], np.r_[one, other], np.r_[other, one])
+    rare, common = rarest_and_commonest(np.bincount(labels, minlength=classes))
+    swapped = np.random.default_rng(seed).binomial(counts, 0.5, (_SWAPS, len(counts)))
+    by_chance = gain(np.hstack([counts - swapped, swapped]), np.hstack([cells, [truth, other, one]]))
     return Difference(
         n=len(labels),
         first_macro_f1=before,
         second_macro_f1=after,
         delta_macro_f1=after - before,
-        ci=list(interval(gain(resampled))),
-        p=(1 + int((np.abs(by_chance) >= abs(after - before) - 1e-12).sum())) / (1 + _DRAWS),
+        ci=interval(gain, counts, cells, worst=(rare, rare, common), best=(rare, common, rare), seed=seed),
+        p=(1 + int((np.abs(by_chance) >= abs(after - before) - 1e-12).sum())) / (1 + _SWAPS),
         fixed=int(((second == labels) & (first != labels)).sum()),
         broken=int(((first == labels) & (second != labels)).sum()),
     )

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hateviz.analysis import bootstrap
 from hateviz.results.scores import ClassScore
 from hateviz.schema import Bools, Floats, Ints
-from hateviz.scoring import confusion, macro_f1, macro_f1_of_totals
+from hateviz.scoring import confusion, macro_f1
 
 _CURVE_POINTS = 200
 
@@ -15,35 +16,10 @@ _CURVE_POINTS = 200
 class Metrics:
     n: int
     macro_f1: float
-    ci: tuple[float, float]
+    ci: list[float]
     accuracy: float
     confusion: list[list[int]]
     per_class: list[ClassScore]
-
-
-def macro_f1_of_draws(counts: Ints, labels: Ints, predicted: Ints, classes: int) -> Floats:
-    """One score for each row of `counts`, which says how often a draw holds each pair of label and prediction."""
-    starts = classes * np.arange(len(counts))[:, None]
-
-    def by_class(of_pair: Ints, weights: Ints) -> Floats:
-        totals = np.bincount((starts + of_pair).ravel(), weights.ravel(), len(counts) * classes)
-        return totals.reshape(-1, classes).astype(float)
-
-    right = by_class(labels, counts * (labels == predicted))
-    return macro_f1_of_totals(right, by_class(labels, counts) + by_class(predicted, counts))
-
-
-def interval(draws: Floats) -> tuple[float, float]:
-    low, high = np.quantile(draws, [0.025, 0.975])
-    return float(low), float(high)
-
-
-def _bootstrap(matrix: Ints) -> Floats:
-    """Drawing cells, not rows, costs the same at any size."""
-    cells, n = np.nonzero(matrix), matrix.sum()
-    draws = int(np.clip(4_000_000 // len(cells[0]), 100, 2000))
-    counts = np.random.default_rng(0).multinomial(n, matrix[cells] / n, draws)
-    return macro_f1_of_draws(counts, cells[0], cells[1], len(matrix))
 
 
 def evaluate(labels: Ints, predicted: Ints, classes: tuple[str, ...]) -> Metrics:
@@ -56,7 +32,7 @@ def evaluate(labels: Ints, predicted: Ints, classes: tuple[str, ...]) -> Metrics
         return ClassScore(name=classes[label], n=true, predicted=called, precision=precision, recall=recall, f1=f1)
 
     n, per_class = int(matrix.sum()), list(map(of_class, range(len(classes))))
-    ci = interval(_bootstrap(matrix))
+    ci = bootstrap.macro_f1_interval(matrix)
     return Metrics(n, float(macro_f1(matrix)), ci, int(matrix.trace()) / n, matrix.tolist(), per_class)
 
 

@@ -41,7 +41,7 @@ class ClassShares(TypedDict):
 class CauseCost(TypedDict):
     cause: str
     macro_f1: float
-    ci: tuple[float, float]
+    ci: list[float]
 
 
 class ScoreFall(TypedDict):
@@ -50,7 +50,7 @@ class ScoreFall(TypedDict):
     reference: str
     reference_macro_f1: float
     target_macro_f1: float
-    ci: tuple[float, float]
+    ci: list[float]
     costs: list[CauseCost]
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hateviz.analysis.metrics import interval
+from hateviz.analysis.bootstrap import percentile_interval
 from hateviz.schema import Bools, Floats, Ints
 from hateviz.scoring import macro_f1
 
@@ -42,7 +42,7 @@ class Scored:
 class Cost:
     cause: str
     macro_f1: float
-    ci: tuple[float, float]
+    ci: list[float]
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Fall:
     reference: str
     reference_macro_f1: float
     target_macro_f1: float
-    ci: tuple[float, float]
+    ci: list[float]
     costs: list[Cost]
     """They add up to the fall."""
 
@@ -96,5 +96,5 @@ def divide_fall(name: str, reference: Scored, target: Scored, classes: int, seed
     scores = np.array([_steps(reference, target, counts, classes) for counts in draws])
     gains = np.diff(scores, axis=1).T
     causes = {COPIES: gains[0], MEANINGS: gains[1], SHARES: gains[2], TEXTS: gains[3] + gains[5], UNEXPLAINED: gains[4]}
-    costs = [Cost(cause, float(values[0]), interval(values[1:])) for cause, values in causes.items()]
-    return Fall(name, float(scores[0, -1]), float(scores[0, 0]), interval(scores[1:, -1] - scores[1:, 0]), costs)
+    costs = [Cost(cause, float(values[0]), percentile_interval(values[1:])) for cause, values in causes.items()]
+    return Fall(name, float(scores[0, -1]), float(scores[0, 0]), percentile_interval(scores[1:, -1] - scores[1:, 0]), costs)
