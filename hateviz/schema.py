@@ -143,6 +143,44 @@ def _assuming_it_applies(tasks: Tasks, task: Task, probabilities: Scores) -> Int
     return _best_under(task, probabilities[task.name], parent)
 
 
+def _ruled_out(task: Task, parent: Ints) -> Bools:
+    flags: Bools = (parent != UNLABELLED) & ~np.isin(parent, task.applies_under)
+    return flags
+
+
+def as_given(tasks: Tasks, probabilities: Scores, has_probabilities: bool) -> Labels:
+    """Imported predictions, with each task's own answer even where that contradicts its parent's.
+
+    A row of zeros is no answer, and among bare labels an even row is the answer "does not apply". Probabilities cannot
+    say that, except by favouring a fallback, so without one they answer only where the parent allows.
+    """
+    given: Labels = {}
+    for task in (task for task in tasks if task.name in probabilities):
+        values = probabilities[task.name]
+        labels = np.where(values.any(axis=1), values.argmax(axis=1), UNLABELLED)
+        if task.parent and not has_probabilities:
+            labels[(labels >= 0) & (values.max(axis=1) < 0.999)] = NOT_APPLICABLE
+        if task.parent in given:
+            is_silent = (labels == UNLABELLED) | (has_probabilities and task.fallback is None)
+            labels[is_silent & _ruled_out(task, given[task.parent])] = NOT_APPLICABLE
+        given[task.name] = labels
+    return given
+
+
+def contradictions(tasks: Tasks, labels: Labels) -> Bools:
+    """The rows in which a task's answer cannot stand beside its parent's."""
+    flags = np.zeros(len(next(iter(labels.values()))), dtype=bool)
+    for task in tasks:
+        if task.name not in labels or task.parent not in labels:
+            continue
+        answer, parent = task.scored(labels[task.name]), labels[task.parent]
+        fits = _ruled_out(task, parent) & (answer == task.scored(np.array(NOT_APPLICABLE)))
+        for label, parents in enumerate(task.under):
+            fits |= (answer == label) & np.isin(parent, parents)
+        flags |= ~fits & (answer != UNLABELLED) & (parent != UNLABELLED)
+    return flags
+
+
 def unconditional(task: Task, probabilities: Scores) -> Floats:
     """Probabilities over the classes as they are scored: a fallback gains the parent's remainder."""
     conditional = probabilities[task.name]

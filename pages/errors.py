@@ -36,10 +36,12 @@ elif tab == "slices":
     from hateviz.ui.errors import slices  # this and the next two are slow to import
 
     slices.draw(scope, 1 - score.current.accuracy)
+    screen.note(score.caveat)
 elif tab == "threshold":
     from hateviz.ui.errors import threshold
 
-    threshold.draw(scope)
+    threshold.draw(scope, score.current)
+    screen.note(score.caveat)
 else:
     from hateviz.ui.errors import suites
 

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from hateviz.analysis.bootstrap import interval, macro_f1_of_draws, rarest_and_commonest
+from hateviz.analysis.bootstrap import interval, macro_f1_of_draws
 from hateviz.errors import quoted
 from hateviz.results.scores import Difference
 from hateviz.schema import Floats, Ints
 from hateviz.scoring import macro_f1_of
-
-_SWAPS = 4000
 
 
 def compare(labels: Ints, first: Ints, second: Ints, classes: int, seed: int = 0) -> Difference:
@@ -20,16 +18,16 @@ def compare(labels: Ints, first: Ints, second: Ints, classes: int, seed: int = 0
         return macro_f1_of_draws(draws, cells[[0, 2]], classes) - macro_f1_of_draws(draws, cells[[0, 1]], classes)
 
     before, after = macro_f1_of(labels, first, classes), macro_f1_of(labels, second, classes)
-    rare, common = rarest_and_commonest(np.bincount(labels, minlength=classes))
-    swapped = np.random.default_rng(seed).binomial(counts, 0.5, (_SWAPS, len(counts)))
+    swaps = int(np.clip(2_000_000 // len(counts), 1000, 4000))
+    swapped = np.random.default_rng(seed).binomial(counts, 0.5, (swaps, len(counts)))
     by_chance = gain(np.hstack([counts - swapped, swapped]), np.hstack([cells, [truth, other, one]]))
     return Difference(
         n=len(labels),
         first_macro_f1=before,
         second_macro_f1=after,
         delta_macro_f1=after - before,
-        ci=interval(gain, counts, cells, worst=(rare, rare, common), best=(rare, common, rare), seed=seed),
-        p=(1 + int((np.abs(by_chance) >= abs(after - before) - 1e-12).sum())) / (1 + _SWAPS),
+        ci=interval(gain, counts, cells, classes, seed),
+        p=(1 + int((np.abs(by_chance) >= abs(after - before) - 1e-12).sum())) / (1 + swaps),
         fixed=int(((second == labels) & (first != labels)).sum()),
         broken=int(((first == labels) & (second != labels)).sum()),
     )

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hateviz.analysis import bootstrap
+from hateviz.errors import listed, quoted
 from hateviz.results.scores import ClassScore
-from hateviz.schema import Bools, Floats, Ints
+from hateviz.schema import Bools, Floats, Ints, Task
 from hateviz.scoring import confusion, macro_f1
 
 _CURVE_POINTS = 200
@@ -34,6 +35,21 @@ def evaluate(labels: Ints, predicted: Ints, classes: tuple[str, ...]) -> Metrics
     n, per_class = int(matrix.sum()), list(map(of_class, range(len(classes))))
     ci = bootstrap.macro_f1_interval(matrix)
     return Metrics(n, float(macro_f1(matrix)), ci, int(matrix.trace()) / n, matrix.tolist(), per_class)
+
+
+def rare_classes(task: Task, labels: Ints) -> str:
+    """A warning where the labels cannot support a mean over the task's classes; otherwise empty."""
+    sizes = np.bincount(labels, minlength=len(task.classes))
+    present, absent = np.flatnonzero(sizes).tolist(), np.flatnonzero(sizes == 0).tolist()
+    if len(present) == 1:
+        only = quoted(task.title(present[0]))
+        return f"Every row is labelled {only}, so macro-F1 says little: any other class counts as 0. Read the accuracy."
+    if not present:
+        return ""
+    warnings = [f"No row is labelled {listed(map(task.title, absent), 3)}."] if absent else []
+    if (tiny := int((sizes[present] <= 2).sum())) > max(2, len(present) // 10):
+        warnings.append(f"{tiny:,} classes have one or two rows, so macro-F1 is likely lower than on more rows.")
+    return " ".join(warnings)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class ScoreMethods(WorkspaceBase):
     def compare(self, first: str, second: str, split: str, *, task: str | None = None) -> Comparison:
         """Test whether the second run beats the first. Returns the difference on rows that neither was fitted on."""
         one = self._scope(None, first, task, split)
-        return comparison.compare(one, self._scope(None, second, one.task.name, split)).result
+        return comparison.compare(one, self._scope(None, second, one.task.name, split), self._progress).result
 
     def threshold(
         self, run: str, *, name: str, value: float | None = None, label: str | None = None, task: str | None = None
@@ -53,9 +53,12 @@ class ScoreMethods(WorkspaceBase):
 
         Args:
             by: `"test"`, `"group"` for target groups, or any column of the suite.
-            mapping: For each of the run's classes, the suite's class that it means.
+            mapping: For each of the run's classes, the suite's class that it means. It is needed where the names do not
+                say which class is harmless. The mapping that was used is logged, and is in every entry.
         """
         from hateviz.workspace.diagnostics import suites  # slow to import
 
-        groups = suites.check(self._scope(None, run, task), self._scope(suite), by, mapping, self._progress)
-        return [group.score for group in groups]
+        checked = suites.check(self._scope(None, run, task), self._scope(suite), mapping, self._progress)
+        scores = [checked.score(name, cases) for name, cases in checked.groups(by).items()]
+        warn(" ".join([checked.counted_as, *checked.warnings]))
+        return scores

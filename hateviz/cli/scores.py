@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def _show_evaluate(result: Any) -> None:
-    output.show(result, ["n", "macro_f1", "ci", "accuracy", "macro_f1_by_labels", "tasks", "mean_macro_f1", "emr"])
+    output.show(result, ["n", "unscored", "macro_f1", "ci", "accuracy", "macro_f1_by_labels", "tasks", "mean_macro_f1", "emr"])
     print()
     called = [f"called {name}" for name in result["classes"]]
     by_class = zip(result["per_class"], result["confusion"], strict=True)
@@ -69,7 +69,12 @@ def threshold(
     return workspace.threshold(run, name=name, value=value, label=label, task=task)
 
 
-@command()
+def _show_check(result: Any) -> None:
+    seen = ["seen_n"] if any(entry["seen_n"] for entry in result) else []
+    output.table(result, ["test", "n", "accuracy", "harmless_n", "false_alarm_rate", "harmful_n", "miss_rate", *seen])
+
+
+@command(show=_show_check)
 def check(
     workspace: "Workspace",
     run: common.RunName,

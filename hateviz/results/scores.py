@@ -23,13 +23,18 @@ class TaskScores(TypedDict, total=False):
 
 
 class Evaluation(TaskScores):
-    """`ci` is the 95% interval of `macro_f1`. The rows of `confusion` are the true classes."""
+    """`ci` is the 95% interval of `macro_f1`. The rows of `confusion` are the true classes.
+
+    `unscored` counts the labelled rows that have no prediction, which `n` leaves out. For imported predictions of
+    several tasks, `contradictions` counts the rows in which one contradicts its parent's.
+    """
 
     run: str
     split: str
     task: str
     labels: str
     n: int
+    unscored: int
     macro_f1: float
     ci: list[float]
     accuracy: float
@@ -38,6 +43,7 @@ class Evaluation(TaskScores):
     per_class: list[ClassScore]
     warnings: list[str]
     macro_f1_by_labels: NotRequired[dict[str, float]]
+    contradictions: NotRequired[int]
 
 
 class Mistake(TypedDict):
@@ -62,11 +68,16 @@ class Difference(TypedDict):
 
 
 class Comparison(Difference):
-    """`left_out` counts the rows that either run was fitted on."""
+    """`left_out` counts the rows that either run was fitted on.
+
+    `copies` counts the compared rows that are copies or near copies of a row that either run was trained on.
+    """
 
     verdict: str
     left_out: int
     on_imported_labels: Difference | None
+    copies: int
+    without_copies: Difference | None
     warnings: list[str]
 
 
@@ -76,10 +87,18 @@ class ThresholdRun(TypedDict):
 
 
 class SuiteScore(TypedDict):
-    """One functional test or target group. False alarms are counted among its `harmless_n` harmless cases."""
+    """One functional test or target group.
+
+    False alarms are counted among its `harmless_n` cases, and misses among its `harmful_n`. The run is known to have
+    learned from `seen_n` of its cases. `mapping` says what each of the run's classes was taken to mean.
+    """
 
     test: str
     n: int
     accuracy: float
     harmless_n: int
     false_alarm_rate: float | None
+    harmful_n: int
+    miss_rate: float | None
+    seen_n: int
+    mapping: dict[str, str]

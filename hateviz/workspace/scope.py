@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from hateviz.analysis.metrics import rare_classes
 from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats.datasets.columns import split_name
 from hateviz.models.predictor import Predictor
@@ -13,6 +14,8 @@ from hateviz.naming import operation
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import (
     DEV,
+    NOT_APPLICABLE,
+    as_given,
     TEST,
     TRAIN,
     UNLABELLED,
@@ -28,7 +31,8 @@ from hateviz.schema import (
 )
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Run
-from hateviz.workspace.predictions import predict_new_rows, predictor_of, stored_predictions
+from hateviz.workspace.predictions import blank_predictions, fill, predict_new_rows, stored_predictions
+from hateviz.workspace.run_models import has_model, predictor_of
 from hateviz.workspace.storage import Storage
 
 
@@ -49,9 +53,19 @@ class TaskPredictions:
         return flags
 
 
-def decide_task(tasks: Tasks, task: Task, stored: Predictions) -> TaskPredictions:
-    predicted = np.where(stored.roles > 0, decide_for_scoring(tasks, task, stored.probabilities), UNLABELLED)
-    probabilities = unconditional(task, stored.probabilities)
+def decide_task(run: Run, tasks: Tasks, task: Task, stored: Predictions) -> TaskPredictions:
+    """The one way from a run's probabilities to the answers that it is scored on."""
+    if run.scored_as_given:
+        # A task without a fallback is scored only where it truly applies, whatever was said of its parent.
+        related = (task,) if task.fallback is None else tasks
+        given = as_given(related, stored.probabilities, run.provenance.has_probabilities)[task.name]
+        predicted, probabilities = task.scored(given), stored.probabilities[task.name].copy()
+        if task.fallback is not None:
+            probabilities[given == NOT_APPLICABLE] = np.eye(len(task.classes))[task.fallback]
+    else:
+        predicted = decide_for_scoring(tasks, task, stored.probabilities)
+        probabilities = unconditional(task, stored.probabilities)
+    predicted = np.where((stored.roles > 0) & (predicted >= 0), predicted, UNLABELLED)
     confidence = probabilities[np.arange(len(predicted)), np.maximum(predicted, 0)]
     return TaskPredictions(predicted, confidence, probabilities, stored.roles)
 
@@ -125,6 +139,11 @@ class Scope:
             raise HatevizError(f"The run {name} has no predictions for {quoted(self.split)}. {fix}")
 
     @property
+    def has_model(self) -> bool:
+        """Whether the run can predict a new text now."""
+        return self.run is not None and has_model(self.storage, self.run)
+
+    @property
     def predictor(self) -> Predictor:
         return predictor_of(self.storage, self.data, self._run_of_task())
 
@@ -137,7 +156,17 @@ class Scope:
     def predictions(self) -> TaskPredictions:
         run = self._run_of_task()
         key = run.id, run.revision, self.data.revision, self.task.name
-        return self.storage.cached("decided", key, lambda: decide_task(self.data.tasks, self.task, self.stored), most=8)
+        return self.storage.cached("decided", key, lambda: self.decide(self.stored), most=8)
+
+    def decide(self, stored: Predictions) -> TaskPredictions:
+        return decide_task(self.require_run(), self.data.tasks, self.task, stored)
+
+    def predict_in(self, other: Dataset, rows: Ints, progress: Progress) -> TaskPredictions:
+        """The run's answers, in its own classes, for these rows of another dataset. They are not stored."""
+        into = blank_predictions(self.data, list(self.predictor.class_maps), len(other))
+        fill(self.storage, other, self.predictor, into, rows, progress)
+        into.roles[rows] = Role.UNSEEN
+        return self.decide(into)
 
     @cached_property
     def evaluated(self) -> Bools:
@@ -158,22 +187,32 @@ class Scope:
         return flags
 
     @cached_property
+    def unscored(self) -> Bools:
+        """The split's labelled rows that have no prediction."""
+        return self.included & (self.labels >= 0) & (self.predictions.predicted < 0)
+
+    @cached_property
     def caveat(self) -> str:
         """What a reader must know before believing a score on this split."""
         roles, provenance = self.predictions.roles, self.require_run().provenance
         counts = np.bincount(roles[self.evaluated], minlength=len(Role))
-        left_out = int(np.count_nonzero(self.included & ~self.evaluated & (roles == Role.FITTED)))
+        unscored = int(self.unscored.sum())
+        fitted = int((self.included & ~self.evaluated & ~self.unscored & (roles == Role.FITTED)).sum())
+        excluded = int((self.data.in_split(self.split) & self.data.excluded & (self.labels >= 0)).sum())
         may_be_fitted = self.split == TRAIN and provenance.notes.get("seen_unknown")
         is_neglected = self.split in (TRAIN, DEV) and provenance.adapted_to not in (None, TRAIN, DEV)
         caveats = {
+            f"Leaves out {counted(unscored, 'labelled row')} with no prediction.": unscored,
             "The run was fitted on these rows, so the score flatters it.": counts[Role.FITTED],
             "The run was tuned on these rows, so the score is a little high.": counts[Role.TUNED],
             "Out of fold: each row was predicted by a model that had not seen it.": counts[Role.OUT_OF_FOLD],
-            f"Leaves out {counted(left_out, 'row')} that the run was fitted on.": left_out,
+            f"Leaves out {counted(fitted, 'row')} that the run was fitted on.": fitted,
+            f"Leaves out {counted(excluded, 'excluded row')}.": excluded,
             "hateviz cannot tell whether this model was fitted on these rows.": may_be_fitted,
             f"The run was adapted to {provenance.adapted_to}, at the expense of this split.": is_neglected,
         }
-        return " ".join(caveat for caveat, applies in caveats.items() if applies)
+        rare = rare_classes(self.task, self.labels[self.scored])
+        return " ".join(caveat for caveat, applies in (caveats | {rare: rare}).items() if applies)
 
 
 def usual_split(data: Dataset) -> str:

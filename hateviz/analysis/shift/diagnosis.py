@@ -71,6 +71,8 @@ def diagnose(
     diagnosis.texts, looks_like_target = measure_texts(sample, source.has_labels and target.has_labels, seed)
     if target.predicted is not None and len(not_fitted := target.predicted[target.predicted >= 0]):
         diagnosis.predicted_shares = (np.bincount(not_fitted, minlength=len(classes)) / len(not_fitted)).tolist()
+    if source.has_labels and target.has_labels:
+        diagnosis.shares = measure_shares(source, target, len(classes))
     if not source.has_labels or diagnosis.too_little:
         return diagnosis
 
@@ -82,7 +84,6 @@ def diagnose(
         on_target = predictions[sample.side == TARGET]
         diagnosis.shares = estimate_shares(sample.labels[known], predictions[known], on_target, diagnosis.texts.changed)
         return diagnosis
-    diagnosis.shares = measure_shares(source, target, len(classes))
     diagnosis.meanings_tested = True
     diagnosis.flips, columns = find_flips(sample, predictions, classes)
     _charge(diagnosis, sample, columns, looks_like_target, reference, seed)

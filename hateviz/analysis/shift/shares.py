@@ -10,6 +10,7 @@ from hateviz.schema import Floats, Ints
 
 _NOTICEABLE = 0.05
 """The share of rows that would have to change class to bring the two in line."""
+_SMALLEST_MOVE = 0.005
 _BINS = 8
 _UNRELIABLE = "Do not rely on this estimate: it assumes that each class looks as it did, and the texts have changed."
 
@@ -27,9 +28,18 @@ def _distance(one: Floats, other: Floats) -> float:
     return float(np.abs(one / one.sum() - other / other.sum()).sum() / 2)
 
 
-def _differ(one: Floats, other: Floats, least: float) -> bool:
+def moved_class(one: Floats, other: Floats) -> int | None:
+    """The class that moved most, or None if the shares are about the same. A rare class that doubles is not."""
+    one, other = one / one.sum(), other / other.sum()
+    moves = np.abs(one - other)
+    if _distance(one, other) < _NOTICEABLE:
+        moves *= (moves >= np.minimum(one, other)) & (moves >= _SMALLEST_MOVE)
+    return int(moves.argmax()) if moves.any() else None
+
+
+def _beyond_chance(one: Floats, other: Floats) -> bool:
     table = np.array([one, other])[:, one + other > 0]
-    return _distance(one, other) >= least and table.shape[1] > 1 and bool(stats.chi2_contingency(table).pvalue < 0.002)
+    return table.shape[1] > 1 and bool(stats.chi2_contingency(table).pvalue < 0.002)
 
 
 def measure_shares(source: Side, target: Side, classes: int) -> ShareChange:
@@ -37,7 +47,7 @@ def measure_shares(source: Side, target: Side, classes: int) -> ShareChange:
     warning = ""
     if (target.labels < 0).mean() > 0.5:
         warning = f"Measured on the {int(other.sum()):,} labelled rows only, which may not be a fair sample."
-    changed = _differ(one, other, _NOTICEABLE)
+    changed = moved_class(one, other) is not None and _beyond_chance(one, other)
     return ShareChange((one / one.sum()).tolist(), (other / other.sum()).tolist(), False, changed, warning)
 
 
@@ -65,7 +75,8 @@ def mixture_shares(labels: Ints, source: Floats, target: Floats) -> tuple[Floats
     for _ in range(500):
         shares = shares * (looks @ (seen / (shares @ looks))) / seen.sum()
     emptied = bool(((shares < 0.01) & (joint.sum(axis=1) / joint.sum() > 0.1)).any())
-    return shares, not emptied and not _differ(shares @ looks * len(labels), seen, 2 * _NOTICEABLE)
+    expected = shares @ looks * len(labels)
+    return shares, not emptied and not (_distance(expected, seen) >= 2 * _NOTICEABLE and _beyond_chance(expected, seen))
 
 
 def estimate_shares(labels: Ints, source: Floats, target: Floats, texts_changed: bool) -> ShareChange:
@@ -73,5 +84,5 @@ def estimate_shares(labels: Ints, source: Floats, target: Floats, texts_changed:
     shares, fits = mixture_shares(labels, source, target)
     one, other = (np.bincount(p.argmax(axis=1), minlength=len(before)).astype(float) for p in (source, target))
     warning = _UNRELIABLE if texts_changed or not fits else ""
-    changed = not warning and _distance(before, shares) >= _NOTICEABLE and _differ(one, other, 0)
+    changed = not warning and moved_class(before, shares) is not None and _beyond_chance(one, other)
     return ShareChange(before.tolist(), shares.tolist(), True, changed, warning)

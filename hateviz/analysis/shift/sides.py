@@ -57,7 +57,7 @@ class Sample:
 
     @classmethod
     def of(cls, sides: Sequence[Side]) -> "Sample":
-        drawn = [(side, _draw(side)) for side in sides]
+        drawn = [(side, sampled_rows(side.labels)) for side in sides]
         terms = Terms.of([text for side, rows in drawn for text in side.texts(rows)])
 
         def joined(column: Callable[[Side, Ints], Ints | Bools]) -> Ints:
@@ -75,8 +75,7 @@ class Sample:
         )
 
 
-def _draw(side: Side) -> Ints:
+def sampled_rows(labels: Ints) -> Ints:
     """At random, but where labels are scarce all of the labelled rows."""
-    labelled = np.flatnonzero(side.labels >= 0)
-    rows = at_most(np.arange(len(side)), MOST_ROWS)
+    labelled, rows = np.flatnonzero(labels >= 0), at_most(np.arange(len(labels)), MOST_ROWS)
     return np.union1d(rows, labelled) if len(labelled) < MOST_ROWS // 10 else rows

@@ -6,6 +6,7 @@ import numpy as np
 
 from hateviz.analysis.shift.costs import COPIES, MEANINGS, SHARES, TEXTS, UNEXPLAINED
 from hateviz.analysis.shift.diagnosis import Diagnosis
+from hateviz.analysis.shift.shares import moved_class
 from hateviz.errors import counted, listed, quoted
 
 FALL, UNKNOWN = "fall", "unknown"
@@ -86,20 +87,28 @@ def _copies(shift: Diagnosis) -> Finding:
     return Finding(COPIES, False, f"Few copies: {figures}")
 
 
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.03 else f"{share:.0%}"
+
+
 def _shares(shift: Diagnosis) -> Finding | None:
     if not (shares := shift.shares):
         return None
-    moves = np.abs(np.subtract(shares.target, shares.source))
-    label = 1 if len(moves) == 2 else int(moves.argmax())
+    source, target = np.array(shares.source), np.array(shares.target)
+    moved = moved_class(source, target)
+    label = 1 if len(source) == 2 else int(np.abs(target - source).argmax()) if moved is None else moved
     figures = (
-        f"{shift.class_title(label)} is {shares.source[label]:.0%} of {shift.source} and "
-        f"{'an estimated ' if shares.estimated else ''}{shares.target[label]:.0%} of {shift.target}"
+        f"{shift.class_title(label)} is {_percent(source[label])} of {shift.source} and "
+        f"{'an estimated ' if shares.estimated else ''}{_percent(target[label])} of {shift.target}"
     )
     if shares.estimated and shares.warning:
         return Finding(SHARES, False, f"The class shares are unknown: {figures}. {shares.warning}")
     if shares.changed:
-        return _alarm(shift, SHARES, f"The class shares changed: {figures}.")
-    return Finding(SHARES, False, f"The class shares are about the same: {figures}.")
+        return _alarm(shift, SHARES, f"The class shares changed: {figures}. {shares.warning}".strip())
+    if moved is None:
+        return Finding(SHARES, False, f"The class shares are about the same: {figures}. {shares.warning}".strip())
+    doubt = f"With so few labels that could be chance; more on {shift.target} would settle it."
+    return Finding(SHARES, False, f"The class shares may have changed: {figures}. {doubt}")
 
 
 def _texts(shift: Diagnosis, with_terms: bool) -> Finding | None:

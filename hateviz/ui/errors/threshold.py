@@ -1,5 +1,6 @@
 """Calibration, the precision-recall curve, and a threshold to move."""
 
+import numpy as np
 import streamlit as st
 
 from hateviz.analysis import metrics
@@ -16,7 +17,7 @@ _MEANING = "With two classes: predict this one from this probability up. With mo
 
 
 def _controls(scope: Scope) -> tuple[int, float]:
-    task = scope.task
+    task, has_dev = scope.task, thresholds.can_choose_on_dev(scope)
     label = task.index(address.select("Class", "class", task.classes, task.classes[-1], width=220))
     value = address.percent("Threshold", "threshold", 50, 1, 99, help=_MEANING) / 100
 
@@ -24,14 +25,13 @@ def _controls(scope: Scope) -> tuple[int, float]:
         address.go(None, {"threshold": round(100 * thresholds.best_on_dev(scope, label))})
 
     def keep() -> str:
-        has_dev = DEV in scope.data.splits and scope.at(DEV).has_predictions
         chosen = None if has_dev and value == thresholds.best_on_dev(scope, label) else value
         name = next_run_name(scope.storage, f"{scope.require_run().name}-at{value:.2f}")
         thresholds.keep_threshold(scope, name, label, chosen, scope.split)
         address.go(None, {"run": name, "threshold": None})
         return f"Kept as {quoted(name)}."
 
-    screen.action("Choose on dev", choose, disabled=DEV not in scope.data.splits)
+    screen.action("Choose on dev", choose, disabled=not has_dev)
     screen.action("Keep as a new run", keep, on=(label, value), type="primary", disabled=value == 0.5)
     return label, value
 
@@ -58,25 +58,20 @@ def _precision_recall(scope: Scope, label: int, curve: metrics.PrecisionRecall, 
     charts.draw("curve", title, "Recall", "Precision", traces, 340, {"y": {"range": [0, 1.02]}})
 
 
-def draw(scope: Scope) -> None:
-    labels, probabilities = thresholds.scored_rows(scope)
-    answer = st.container()
+def draw(scope: Scope, usual: metrics.Metrics) -> None:
+    fit, answer = thresholds.calibration(scope), st.container()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         label, value = _controls(scope)
-    usual, moved = (thresholds.with_threshold(scope, label, cut) for cut in (0.5, value))
-    confidence = probabilities.max(axis=1)
-    sure, right = f"{confidence.mean():.0%} sure on average", f"right {usual.accuracy:.0%} of the time"
-    lead = f"On {scope.split} the run is {sure}, and {right}."
-    if value != 0.5:
-        lead += f" At this threshold macro-F1 is {moved.macro_f1:.3f}, against {usual.macro_f1:.3f} now."
+    moved = usual if value == 0.5 else thresholds.with_threshold(scope, label, value)
+    sure = f"{np.average(fit.confidence, weights=fit.n):.0%} sure on average, and right {usual.accuracy:.0%} of the time"
+    change = f" At this threshold macro-F1 is {moved.macro_f1:.3f}, against {usual.macro_f1:.3f} now."
     with answer:
-        screen.lead(lead)
-    first, second = st.columns(2)
-    with first:
-        _calibration(metrics.calibration(confidence, probabilities.argmax(axis=1) == labels))
-    with second:
-        if (labels == label).any():
-            curve = metrics.precision_recall(probabilities[:, label], labels == label)
+        screen.lead(f"On {scope.split} the run is {sure}.{'' if value == 0.5 else change}")
+    left, right = st.columns(2)
+    with left:
+        _calibration(fit)
+    with right:
+        if curve := thresholds.precision_recall(scope, label):
             _precision_recall(scope, label, curve, moved.per_class[label])
     if scope.split != DEV:
         screen.note(f"A threshold chosen by looking at {scope.split} flatters the score there. Choose it on dev.")

@@ -7,10 +7,11 @@ import numpy as np
 
 from hateviz.analysis.conflicts import disagrees
 from hateviz.errors import counted, quoted
-from hateviz.schema import DEV, TRAIN, UNLABELLED, spoken
+from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, spoken
 from hateviz.store.datasets import Dataset
+from hateviz.workspace.datasets.splitting import is_held_out
 from hateviz.workspace.runs.evaluation import Score, score, scores
-from hateviz.workspace.runs.staleness import staleness
+from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
 
 
@@ -37,6 +38,12 @@ def _falls(earlier: Score, later: Score) -> bool:
 
 
 def headline(scope: Scope) -> str:
+    unscored = {scored.split: int(scope.at(scored.split).unscored.sum()) for scored in scores(scope)}
+    gaps = [f"{counted(n, 'labelled row')} of {split}" for split, n in unscored.items() if n]
+    return _scores_in_words(scope) + (f" The run has no prediction for {' and '.join(gaps)}." if gaps else "")
+
+
+def _scores_in_words(scope: Scope) -> str:
     if pair := _built_on_and_met(scope):
         one, other = (scored.current.macro_f1 for scored in pair)
         both = f"Macro-F1 is {one:.2f} on {pair[0].split} and {other:.2f} on {pair[1].split}"
@@ -85,8 +92,8 @@ def _about_the_run(scope: Scope) -> Iterator[Advice]:
         if called - true > 0.1:
             sentence += f" It calls {called:.0%} of the rows {_title(scope, worst['name'])}, and {true:.0%} are."
         yield Advice(sentence, "See why", "shift", {"split": pair[1].split})
-    if news := staleness(scope.storage, scope.data, run):
-        yield Advice(f"The run is out of date: {news} since.", "Retrain", "train")
+    if sentence := out_of_date(scope.storage, scope.data, run):
+        yield Advice(sentence, "Retrain", "train")
     if (scored := score(scope)) and scope.wrong.any():
         label, predicted, count = _commonest_mistake(scope, scored)
         mistake = f"to call {_title(scope, label)} rows {_title(scope, predicted)}"
@@ -95,34 +102,49 @@ def _about_the_run(scope: Scope) -> Iterator[Advice]:
 
 
 def _about_conflicts(scope: Scope) -> Iterator[Advice]:
+    """Of the split with the most that nobody has answered yet, since those are the rows that its queue holds."""
     data = scope.data
 
     def count_by_split() -> list[int]:
         labels, keys = np.where(data.excluded, UNLABELLED, scope.labels), scope.storage.copy_keys(data)
-        return list(map(int, np.bincount(data.split_of[disagrees(keys, labels, keys, labels)])))
+        waiting = disagrees(keys, labels, keys, labels) & ~data.answered[scope.task.name]
+        return list(map(int, np.bincount(data.split_of[waiting])))
 
-    if conflicts := scope.storage.cached("conflicts", (data.id, data.stamp, scope.task.name), count_by_split):
-        sentence = f"{counted(sum(conflicts), 'row')} share their text with a row that has another label."
-        split = data.split_names[int(np.argmax(conflicts))]
+    conflicts = scope.storage.cached("conflicts", (data.id, data.stamp, scope.task.name), count_by_split)
+    by_split = {split: n for split, n in zip(data.split_names, conflicts, strict=False) if n and not is_held_out(split)}
+    if by_split:
+        split = max(by_split, key=by_split.__getitem__)
+        sentence = f"In {counted(by_split[split], 'row')} of {split}, a copy of the text has another label."
         yield Advice(sentence, "Settle them", "relabel", {"queue": "conflicts", "split": split})
+
+
+def _before_training(scope: Scope, train_labels: Ints) -> Advice:
+    """For a dataset that nothing can be trained on yet. Labels on any split but train would not change that."""
+    if TRAIN not in scope.data.splits:
+        return Advice("A model needs training rows, and there is no train split.", "Import some", "data", {"tab": "import"})
+    to_train = {"split": TRAIN, "queue": "unlabelled"}
+    if len(scope.task.classes) < 2:
+        return Advice("Labelling needs at least two classes.", "Name the classes", "relabel", to_train)
+    if waiting := int((train_labels == UNLABELLED).sum()):
+        sentence = f"A model needs training rows of two classes, and train has {counted(waiting, 'row')} with no label."
+        return Advice(sentence, "Label train", "relabel", to_train)
+    return Advice("A model needs training rows of two classes.", "Import some", "data", {"tab": "import"})
 
 
 def advise(scope: Scope) -> list[Advice]:
     """The most important first."""
     train_labels = scope.labels[scope.data.rows(TRAIN)] if TRAIN in scope.data.splits else np.arange(0)
     can_train = len(np.unique(train_labels[train_labels >= 0])) > 1
+    if not (scope.run or can_train):
+        return [_before_training(scope, train_labels), *_about_conflicts(scope)]
     advice = list(_about_the_run(scope)) if scope.run and scope.task.name in scope.run.class_maps(scope.data) else []
-    if not scope.run and can_train:
+    if not scope.run:
         advice.append(Advice("There is no run yet. The linear recipe trains in seconds.", "Train one", "train"))
     advice += _about_conflicts(scope)
     if waiting := int((scope.labels[scope.rows] == UNLABELLED).sum()):
-        sentence = f"{counted(waiting, 'row')} of {scope.split} have no label."
+        sentence = f"{scope.split} has {counted(waiting, 'row')} with no label."
         place = 0 if scope.run and waiting > len(scope.rows) / 2 else len(advice)
         advice.insert(place, Advice(sentence, "Label them", "relabel", {"queue": "unlabelled"}))
-    if len(scope.task.classes) < 2:
-        advice.insert(0, Advice("A model needs at least two classes.", "Add a class", "data", {"tab": "classes"}))
-    elif not (can_train or scope.run or advice):
-        advice.append(Advice("A model needs training rows of two classes.", "Import some", "data", {"tab": "import"}))
     if can_train:
         sentence = "Some training labels are probably wrong, as in nearly every dataset."
         advice.append(Advice(sentence, "Find them", "relabel", {"queue": "suspect", "split": TRAIN}))

@@ -20,14 +20,15 @@ from hateviz.schema import DEV, TRAIN
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice, explanations, shift, slices
 from hateviz.workspace.runs.evaluation import score, scores
+from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
 
 _EXAMPLES, _CHANGES = 6, 30
 
 
-def _diagnosis(scope: Scope, progress: Progress) -> Diagnosis | None:
+def _pair(scope: Scope) -> shift.Pair | None:
     source = next((split for split in (TRAIN, DEV) if split in scope.data.splits and split != scope.split), None)
-    return shift.diagnosis(shift.Pair(scope.at(source), scope), progress) if source and scope.split != TRAIN else None
+    return shift.Pair(scope.at(source), scope) if source and scope.split != TRAIN else None
 
 
 def _examples(scope: Scope) -> Iterator[tuple[browsing.RowSummary, Markup | None]]:
@@ -46,7 +47,7 @@ def render(scope: Scope, with_text: bool = True, progress: Progress = SILENT) ->
         raise HatevizError(f"The run has no score on {scope.split} to report. {fix}")
     changed = np.flatnonzero(scope.labels != scope.imported)
     moves = Counter((scope.data.split_at(at), scope.imported[at], scope.labels[at]) for at in changed.tolist())
-    diagnosis = _diagnosis(scope, progress.between(0, 0.6))
+    diagnosis = shift.diagnosis(pair, progress.between(0, 0.6)) if (pair := _pair(scope)) else None
     weak = slices.weak_slices(scope, progress.between(0.6, 0.8)) + slices.saved_slices(scope)
     progress(0.8, "Explaining examples")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
@@ -57,10 +58,12 @@ def render(scope: Scope, with_text: bool = True, progress: Progress = SILENT) ->
         with_text=with_text,
         style=Markup(figure.STYLE),
         headline=advice.headline(scope),
+        out_of_date=out_of_date(scope.storage, scope.data, scope.require_run()),
         scores=scores(scope),
         metrics=scored.current,
         shift=diagnosis,
         findings=summarise(diagnosis, with_text) if diagnosis else [],
+        shift_warnings=shift.warnings(pair, diagnosis) if pair and diagnosis else [],
         causes=CAUSES,
         slices=weak,
         examples=list(_examples(scope)) if with_text else [],

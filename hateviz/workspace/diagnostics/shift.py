@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from hateviz.analysis.probes import at_most
 from hateviz.analysis.shift import costs
 from hateviz.analysis.shift.diagnosis import Diagnosis, diagnose
-from hateviz.analysis.shift.sides import Side
+from hateviz.analysis.shift.sides import MOST_ROWS, Side, sampled_rows
 from hateviz.analysis.shift.summary import summarise
-from hateviz.errors import HatevizError
+from hateviz.errors import HatevizError, counted
 from hateviz.features.state import digest
 from hateviz.formats.datasets.columns import split_name
 from hateviz.models.predictor import match_classes
@@ -22,7 +23,11 @@ from hateviz.workspace import cache
 from hateviz.workspace.datasets import browsing, excluding, search
 from hateviz.workspace.datasets.similar import vectors_of
 from hateviz.workspace.predictions import blank_predictions, fill
+from hateviz.workspace.runs.training_data import SplitRows, as_seen, as_today
 from hateviz.workspace.scope import Scope, open_scope
+
+_METHOD = 2
+"""Raise it when the same data would be diagnosed differently, so that stored diagnoses lapse."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +46,19 @@ class Pair:
     def name(self, scope: Scope) -> str:
         return f"{scope.data.name} {scope.split}" if self.is_across else scope.split
 
-    @property
-    def target_labels(self) -> Ints:
-        """In the source's classes."""
-        labels = self.target.labels[self.target.rows]
-        if not self.is_across or (labels < 0).all():
-            return labels
+    @cached_property
+    def source_rows(self) -> SplitRows:
+        return as_seen(self.source)
+
+    @cached_property
+    def target_rows(self) -> SplitRows:
+        """With labels in the source's classes."""
+        today = as_today(self.target)
+        if not self.is_across or (today.labels < 0).all():
+            return today
         class_maps = match_classes((self.target.task,), (self.source.task,), self.mapping, None, None, "target")
-        return np.array([*class_maps[self.source.task.name].targets, UNLABELLED, UNLABELLED], dtype=np.int64)[labels]
+        onward = np.array([*class_maps[self.source.task.name].targets, UNLABELLED, UNLABELLED], dtype=np.int64)
+        return replace(today, labels=onward[today.labels])
 
     @property
     def key(self) -> str:
@@ -58,7 +68,7 @@ class Pair:
 
     @property
     def stamp(self) -> str:
-        return f"{self.source.data.stamp} {self.target.data.stamp} {self.source.run and self.source.run.revision}"
+        return f"{_METHOD} {self.source.data.stamp} {self.target.data.stamp} {self.source.run and self.source.run.revision}"
 
 
 def counterpart(source: Scope, dataset: str, split: str) -> Scope:
@@ -70,38 +80,13 @@ def counterpart(source: Scope, dataset: str, split: str) -> Scope:
     return open_scope(source.storage, dataset, task=source.task.name if has_task else None, split=split)
 
 
-def _side(pair: Pair, scope: Scope) -> Side:
-    storage, data, rows = scope.storage, scope.data, scope.rows
-
-    def lines() -> Iterator[str]:
-        text, ends = storage.search_text(data)
-        spans = zip(np.r_[0, ends + 1][rows].tolist(), ends[rows].tolist(), strict=True)
-        return (text[start:end].decode() for start, end in spans)
-
-    predicted = None
-    if scope.has_predictions:
-        predicted = np.where(scope.predictions.not_fitted, scope.predictions.predicted, UNLABELLED)[rows]
-    labels, keys = scope.labels[rows], storage.copy_keys(data)[rows]
-    return Side(pair.name(scope), labels, keys, lambda some: storage.texts(data, rows[some]), lines, predicted)
-
-
 def _reference(pair: Pair) -> Side | None:
     """What a user believed of the run is its dev score, so that is what the fall is measured from."""
     source = pair.source
     if source.split != TRAIN or DEV not in source.data.splits or (pair.target.split == DEV and not pair.is_across):
         return None
-    dev = _side(pair, source.at(DEV))
+    dev = as_today(source.at(DEV)).side(pair.name(source.at(DEV)))
     return dev if dev.has_labels and dev.predicted is not None and (dev.predicted >= 0).any() else None
-
-
-def _predicted_across(pair: Pair, progress: Progress) -> Ints | None:
-    source, target = pair.source, pair.target
-    if not source.has_predictions or not source.require_run().provenance.checkpoint:
-        return None
-    into = blank_predictions(source.data, list(source.predictor.class_maps), len(target.data))
-    fill(target.storage, target.data, source.predictor, into, target.rows, progress)
-    predicted: Ints = into.probabilities[source.task.name][target.rows].argmax(axis=1)
-    return predicted
 
 
 def diagnosis(pair: Pair, progress: Progress = SILENT) -> Diagnosis:
@@ -110,22 +95,24 @@ def diagnosis(pair: Pair, progress: Progress = SILENT) -> Diagnosis:
         raise HatevizError("The source and the target are the same split. Choose two different ones.")
 
     def make() -> Diagnosis:
-        target_side = replace(_side(pair, target), labels=pair.target_labels)
-        if pair.is_across:
-            target_side = replace(target_side, predicted=_predicted_across(pair, progress.between(0, 0.3)))
-        rest = progress.between(0.3 * pair.is_across, 1)
-        return diagnose(_side(pair, source), target_side, source.task, _reference(pair), progress=rest)
+        before, after = pair.source_rows.side(pair.name(source)), pair.target_rows.side(pair.name(target))
+        if pair.is_across and source.has_predictions and source.has_model:
+            predictions = source.predict_in(target.data, target.rows, progress.between(0, 0.3))
+            after = replace(after, predicted=predictions.predicted[target.rows])
+        return diagnose(before, after, source.task, _reference(pair), progress=progress.between(0.3 * pair.is_across, 1))
 
     return cache.get_or_compute(source.storage, source.data, f"shift/{pair.key}", pair.stamp, Diagnosis, make)
 
 
-def warnings(shift: Diagnosis) -> list[str]:
-    if not shift.sampled:
-        return []
-    return [f"Copies are counted in every row; word statistics come from {shift.sampled:,} random rows of each split."]
+def warnings(pair: Pair, shift: Diagnosis) -> list[str]:
+    target = pair.target
+    unscored = int(target.unscored.sum()) if target.has_predictions else 0
+    sampled = f"Copies are counted in every row; word statistics come from {MOST_ROWS:,} random rows of each split."
+    left_out = f"The scores leave out {counted(unscored, 'labelled row')} of {shift.target} with no prediction."
+    return list(filter(None, [pair.source_rows.note, left_out if unscored else "", sampled if shift.sampled else ""]))
 
 
-def as_result(shift: Diagnosis) -> Shift:
+def as_result(pair: Pair, shift: Diagnosis) -> Shift:
     findings, leaks = summarise(shift), shift.leaks
     flips = [{"class" if key == "label" else key: value for key, value in asdict(flip).items()} for flip in shift.flips]
     return {
@@ -142,17 +129,18 @@ def as_result(shift: Diagnosis) -> Shift:
         "classes": list(shift.classes),
         "shares": cast(ClassShares, asdict(shift.shares)) if shift.shares else None,
         "fall": cast(ScoreFall, asdict(shift.fall)) if shift.fall else None,
-        "warnings": warnings(shift),
+        "warnings": warnings(pair, shift),
     }
 
 
-def leaked_rows(pair: Pair, progress: Progress = SILENT) -> Ints:
-    """The source's rows that are copies or near copies of a text in the target."""
-    return pair.source.rows[diagnosis(pair, progress).leaks.source_in_target.rows]
+def leaked_rows(pair: Pair, shift: Diagnosis) -> Ints:
+    """The source's rows that are copies or near copies of a text in the target, and not yet excluded."""
+    rows = pair.source_rows.positions[shift.leaks.source_in_target.rows]
+    return rows[~pair.source.data.excluded[rows]]
 
 
 def exclude_copies(pair: Pair, progress: Progress = SILENT) -> int:
-    return excluding.exclude(pair.source.storage, pair.source.data, leaked_rows(pair, progress))
+    return excluding.exclude(pair.source.storage, pair.source.data, leaked_rows(pair, diagnosis(pair, progress)))
 
 
 @dataclass(frozen=True)
@@ -182,6 +170,18 @@ def text_map(pair: Pair, progress: Progress) -> TextMap:
     return cache.get_or_compute(source.storage, source.data, name, stamp, TextMap, make)
 
 
-def rows_with(scope: Scope, terms: Sequence[str]) -> Ints:
-    holding = np.logical_or.reduce([search.with_term(scope.storage, scope.data, term) for term in terms])
-    return browsing.ordered(scope, holding & scope.included)
+def rows_with(rows: SplitRows, terms: Sequence[str], labelled: bool = True) -> Ints:
+    """The rows with any of these terms, among those that the diagnosis counted."""
+    counted_rows = sampled_rows(rows.labels)
+    positions = rows.positions[counted_rows[(rows.labels[counted_rows] >= 0) | (not labelled)]]
+    holding = np.zeros(len(rows.scope.data), dtype=bool)
+    for term in terms:
+        holding |= search.with_term(rows.scope.storage, rows.scope.data, term)
+    return positions[holding[positions]]
+
+
+def errors_of_group(pair: Pair, shift: Diagnosis, index: int) -> Ints:
+    """The errors that a group of changed terms is charged with: those that no earlier group has."""
+    target, earlier = pair.target, [term for group in shift.groups[:index] for term in group.terms]
+    rows = np.setdiff1d(rows_with(pair.target_rows, shift.groups[index].terms), rows_with(pair.target_rows, earlier))
+    return rows[(target.wrong & target.predictions.not_fitted)[rows]]

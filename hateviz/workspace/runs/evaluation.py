@@ -1,19 +1,20 @@
 """A run's scores. Every page, command, report and model card takes them from `score`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hateviz.analysis import metrics
 from hateviz.analysis.metrics import Metrics
-from hateviz.errors import HatevizError, quoted
+from hateviz.errors import HatevizError, counted, quoted
 from hateviz.results.scores import Evaluation, Mistake, TaskScores
-from hateviz.schema import UNLABELLED, Ints, decide
+from hateviz.schema import UNLABELLED, Ints, Labels, as_given, contradictions, decide
 from hateviz.workspace.datasets import browsing
-from hateviz.workspace.runs.staleness import adaptation_labels, labels_changed, staleness
+from hateviz.workspace.runs.staleness import adaptation_labels, labels_changed, out_of_date
 from hateviz.workspace.scope import Scope
 
-__all__ = ["adaptation_labels", "labels_changed", "staleness"]
+__all__ = ["adaptation_labels", "labels_changed"]
 
 CURRENT, ORIGINAL = "current", "original"
 
@@ -40,7 +41,7 @@ def score(scope: Scope) -> Score | None:
         if not scope.has_predictions or not (current := measure(scope, scope.labels)):
             return None
         imported = measure(scope, scope.imported) if scope.is_corrected(scope.evaluated) else None
-        return Score(scope.split, current, imported, scope.caveat)
+        return Score(scope.split, current, imported, _caveat(scope))
 
     run = scope.run and (scope.run.id, scope.run.revision)
     key = scope.data.id, scope.data.stamp, run, scope.task.name, scope.split
@@ -51,28 +52,62 @@ def scores(scope: Scope) -> list[Score]:
     return [scored for split in scope.data.splits if (scored := score(scope.at(split)))]
 
 
+def _task_scopes(scope: Scope) -> list[Scope]:
+    scopes = (replace(scope, task=task) for task in scope.data.tasks)
+    return [each for each in scopes if each.has_predictions]
+
+
+def _whole_answers(scope: Scope) -> Labels:
+    """The run's answers to all of its tasks at once."""
+    run, tasks, probabilities = scope.require_run(), scope.data.tasks, scope.stored.probabilities
+    if run.scored_as_given:
+        return as_given(tasks, probabilities, run.provenance.has_probabilities)
+    return decide(tasks, probabilities)
+
+
+def _contradicting(scope: Scope) -> int:
+    if not scope.require_run().scored_as_given or len(scope.stored.probabilities) < 2:
+        return 0
+    return int((contradictions(scope.data.tasks, _whole_answers(scope)) & scope.included).sum())
+
+
+def _caveat(scope: Scope) -> str:
+    rows = _contradicting(scope)
+    clash = f"In {counted(rows, 'row')} a prediction contradicts its parent task's. Each is scored as it was given."
+    return " ".join(filter(None, [scope.caveat, clash if rows else "", *_about_other_tasks(scope)]))
+
+
 def all_tasks(scope: Scope, labels: str = CURRENT) -> TaskScores:
     """The mean macro-F1 of a run's tasks, and the share of rows on which all of them are right."""
-    data = scope.data
-    tasks = [task for task in data.tasks if task.name in scope.require_run().class_maps(data)]
-    if len(tasks) < 2:
+    data, scopes = scope.data, _task_scopes(scope)
+    if len(scopes) < 2:
         return {}
-    decided = decide(data.tasks, scope.stored.probabilities)
-    by_task, right, known = {}, scope.evaluated.copy(), scope.evaluated.copy()
-    for task in tasks:
-        truth = task.scored((data.imported if labels == ORIGINAL else data.current)[task.name])
-        if measured := measure(replace(scope, task=task), truth):
-            by_task[task.name] = measured.macro_f1
-            known &= truth != UNLABELLED
-            right &= task.scored(decided[task.name]) == truth
+    answers, by_task = _whole_answers(scope), {}
+    right, known = np.ones(len(data), dtype=bool), scopes[0].evaluated.copy()  # the same whichever task is in view
+    for each in scopes:
+        name, truth = each.task.name, each.imported if labels == ORIGINAL else each.labels
+        if measured := measure(each, truth):
+            by_task[name] = measured.macro_f1
+            known &= (truth != UNLABELLED) & (answers[name] != UNLABELLED)
+            right &= each.task.scored(answers[name]) == truth
     emr = float(right[known].mean()) if known.any() else None
     return {"tasks": by_task, "mean_macro_f1": float(np.mean(list(by_task.values()))), "emr": emr}
+
+
+def _about_other_tasks(scope: Scope) -> Iterator[str]:
+    """What would otherwise hide in the mean of all tasks."""
+    for each in _task_scopes(scope):
+        if each.task != scope.task and len(present := np.unique(each.labels[each.scored])) == 1:
+            yield f"In {each.task.name}, every row is {quoted(each.task.title(present[0]))}, so its score says little."
+        if each.task != scope.task and (unscored := int((each.unscored & ~scope.unscored).sum())):
+            yield f"{each.task.name} leaves out {counted(unscored, 'labelled row')} with no prediction."
 
 
 def evaluate(scope: Scope, labels: str = CURRENT) -> Evaluation:
     if labels not in (CURRENT, ORIGINAL):
         raise HatevizError(f"There are no {quoted(labels)} labels. Choose original or current.")
-    if not (measured := measure(scope, scope.imported if labels == ORIGINAL else scope.labels)):
+    truth = scope.imported if labels == ORIGINAL else scope.labels
+    if not (measured := measure(scope, truth)):
         raise HatevizError(
             f"{quoted(scope.split)} has no {labels} labels for {quoted(scope.task.name)} to score against. "
             f"Label some rows first."
@@ -83,15 +118,18 @@ def evaluate(scope: Scope, labels: str = CURRENT) -> Evaluation:
         "task": scope.task.name,
         "labels": labels,
         "n": measured.n,
+        "unscored": int((scope.included & (truth >= 0) & (scope.predictions.predicted < 0)).sum()),
         "macro_f1": measured.macro_f1,
-        "ci": list(measured.ci),
+        "ci": measured.ci,
         "accuracy": measured.accuracy,
         "classes": list(scope.task.classes),
         "confusion": measured.confusion,
         "per_class": measured.per_class,
-        "warnings": [scope.caveat] if scope.caveat else [],
+        "warnings": list(filter(None, [_caveat(scope), out_of_date(scope.storage, scope.data, scope.require_run())])),
     }
     result.update(all_tasks(scope, labels))  # type: ignore[typeddict-item]
+    if "tasks" in result and scope.require_run().scored_as_given:
+        result["contradictions"] = _contradicting(scope)
     if (both := score(scope)) and both.imported:
         result["macro_f1_by_labels"] = {ORIGINAL: both.imported.macro_f1, CURRENT: both.current.macro_f1}
     return result

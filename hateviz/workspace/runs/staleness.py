@@ -1,41 +1,84 @@
 """What has changed in the data since a run learned from it."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 
 from hateviz.errors import counted
-from hateviz.schema import NOT_APPLICABLE, TRAIN, UNLABELLED, Ints
+from hateviz.schema import NOT_APPLICABLE, TRAIN, UNLABELLED, Bools, Ints, Labels
 from hateviz.store import runs
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.workspace.storage import Storage
 
 
-def labels_changed(storage: Storage, data: Dataset, run: Run) -> int | None:
-    """How many training labels differ today from those that the run learned; None if it was not trained here."""
-    if not run.provenance.trained_here:
-        return None
+class TrainingChanges(NamedTuple):
+    """Counts of rows. Each row is in one of them at most."""
 
-    def count() -> int:
+    relabelled: int = 0
+    excluded: int = 0
+    moved: int = 0
+    added: int = 0
+
+
+def learned_labels(storage: Storage, data: Dataset, run: Run) -> Labels:
+    """For each of the run's tasks, the labels that it was trained on here; unlabelled for every other row."""
+
+    def read() -> Labels:
         with storage.db.read() as tx:
-            learned = runs.get_train_labels(tx, data, run)
-        used = (data.in_split(TRAIN) if TRAIN in data.splits else False) & ~data.excluded
-        today = {task: np.where(used, data.current[task], UNLABELLED) for task in run.class_maps(data)}
-        differs = [np.maximum(learned[task], UNLABELLED) != np.maximum(today[task], UNLABELLED) for task in today]
-        return int(np.logical_or.reduce(differs).sum())
+            stored = runs.get_train_labels(tx, data, run)
+        return {task: stored[task] for task in run.class_maps(data)}
 
+    return storage.cached("learned", (run.id, data.revision), read)
+
+
+def _labelled(labels: Labels, tasks: Iterable[str]) -> Bools:
+    return np.asarray(np.logical_or.reduce([labels[task] >= 0 for task in tasks]))
+
+
+def _training_changes(storage: Storage, data: Dataset, run: Run) -> TrainingChanges:
+    def count() -> TrainingChanges:
+        learned = learned_labels(storage, data, run)
+        in_train = data.in_split(TRAIN) if TRAIN in data.splits else np.zeros(len(data), dtype=bool)
+        seen, used = _labelled(learned, learned), in_train & ~data.excluded
+        differs = np.logical_or.reduce(
+            [np.maximum(learned[task], UNLABELLED) != np.maximum(data.current[task], UNLABELLED) for task in learned]
+        )
+        is_new = ~seen & _labelled(data.imported, learned)  # it came with a label, so nobody has changed one
+        kinds = used & differs & ~is_new, seen & in_train & ~used, seen & ~in_train, used & differs & is_new
+        return TrainingChanges(*(int(rows.sum()) for rows in kinds))
+
+    if not run.provenance.trained_here or not run.class_maps(data):
+        return TrainingChanges()
     return storage.cached("changed", (run.id, data.stamp), count, most=256)
+
+
+def labels_changed(storage: Storage, data: Dataset, run: Run) -> int | None:
+    """How many training rows have been given another label since; None if the run was not trained here."""
+    return _training_changes(storage, data, run).relabelled if run.provenance.trained_here else None
 
 
 def is_stale(storage: Storage, data: Dataset, run: Run) -> bool:
     """Whether training again would learn from other rows or labels."""
-    return bool(labels_changed(storage, data, run))
+    return any(_training_changes(storage, data, run))
+
+
+def out_of_date(storage: Storage, data: Dataset, run: Run) -> str:
+    news = staleness(storage, data, run)
+    return news and f"The run is out of date: {news} since it was trained."
 
 
 def staleness(storage: Storage, data: Dataset, run: Run) -> str:
     """What retraining would learn that the run has not; empty if nothing."""
-    news, provenance = [], run.provenance
-    if changed := labels_changed(storage, data, run):
-        news.append(f"{counted(changed, 'training label')} changed")
+    changes, provenance = _training_changes(storage, data, run), run.provenance
+    phrases = {
+        f"{counted(changes.relabelled, 'training label')} changed": changes.relabelled,
+        f"{counted(changes.excluded, 'training row')} excluded": changes.excluded,
+        f"{counted(changes.moved, 'training row')} moved to another split": changes.moved,
+        f"{counted(changes.added, 'training row')} added or brought back": changes.added,
+    }
+    news = [phrase for phrase, rows in phrases.items() if rows]
     if (split := provenance.adapted_to) and split in data.splits:
         usable = [adaptation_labels(data, split, task, provenance.used_imported) >= 0 for task in run.class_maps(data)]
         if (new := int(np.logical_or.reduce(usable).sum()) - provenance.notes["adapted_with"]) > 0:
