@@ -16,7 +16,8 @@ with answer, screen.refusals():
     if first is None:
         screen.next_step("There is only one run so far.", "Train or retrain another", "train")
     else:
-        compared = compare(first, second)
+        with screen.working("copies") as progress:
+            compared = compare(first, second, progress)
         screen.lead(compared.result["verdict"])
 
 if first and compared:

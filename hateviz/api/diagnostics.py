@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from hateviz.api.arguments import Location
 from hateviz.api.base import WorkspaceBase, warn
 from hateviz.formats.files import atomic_write
-from hateviz.places import given_path
 from hateviz.results.diagnostics import ReportFile, Shift, WeakSlice
 
 
@@ -55,7 +54,8 @@ class DiagnosticMethods(WorkspaceBase):
         """
         from hateviz.workspace.diagnostics import report
 
+        target = self._storage.output_path(path)
         page = report.render(self._scope(None, run, task, split), text, self._progress)
-        with atomic_write(given_path(path)) as draft:
+        with atomic_write(target) as draft:
             draft.write_text(page, encoding="utf-8")
         return {"path": os.fspath(path)}

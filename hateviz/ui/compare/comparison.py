@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from hateviz.errors import counted
 from hateviz.results.scores import Difference
 from hateviz.schema import Bools
 from hateviz.ui.components import markup, row_list, screen
-from hateviz.ui.components.markup import bar, chip, h
+from hateviz.ui.components.markup import bar, chip, h, link
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
+from hateviz.workspace.diagnostics.advice import split_to_label
 from hateviz.workspace.runs.comparison import ComparedRows
 from hateviz.workspace.scope import Scope
 
@@ -27,7 +29,7 @@ def choose_other(scope: Scope) -> Scope | None:
 def outcome(first: Scope, second: Scope, compared: ComparedRows) -> None:
     def row(title: str, difference: Difference) -> Cells:
         before, after, (low, high) = difference["first_macro_f1"], difference["second_macro_f1"], difference["ci"]
-        yield "Labels", title
+        yield "", title
         yield "Rows", f"{difference['n']:,}"
         yield h("{}", first.require_run().name), bar(before, markup.SOURCE_COLOUR, f"{before:.3f}")
         yield h("{}", second.require_run().name), bar(after, markup.TARGET_COLOUR, f"{after:.3f}")
@@ -36,10 +38,21 @@ def outcome(first: Scope, second: Scope, compared: ComparedRows) -> None:
         yield "Fixed", f"{difference['fixed']:,}"
         yield "Broken", f"{difference['broken']:,}"
 
-    differences = {"Today's": compared.result, "As imported": compared.result["on_imported_labels"]}
+    differences = {
+        "Today's labels": compared.result,
+        "Labels as imported": compared.result["on_imported_labels"],
+        "Without copies of training rows": compared.result["without_copies"],
+    }
     rows = (row(title, difference) for title, difference in differences.items() if difference)
     screen.show(table(f"Macro-F1 on the same rows of {second.split}", rows))
-    screen.note(" ".join(compared.result["warnings"]))
+    notes = h("{}", " ".join(compared.result["warnings"]))
+    if len(copies := np.flatnonzero(compared.copies)):
+        title = f"Rows of {second.split} that are copies of training rows"
+        notes += h(" {}", screen.rows_link(f"Read the {counted(len(copies), 'copy', 'copies')}", second, title, copies))
+    if (origin := split_to_label(second).split) != second.split:
+        onward = link(f"Label more of {origin}", "relabel", {"split": origin, "queue": "repair"}, "hv-go")
+        notes += h("<br>{} is kept for scoring, so labels there would teach nothing. {}", second.split, onward)
+    screen.show(h('<p class="hv-quiet">{}</p>', notes), key="notes")
 
 
 def _changes(scope: Scope, compared: ComparedRows, name: Any, description: str, rows: Bools) -> Cells:

@@ -32,16 +32,27 @@ def draw(
     traces: Sequence[dict[str, Any]],
     height: int = 300,
     axes: dict[str, dict[str, Any]] | None = None,
-    lasso: bool = False,
-) -> Any:
+    **selection: Any,
+) -> None:
     layout = {
         "title": {"text": label(title), "font": {"size": 14}},
         "xaxis": {"title": {"text": label(x)}, "automargin": True, **(axes or {}).get("x", {})},
         "yaxis": {"title": {"text": label(y)}, "automargin": True, **(axes or {}).get("y", {})},
         "margin": {"l": 10, "r": 10, "t": 40, "b": 10},
         "showlegend": len(traces) > 1,
-        "dragmode": "lasso" if lasso else "zoom",
+        "dragmode": "lasso" if selection else "zoom",
     }
-    selection: dict[str, Any] = {"on_select": "rerun", "selection_mode": ("lasso", "points")} if lasso else {}
     figure = {"data": list(traces), "layout": layout}
-    return st.plotly_chart(figure, key=key, height=height, config={"displayModeBar": False}, **selection)
+    st.plotly_chart(figure, key=key, height=height, config={"displayModeBar": False}, **selection)
+
+
+def lasso(key: str, title: str, x: str, y: str, traces: Sequence[dict[str, Any]], height: int) -> list[int] | None:
+    """A scatter plot without scales. Returns the `customdata` of its selected points, if the selection just changed."""
+    bare, changed = {"showticklabels": False, "showgrid": False, "zeroline": False}, f"{key}-changed"
+
+    def note_change() -> None:
+        st.session_state[changed] = [point["customdata"] for point in st.session_state[key]["selection"]["points"]]
+
+    draw(key, title, x, y, traces, height, {"x": bare, "y": bare}, on_select=note_change, selection_mode=("lasso", "points"))
+    picked: list[int] | None = st.session_state.pop(changed, None)
+    return picked

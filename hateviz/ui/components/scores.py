@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from markupsafe import Markup
 
 from hateviz.analysis.metrics import Metrics
 from hateviz.schema import UNLABELLED
-from hateviz.ui.components import markup
+from hateviz.ui.components import filters, markup, screen
 from hateviz.ui.components.markup import bar, chip, h, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
@@ -28,6 +29,8 @@ def advice_list(advice: Sequence[Advice]) -> Markup:
 
 
 def by_split(scope: Scope, scores: Sequence[Score]) -> Markup:
+    of_all_tasks = {score.split: all_tasks(scope.at(score.split)) for score in scores}
+
     def row(score: Score) -> Cells:
         now, to_rows = score.current, {"split": score.split}
         fill = markup.TARGET_COLOUR if score.split == scope.split else markup.SOURCE_COLOUR
@@ -38,23 +41,36 @@ def by_split(scope: Scope, scores: Sequence[Score]) -> Markup:
         if any(other.imported for other in scores):
             yield "On imported labels", f"{score.imported.macro_f1:.3f}" if score.imported else quiet("the same")
         yield "Accuracy", f"{now.accuracy:.1%}"
-        if tasks := all_tasks(scope.at(score.split)):
-            yield "Mean of all tasks", f"{tasks['mean_macro_f1']:.3f}"
-            yield "Exact match", "" if tasks["emr"] is None else f"{tasks['emr']:.1%}"
+        if any(of_all_tasks.values()):
+            mean, emr = of_all_tasks[score.split].get("mean_macro_f1"), of_all_tasks[score.split].get("emr")
+            yield "Mean of all tasks", "" if mean is None else f"{mean:.3f}"
+            yield "Exact match", "" if emr is None else f"{emr:.1%}"
         yield "", quiet(score.caveat)
 
     return table("Scores by split", map(row, scores))
 
 
 def by_class(scope: Scope, scored: Metrics) -> Markup:
+    # The filters would also list rows that are in no score: unlabelled, unpredicted or fitted on.
+    filters_fit = np.array_equal(scope.scored, scope.included)
+
+    def to_rows(content: object, by: str, label: int) -> Markup:
+        name = scope.task.classes[label]
+        if filters_fit:
+            return link(content, "errors", {by: name, "show": "all"}, "hv-link")
+        rows = scope.scored & ((scope.labels if by == "label" else scope.predictions.predicted) == label)
+        title = f"Scored rows of {scope.split}, {'labelled' if by == 'label' else by} {scope.task.title(label)}"
+        return screen.rows_link(content, scope, title, np.flatnonzero(rows))
+
     def row(label: int) -> Cells:
         score, fill, name = scored.per_class[label], markup.colour(label), scope.task.classes[label]
+        n, called, nothing = score["n"], score["predicted"], quiet("no rows")
         yield "Class", chip(scope.task, label)
-        yield "Labelled", link(f"{score['n']:,}", "errors", {"label": name, "show": "all"}, "hv-link")
-        yield "Predicted", link(f"{score['predicted']:,}", "errors", {"predicted": name, "show": "all"}, "hv-link")
-        yield "Precision", link(bar(score["precision"], fill), "errors", {"predicted": name})
-        yield "Recall", link(bar(score["recall"], fill), "errors", {"label": name})
-        yield "F1", link(bar(score["f1"], fill, f"{score['f1']:.2f}"), "errors", {"label": name, "show": "all"})
+        yield "Labelled", to_rows(f"{n:,}", "label", label)
+        yield "Predicted", to_rows(f"{called:,}", "predicted", label)
+        yield "Precision", link(bar(score["precision"], fill), "errors", {"predicted": name}) if called else nothing
+        yield "Recall", link(bar(score["recall"], fill), "errors", {"label": name}) if n else nothing
+        yield "F1", to_rows(bar(score["f1"], fill, f"{score['f1']:.2f}"), "label", label) if n or called else nothing
 
     return table(f"Scores by class, on {scope.split}", map(row, range(len(scope.task.classes))))
 
@@ -83,7 +99,7 @@ def matrix(scope: Scope, scored: Metrics) -> Markup:
         n, chosen = scored.confusion[true][called], {"label": classes[true], "predicted": classes[called]}
         share = n / max(scored.per_class[true]["n"], 1)
         is_on = all(address.get(name) == value for name, value in chosen.items())
-        changes = {"show": None, "page": None, "rows": None, **(dict.fromkeys(chosen) if is_on else chosen)}
+        changes = filters.only() | ({} if is_on else chosen)
         hue, depth = "128,136,148" if true == called else "200,55,45", 0.05 + 0.45 * share**0.7 if n else 0.02
         count = link(h("{:,}<small>{:.0%} of the row</small>", n, share), None, changes, "on" if is_on else "")
         template = '<td style="background:rgba({},{:.2f})" title="Labelled {}, predicted {}" data-cell="{}-{}">{}</td>'

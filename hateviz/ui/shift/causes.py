@@ -1,5 +1,7 @@
 """The Shift page's tabs: the evidence for each cause."""
 
+from functools import partial
+
 import streamlit as st
 from markupsafe import Markup
 
@@ -8,14 +10,16 @@ from hateviz.analysis.shift.diagnosis import Diagnosis
 from hateviz.analysis.shift.leaks import Copies
 from hateviz.analysis.shift.meanings import FlipGroup
 from hateviz.analysis.shift.texts import Marker
-from hateviz.errors import counted
-from hateviz.schema import DEV, TRAIN
+from hateviz.errors import counted, quoted
+from hateviz.schema import DEV, TRAIN, Ints
 from hateviz.ui.components import charts, markup, screen
 from hateviz.ui.components.markup import SOURCE_COLOUR, TARGET_COLOUR, bar, chip, h, joined, link
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.shift import split_map
+from hateviz.workspace.datasets.splitting import is_held_out
 from hateviz.workspace.diagnostics import shift
 from hateviz.workspace.diagnostics.shift import Pair
+from hateviz.workspace.runs.training_data import SplitRows
 from hateviz.workspace.scope import Scope
 
 TABS = {
@@ -32,8 +36,9 @@ def place_of(scope: Scope, **more: str) -> dict[str, str]:
     return {"dataset": scope.data.name, "split": scope.split, **more}
 
 
-def _term_link(content: object, scope: Scope, term: str, css: str = "") -> Markup:
-    return link(content, "errors", place_of(scope, term=term), css)
+def _term_link(content: object, rows: SplitRows, term: str, labelled: bool = True, css: str = "hv-link", page: str = "errors") -> Markup:
+    title = f"{'Labelled rows' if labelled else 'Rows'} of {rows.scope.split} with {quoted(term)}"
+    return screen.rows_link(content, rows.scope, title, lambda: shift.rows_with(rows, [term], labelled), page, css)
 
 
 def meanings(pair: Pair, diagnosis: Diagnosis) -> None:
@@ -41,31 +46,31 @@ def meanings(pair: Pair, diagnosis: Diagnosis) -> None:
         unchanged = "No term's class shares differ by more than chance and the overall shares explain."
         screen.note(unchanged if diagnosis.meanings_tested else "This needs labels on both splits.")
         return
-    source, target = pair.source, pair.target
+    source, target = pair.source_rows, pair.target_rows
     flips, has_run = {flip.term: flip for flip in diagnosis.flips}, diagnosis.groups[0].errors is not None
 
-    def row(group: FlipGroup) -> Cells:
+    def row(index: int, group: FlipGroup) -> Cells:
         flip = flips[group.terms[0]]
-        label, lead = (
-            diagnosis.classes.index(flip.label),
-            _term_link(markup.term(flip.term), target, flip.term, "hv-link"),
-        )
-        riders = joined((_term_link(markup.term(term), target, term, "hv-quiet") for term in group.terms[1:9]), ", ")
+        label, lead = diagnosis.classes.index(flip.label), _term_link(markup.term(flip.term), target, flip.term)
+        riders = joined((_term_link(markup.term(term), target, term, css="hv-quiet") for term in group.terms[1:9]), ", ")
         yield "Term, and those that ride with it", h("<b>{}</b><br>{}", lead, riders)
-        yield "Class", chip(source.task, label)
-        for scope, rate, n in ((source, flip.source_rate, flip.source_n), (target, flip.target_rate, flip.target_n)):
+        yield "Class", chip(pair.source.task, label)
+        for rows, rate, n in ((source, flip.source_rate, flip.source_n), (target, flip.target_rate, flip.target_n)):
             share = bar(rate, markup.colour(label), f"{rate:.0%} of {n:,}")
-            yield h("Its share in {}", pair.name(scope)), _term_link(share, scope, flip.term)
+            yield h("Its share in {}", pair.name(rows.scope)), _term_link(share, rows, flip.term, css="")
         if has_run:
-            yield "Its errors", f"{group.errors or 0:,}"
+            errors, title = f"{group.errors or 0:,}", f"Errors charged to {quoted(flip.term)} and the terms that ride with it"
+            listed = partial(shift.errors_of_group, pair, diagnosis, index)
+            yield "Its errors", errors if pair.is_across else screen.rows_link(errors, pair.target, title, listed)
         yield "q", markup.chance(flip.q)
-        title = f"Rows of {target.split} with {flip.term}"
-        yield "", screen.rows_link("Relabel", target, title, lambda: shift.rows_with(target, group.terms), "relabel")
+        if not is_held_out(pair.target.split):
+            yield "", _term_link(f"Relabel {flip.target_n:,}", target, flip.term, page="relabel")
 
     order = "by the errors that they account for" if has_run else "most significant first"
-    screen.show(table(f"Terms whose labels changed, {order}", map(row, diagnosis.groups[:_MOST_GROUPS])), key="flips")
+    rows = (row(index, group) for index, group in enumerate(diagnosis.groups[:_MOST_GROUPS]))
+    screen.show(table(f"Terms whose labels changed, {order}", rows), key="flips")
     if (more := len(diagnosis.groups) - _MOST_GROUPS) > 0:
-        screen.note(f"{counted(more, 'more group')} are in: hateviz shift --json")
+        screen.note(f"Not shown: {counted(more, 'more group')}. The command `hateviz shift --json` lists them all.")
 
 
 def texts(pair: Pair, diagnosis: Diagnosis) -> None:
@@ -82,12 +87,10 @@ def texts(pair: Pair, diagnosis: Diagnosis) -> None:
 
     def row(marker: Marker) -> Cells:
         yield "Term", markup.term(marker.term)
-        sides = (pair.source, marker.source_share, SOURCE_COLOUR), (pair.target, marker.target_share, TARGET_COLOUR)
-        for scope, share, fill in sides:
-            yield (
-                h("In {}", pair.name(scope)),
-                _term_link(bar(share / largest, fill, f"{share:.1%}"), scope, marker.term),
-            )
+        sides = (pair.source_rows, marker.source_share, SOURCE_COLOUR), (pair.target_rows, marker.target_share, TARGET_COLOUR)
+        for rows, share, fill in sides:
+            content = bar(share / largest, fill, f"{share:.1%}")
+            yield h("In {}", pair.name(rows.scope)), _term_link(content, rows, marker.term, labelled=False, css="")
 
     left, right = st.columns(2, gap="large")
     with left:
@@ -109,17 +112,21 @@ def shares(pair: Pair, diagnosis: Diagnosis) -> None:
         screen.note("This needs labels of at least two classes on the source.")
         return
 
-    def row(label: int) -> Cells:
-        def cell(scope: Scope, shares: list[float], by: str) -> Markup:
-            place = place_of(scope, show="all", **{by: diagnosis.classes[label]})
-            return link(bar(shares[label], markup.colour(label)), "errors", place)
+    source, target = pair.source_rows, pair.target_rows
 
-        estimated = ", estimated" if change.estimated else ""
+    def row(label: int) -> Cells:
+        def cell(shares: list[float], rows: SplitRows, how: str, classes: Ints | None) -> Markup:
+            """An estimate, or a prediction that is not stored, has no rows to lead to."""
+            share = bar(shares[label], markup.colour(label))
+            title = f"Rows of {rows.scope.split}, {how} {pair.source.task.title(label)}"
+            return share if classes is None else screen.rows_link(share, rows.scope, title, rows.positions[classes == label], css="")
+
+        estimated, labels = (", estimated", None) if change.estimated else ("", target.labels)
         yield "Class", chip(pair.source.task, label)
-        yield h("In {}", diagnosis.source), cell(pair.source, change.source, "label")
-        yield h("In {}{}", diagnosis.target, estimated), cell(pair.target, change.target, "label")
+        yield h("In {}", diagnosis.source), cell(change.source, source, "labelled", source.labels)
+        yield h("In {}{}", diagnosis.target, estimated), cell(change.target, target, "labelled", labels)
         if diagnosis.predicted_shares:
-            yield h("Predicted in {}", diagnosis.target), cell(pair.target, diagnosis.predicted_shares, "predicted")
+            yield h("Predicted in {}", diagnosis.target), cell(diagnosis.predicted_shares, target, "predicted", target.predicted)
 
     screen.show(table("Class shares", map(row, range(len(diagnosis.classes)))), key="shares")
     if change.warning:
@@ -129,21 +136,21 @@ def shares(pair: Pair, diagnosis: Diagnosis) -> None:
 def copies(pair: Pair, diagnosis: Diagnosis) -> None:
     leaks, source, target = diagnosis.leaks, diagnosis.source, diagnosis.target
 
-    def row(scope: Scope, title: str, copies: Copies) -> Cells:
+    def row(among: SplitRows, title: str, copies: Copies) -> Cells:
         yield "", title
         for kind, rows in {
             "Exact": copies.exact,
             "Near": copies.near,
             "With another label": copies.conflicting,
         }.items():
-            count = screen.rows_link(f"{len(rows):,}", scope, f"{title}: {kind.lower()}", scope.rows[rows])
+            count = screen.rows_link(f"{len(rows):,}", among.scope, f"{title}: {kind.lower()}", among.positions[rows])
             yield kind, count if rows else "0"
 
     rows = [
-        row(pair.target, f"Rows of {target} also in {source}", leaks.target_in_source),
-        row(pair.source, f"Rows of {source} also in {target}", leaks.source_in_target),
-        row(pair.source, f"Repeated within {source}", leaks.within_source),
-        row(pair.target, f"Repeated within {target}", leaks.within_target),
+        row(pair.target_rows, f"Rows of {target} also in {source}", leaks.target_in_source),
+        row(pair.source_rows, f"Rows of {source} also in {target}", leaks.source_in_target),
+        row(pair.source_rows, f"Repeated within {source}", leaks.within_source),
+        row(pair.target_rows, f"Repeated within {target}", leaks.within_target),
     ]
     screen.show(table("Copies", rows), key="copies")
     note = "Exact copies differ only in case, spacing, mentions and links. Near copies share 80% of their words."
@@ -156,7 +163,7 @@ def copies(pair: Pair, diagnosis: Diagnosis) -> None:
             f"Excluded {counted(shift.exclude_copies(pair), 'row')}. Retrain to leave them out; Data brings them back."
         )
 
-    if pair.source.split in (TRAIN, DEV) and len(leaked := shift.leaked_rows(pair)):
+    if pair.source.split in (TRAIN, DEV) and len(leaked := shift.leaked_rows(pair, diagnosis)):
         screen.action(f"Exclude the {len(leaked):,} copies from {pair.source.split}", exclude, on=leaked)
 
 

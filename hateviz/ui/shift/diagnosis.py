@@ -11,8 +11,11 @@ from hateviz.ui.components import class_mapping, screen
 from hateviz.ui.components.markup import TARGET_COLOUR, bar, glossed, h, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.shift.causes import TABS, place_of
+from hateviz.ui.shift.split_map import PICKED
 from hateviz.ui.state import address
+from hateviz.workspace.datasets.splitting import is_held_out
 from hateviz.workspace.diagnostics import shift
+from hateviz.workspace.diagnostics.advice import split_to_label
 from hateviz.workspace.diagnostics.shift import Pair
 from hateviz.workspace.scope import Scope
 
@@ -22,17 +25,18 @@ def choose_pair(scope: Scope) -> Pair | None:
     storage, splits, dataset = scope.storage, list(scope.data.splits), scope.data.name
     others = [name for name in storage.dataset_names() if name != dataset and storage.dataset(name).tasks]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        source = address.select("From", "source", splits, TRAIN, width=180, help="What the model learned from.")
+        source = address.select("From", "source", splits, TRAIN, PICKED, width=180, help="What the model learned from.")
         if others:
-            dataset = address.select("To dataset", "other", [dataset, *others], clears=["target"], width=180)
+            dataset = address.select("To dataset", "other", [dataset, *others], clears=["target", *PICKED], width=180)
         is_across = dataset != scope.data.name
         targets = list(storage.dataset(dataset).splits) if is_across else [split for split in splits if split != source]
         if not targets:
             return None
         usual = scope.split if scope.split in targets and not is_across else targets[-1]
-        target = shift.counterpart(scope, dataset, address.select("To", "target", targets, usual, width=180))
+        target = shift.counterpart(scope, dataset, address.select("To", "target", targets, usual, PICKED, width=180))
         is_foreign = is_across and set(target.task.classes) - set(scope.task.classes)
-        mapping = class_mapping.ask(target.task, scope.task) if is_foreign else {}
+        if (mapping := class_mapping.choose(target.task, scope.task) if is_foreign else {}) is None:
+            st.stop()
     return Pair(scope.at(source), target, mapping)
 
 
@@ -40,15 +44,15 @@ def _next_step(pair: Pair, diagnosis: Diagnosis, alarms: set[str]) -> tuple[str,
     """What to do, on which page, and that page's parameters."""
     target = pair.target
     if len(diagnosis.classes) < 2:
-        return "add a second class", "data", place_of(pair.source, tab="classes")
+        return "name the classes", "relabel", place_of(pair.source)
     if diagnosis.texts and not diagnosis.meanings_tested and not diagnosis.too_little:
         lacking = target if diagnosis.shares else pair.source
         return "label some random rows", "relabel", place_of(lacking, queue="unlabelled")
     if pair.is_across and FALL in alarms:
         return "apply the run there, to see and repair its errors", "data", place_of(target, tab="models")
     if target.has_predictions and target.split != TRAIN and (costs.MEANINGS in alarms or {FALL, costs.TEXTS} <= alarms):
-        return "label the rows that repair the run", "relabel", place_of(target, queue="repair")
-    if diagnosis.leaks.target_in_source.conflicting and not pair.is_across:
+        return "label the rows that repair the run", "relabel", place_of(split_to_label(target), queue="repair")
+    if diagnosis.leaks.target_in_source.conflicting and not pair.is_across and not is_held_out(target.split):
         return "settle the conflicting copies", "relabel", place_of(target, queue="conflicts")
     if target.has_predictions and costs.SHARES in alarms:
         return "move the threshold", "errors", place_of(target, tab="threshold")
@@ -81,6 +85,8 @@ def _costs(fall: costs.Fall) -> Markup:
 
 def summary(pair: Pair, diagnosis: Diagnosis) -> str:
     """Returns the tab of the most important cause."""
+    if warnings := shift.warnings(pair, diagnosis):
+        screen.notice(" ".join(warnings))
     findings, sentences = summarise(diagnosis), st.container()
     if diagnosis.fall and diagnosis.fall.ci[0] > 0:
         sentences, chart = sentences.columns([2, 1], gap="large")
@@ -90,5 +96,4 @@ def summary(pair: Pair, diagnosis: Diagnosis) -> str:
     items, onward = joined(_finding(pair, finding) for finding in findings), link(f"Next: {step}", page, place, "hv-go")
     with sentences:
         screen.show(h('<ul class="hv-findings">{}</ul><p style="margin:.7rem 0">{}</p>', items, onward), key="summary")
-        screen.note(" ".join(shift.warnings(diagnosis)))
     return next((finding.cause for finding in findings if finding.cause in TABS and finding.alarm), costs.TEXTS)

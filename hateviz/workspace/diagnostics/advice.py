@@ -9,7 +9,7 @@ from hateviz.analysis.conflicts import disagrees
 from hateviz.errors import counted, quoted
 from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, spoken
 from hateviz.store.datasets import Dataset
-from hateviz.workspace.datasets.splitting import is_held_out
+from hateviz.workspace.datasets.splitting import held_out_name, is_held_out
 from hateviz.workspace.runs.evaluation import Score, score, scores
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
@@ -80,6 +80,12 @@ def contents(data: Dataset) -> str:
     sizes = ", ".join(f"{n:,} in {split}" for split, n in data.splits.items())
     excluded = f" Excluded: {data.excluded.sum():,}." if data.excluded.any() else ""
     return f"{quoted(data.name)} has {counted(len(data), 'row')}: {sizes}.{excluded}"
+
+
+def split_to_label(scope: Scope) -> Scope:
+    """Labels on a held-out split teach nothing and spoil its score, so they go to the split that it came from."""
+    origin = scope.split.removesuffix(held_out_name(""))
+    return scope.at(origin) if origin in scope.data.splits else scope
 
 
 def _about_the_run(scope: Scope) -> Iterator[Advice]:

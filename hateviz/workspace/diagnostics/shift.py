@@ -99,7 +99,9 @@ def diagnosis(pair: Pair, progress: Progress = SILENT) -> Diagnosis:
         if pair.is_across and source.has_predictions and source.has_model:
             predictions = source.predict_in(target.data, target.rows, progress.between(0, 0.3))
             after = replace(after, predicted=predictions.predicted[target.rows])
-        return diagnose(before, after, source.task, _reference(pair), progress=progress.between(0.3 * pair.is_across, 1))
+        shift = diagnose(before, after, source.task, _reference(pair), progress=progress.between(0.3 * pair.is_across, 1))
+        target.storage.dataset(target.data)  # refuses if it has gone, or its texts would outlive it in the cache
+        return shift
 
     return cache.get_or_compute(source.storage, source.data, f"shift/{pair.key}", pair.stamp, Diagnosis, make)
 

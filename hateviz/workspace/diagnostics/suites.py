@@ -115,15 +115,17 @@ class Check:
     def missed(self) -> Bools:
         return self.harmful & np.equal(self.predicted, self._harmless or 0)
 
+    def column(self, by: str) -> str | None:
+        columns = search.other_columns(self.suite.storage, self.suite.data)
+        return next((c for name in _COLUMNS.get(by, (by,)) for c in columns if name_key(c) == name_key(name)), None)
+
     def groups(self, by: str) -> dict[str, Bools]:
         """The cases with each value of a column."""
         storage, data = self.suite.storage, self.suite.data
-        columns = search.other_columns(storage, data)
-        column = next((c for name in _COLUMNS.get(by, (by,)) for c in columns if name_key(c) == name_key(name)), None)
-        if column is None:
+        if (column := self.column(by)) is None:
             raise HatevizError(
                 f"{quoted(data.name)} has no column for each row's {by}. "
-                f"Name one of {listed(columns) or 'its own'} with {option('by')}."
+                f"Name one of {listed(search.other_columns(storage, data)) or 'its own'} with {option('by')}."
             )
         values, codes = search.column_codes(storage, data, column)
         return {values[code] or "(none)": self.cases & (codes == code) for code in np.unique(codes[self.cases])}
@@ -153,7 +155,7 @@ class Check:
         task, whole = self.scope.task, self.score("", self.cases)
         is_assumed = _is_zero_or_one(task) and not self.is_stated
         mistakes = (whole["false_alarm_rate"] or 0) + (whole["miss_rate"] or 0)
-        remedy = f"If not, say so with {option('mapping')}."
+        remedy = f"If it does not, change {option('mapping')}."
         seen = f"The run learned from {whole['seen_n']:,} of the suite's {counted(whole['n'], 'case')}"
         warnings = {
             f"This assumes that {spoken(task.name, '1')} means harmful. {remedy}": is_assumed,

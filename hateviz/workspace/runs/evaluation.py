@@ -10,6 +10,7 @@ from hateviz.analysis.metrics import Metrics
 from hateviz.errors import HatevizError, counted, quoted
 from hateviz.results.scores import Evaluation, Mistake, TaskScores
 from hateviz.schema import UNLABELLED, Ints, Labels, as_given, contradictions, decide
+from hateviz.scoring import macro_f1_of
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.runs.staleness import adaptation_labels, labels_changed, out_of_date
 from hateviz.workspace.scope import Scope
@@ -86,10 +87,12 @@ def all_tasks(scope: Scope, labels: str = CURRENT) -> TaskScores:
     right, known = np.ones(len(data), dtype=bool), scopes[0].evaluated.copy()  # the same whichever task is in view
     for each in scopes:
         name, truth = each.task.name, each.imported if labels == ORIGINAL else each.labels
-        if measured := measure(each, truth):
-            by_task[name] = measured.macro_f1
+        if (rows := each.evaluated & (truth >= 0)).any():
+            by_task[name] = macro_f1_of(truth[rows], each.predictions.predicted[rows], len(each.task.classes))
             known &= (truth != UNLABELLED) & (answers[name] != UNLABELLED)
             right &= each.task.scored(answers[name]) == truth
+    if not by_task:
+        return {}
     emr = float(right[known].mean()) if known.any() else None
     return {"tasks": by_task, "mean_macro_f1": float(np.mean(list(by_task.values()))), "emr": emr}
 

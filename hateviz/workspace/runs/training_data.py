@@ -25,6 +25,14 @@ class SplitRows:
     note: str = ""
     """How they differ from the split as it is today."""
 
+    @property
+    def predicted(self) -> Ints | None:
+        """Negative where the run was fitted on the row."""
+        if not self.scope.has_predictions:
+            return None
+        predictions = self.scope.predictions
+        return np.where(predictions.not_fitted, predictions.predicted, UNLABELLED)[self.positions]
+
     def side(self, name: str) -> Side:
         scope, rows = self.scope, self.positions
         storage, data = scope.storage, scope.data
@@ -34,10 +42,8 @@ class SplitRows:
             spans = zip(np.r_[0, ends + 1][rows].tolist(), ends[rows].tolist(), strict=True)
             return (text[start:end].decode() for start, end in spans)
 
-        keys, predicted = storage.copy_keys(data)[rows], None
-        if scope.has_predictions:
-            predicted = np.where(scope.predictions.not_fitted, scope.predictions.predicted, UNLABELLED)[rows]
-        return Side(name, self.labels, keys, lambda some: storage.texts(data, rows[some]), lines, predicted)
+        keys = storage.copy_keys(data)[rows]
+        return Side(name, self.labels, keys, lambda some: storage.texts(data, rows[some]), lines, self.predicted)
 
 
 def as_today(scope: Scope) -> SplitRows:

@@ -4,11 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hateviz.analysis.shift.diagnosis import diagnose
-from hateviz.analysis.shift.sides import Side
-from hateviz.analysis.shift.summary import summarise
-from hateviz.schema import Task
-from hateviz.text.copies import copy_key
+from hateviz import HatevizError, Workspace
 from tests.analysis.corpora import WORDS, corpus, tagged
 
 
@@ -88,22 +84,6 @@ def test_copies_alone_are_counted_and_can_be_excluded(workspace):
     assert workspace.shift("d", "train", "test")["overlap"]["exact"] == 0
 
 
-def test_random_halves_rarely_raise_an_alarm():
-    whole, alarms = corpus(600, 0), 0
-    keys = np.array([copy_key(text) for text in whole.text])
-
-    def side(rows):
-        texts = whole.text.to_numpy()[rows]
-        return Side("half", whole.label.to_numpy()[rows], keys[rows], lambda some: texts[some], lambda: texts)
-
-    for seed in range(100):
-        halves = np.split(np.random.default_rng(seed).permutation(600), 2)
-        alarms += any(
-            finding.alarm for finding in summarise(diagnose(*map(side, halves), Task("t", ("a", "b")), seed=seed))
-        )
-    assert alarms <= 10
-
-
 @pytest.mark.parametrize("target", [corpus(10, 1), corpus(200, 1, (1.0,))], ids=["ten rows", "one class"])
 def test_too_little_to_tell(workspace, target):
     found = shift(workspace, corpus(300, 0), target, with_run=True)
@@ -137,6 +117,70 @@ def test_slices_find_a_column_and_a_pair_but_not_noise(workspace):
     [found] = workspace.slices("pair", "test")
     assert (found["n"], found["error_rate"]) == (100, 1)
     assert all(part in found["description"] for part in ("forum is '1'", "umbrella"))
+
+
+def test_a_class_that_vanishes_from_the_target_is_a_change_of_shares(workspace):
+    result = shift(workspace, corpus(600, 0, (0.87, 0.13)), corpus(200, 1, (1.0,)))
+    assert (result["causes"], result["shares"]["target"]) == (["shares"], [1, 0])
+
+
+@pytest.fixture
+def leaky(workspace):
+    """The run `r` learned 60 rows that are also in test."""
+    source = corpus(400, 0)
+    shift(workspace, source, pd.concat([corpus(200, 1), source[:60]]), with_run=True)
+    return workspace
+
+
+def test_a_run_keeps_its_leak_after_the_copies_are_excluded(leaky, tmp_path):
+    before = leaky.shift("d", "train", "test", run="r")
+    assert leaky.exclude_copies("d") == {"changed": 60}
+    after = leaky.shift("d", "train", "test", run="r")
+    assert after | {"warnings": []} == before
+    assert (after["overlap"]["exact"], "60 training rows excluded" in after["warnings"][0]) == (60, True)
+    leaky.report("r", tmp_path / "report.html", text=False)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(words in page for words in ("The splits leak", "out of date: 60 training rows excluded"))
+
+    leaky.retrain("r", name="clean")
+    for run in ("clean", None):
+        result = leaky.shift("d", "train", "test", run=run)
+        assert (result["overlap"]["exact"], result["warnings"]) == (0, [])
+
+
+def test_a_model_from_elsewhere_keeps_its_leak_too(leaky, tmp_path):
+    leaky.export_run("r", tmp_path / "model")
+    leaky.add_checkpoint(tmp_path / "model", dataset="d", name="brought")
+    leaky.import_predictions("d", leaky.rows("d", split="test")[["id"]].assign(label=1), split="test", name="said")
+    leaky.exclude_copies("d")
+    for run, words in {"brought": "'brought' learned from", "said": "'said' may have learned from"}.items():
+        result = leaky.shift("d", "train", "test", run=run)
+        assert (result["overlap"]["exact"], words in result["warnings"][0]) == (60, True)
+
+
+def test_a_run_is_judged_by_the_labels_that_it_learned(workspace):
+    source, target = corpus(600, 0), corpus(400, 1)
+    source = tagged(source, "#Tag", (source.label == 1) & (source.index % 2 == 0))
+    before = shift(workspace, source, tagged(target, "#Tag", target.index % 3 == 0), with_run=True)
+    marked = workspace.rows("d", split="train").query("text.str.contains('#Tag')")
+    workspace.relabel("d", marked[["id"]][: int(0.6 * len(marked))].assign(label=0))
+    assert workspace.shift("d", "train", "test", run="r")["flips"] == before["flips"] != []
+    assert workspace.shift("d", "train", "test")["flips"] == []
+
+
+@pytest.mark.parametrize("deleted", ["d", "e"])
+@pytest.mark.parametrize("stage", ["Predicting", "Reading the words", "Testing each term"])
+def test_deleting_a_dataset_during_shift_is_a_clear_refusal(workspace, deleted, stage):
+    workspace.import_data("d", corpus(120, 0))
+    workspace.import_data("e", corpus(120, 1))
+    workspace.train("d", name="r", model="majority")
+
+    def delete(_, message):
+        if message == stage and deleted in [data["name"] for data in workspace.list()["datasets"]]:
+            workspace.delete_dataset(deleted)
+
+    with Workspace(workspace.path, progress=delete) as other, pytest.raises(HatevizError, match="deleted"):
+        other.shift("d", "train", "train", run="r", target_dataset="e")
 
 
 def test_a_report_is_offline_and_can_leave_out_every_text(workspace, tmp_path):

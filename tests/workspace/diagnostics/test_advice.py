@@ -1,0 +1,29 @@
+import pytest
+
+from hateviz.workspace.diagnostics.advice import advise
+from hateviz.workspace.scope import open_scope
+from hateviz.workspace.storage import Storage
+from tests.support import posts
+
+
+def advice(workspace):
+    return advise(open_scope(Storage(workspace.path), "posts"))
+
+
+@pytest.mark.parametrize(("classes", "action"), [([], "Name the classes"), (["fine", "rude"], "Label train")])
+def test_someone_with_no_labels_is_led_to_train_and_not_to_test(workspace, classes, action):
+    workspace.import_data("posts", posts()[["id", "text", "split"]].assign(label=None), label="label")
+    for name in classes:
+        workspace.add_class("posts", name)
+    [step] = advice(workspace)
+    assert (step.action, step.page, step.address["split"]) == (action, "relabel", "train")
+
+
+def test_the_conflicts_that_are_counted_are_those_of_the_queue(workspace):
+    frame = posts()
+    frame.loc[[300, 301, 302, 240], ["text", "label"]] = [[frame.text[row], "odd"] for row in (0, 0, 1, 2)]
+    workspace.import_data("posts", frame, label="label")
+    workspace.relabel("posts", frame.loc[[0, 1], ["id", "label"]])
+    [step] = [step for step in advice(workspace) if step.action == "Settle them"]
+    assert step.sentence.startswith("In 3 rows of test")
+    assert len(workspace.queue("posts", step.address["split"], "conflicts")) == 3
