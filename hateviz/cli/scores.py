@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 
 def _show_evaluate(result: Any) -> None:
-    output.show(result, ["n", "unscored", "macro_f1", "ci", "accuracy", "macro_f1_by_labels", "tasks", "mean_macro_f1", "emr"])
+    output.show(
+        result, ["n", "unscored", "macro_f1", "ci", "accuracy", "macro_f1_by_labels", "tasks", "mean_macro_f1", "emr"]
+    )
     print()
     called = [f"called {name}" for name in result["classes"]]
     by_class = zip(result["per_class"], result["confusion"], strict=True)

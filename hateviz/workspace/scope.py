@@ -15,7 +15,6 @@ from hateviz.progress import SILENT, Progress
 from hateviz.schema import (
     DEV,
     NOT_APPLICABLE,
-    as_given,
     TEST,
     TRAIN,
     UNLABELLED,
@@ -25,6 +24,7 @@ from hateviz.schema import (
     Role,
     Task,
     Tasks,
+    as_given,
     decide_for_scoring,
     find_task,
     unconditional,

@@ -97,4 +97,6 @@ def divide_fall(name: str, reference: Scored, target: Scored, classes: int, seed
     gains = np.diff(scores, axis=1).T
     causes = {COPIES: gains[0], MEANINGS: gains[1], SHARES: gains[2], TEXTS: gains[3] + gains[5], UNEXPLAINED: gains[4]}
     costs = [Cost(cause, float(values[0]), percentile_interval(values[1:])) for cause, values in causes.items()]
-    return Fall(name, float(scores[0, -1]), float(scores[0, 0]), percentile_interval(scores[1:, -1] - scores[1:, 0]), costs)
+    return Fall(
+        name, float(scores[0, -1]), float(scores[0, 0]), percentile_interval(scores[1:, -1] - scores[1:, 0]), costs
+    )

@@ -53,6 +53,16 @@ def lasso(key: str, title: str, x: str, y: str, traces: Sequence[dict[str, Any]]
     def note_change() -> None:
         st.session_state[changed] = [point["customdata"] for point in st.session_state[key]["selection"]["points"]]
 
-    draw(key, title, x, y, traces, height, {"x": bare, "y": bare}, on_select=note_change, selection_mode=("lasso", "points"))
+    draw(
+        key,
+        title,
+        x,
+        y,
+        traces,
+        height,
+        {"x": bare, "y": bare},
+        on_select=note_change,
+        selection_mode=("lasso", "points"),
+    )
     picked: list[int] | None = st.session_state.pop(changed, None)
     return picked

@@ -36,7 +36,11 @@ def _row(check: Check, by: str, name: str, cases: Bools) -> Cells:
         return link(content, None, _OF_A_LIST | {"cases": f"{by}:{name}", "kind": kind}, "hv-link")
 
     def rate(share: float | None, n: int, kind: str) -> Markup:
-        return Markup() if share is None else to_cases(bar(share, markup.ERROR_COLOUR, f"{round(share * n):,} of {n:,}"), kind)
+        return (
+            Markup()
+            if share is None
+            else to_cases(bar(share, markup.ERROR_COLOUR, f"{round(share * n):,} of {n:,}"), kind)
+        )
 
     score = check.score(name, cases)
     yield _GROUPINGS[by], name

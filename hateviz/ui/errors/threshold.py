@@ -63,7 +63,9 @@ def draw(scope: Scope, usual: metrics.Metrics) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         label, value = _controls(scope)
     moved = usual if value == 0.5 else thresholds.with_threshold(scope, label, value)
-    sure = f"{np.average(fit.confidence, weights=fit.n):.0%} sure on average, and right {usual.accuracy:.0%} of the time"
+    sure = (
+        f"{np.average(fit.confidence, weights=fit.n):.0%} sure on average, and right {usual.accuracy:.0%} of the time"
+    )
     change = f" At this threshold macro-F1 is {moved.macro_f1:.3f}, against {usual.macro_f1:.3f} now."
     with answer:
         screen.lead(f"On {scope.split} the run is {sure}.{'' if value == 0.5 else change}")

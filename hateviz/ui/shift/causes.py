@@ -13,7 +13,7 @@ from hateviz.analysis.shift.texts import Marker
 from hateviz.errors import counted, quoted
 from hateviz.schema import DEV, TRAIN, Ints
 from hateviz.ui.components import charts, markup, screen
-from hateviz.ui.components.markup import SOURCE_COLOUR, TARGET_COLOUR, bar, chip, h, joined, link
+from hateviz.ui.components.markup import SOURCE_COLOUR, TARGET_COLOUR, bar, chip, h, joined
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.shift import split_map
 from hateviz.workspace.datasets.splitting import is_held_out
@@ -36,7 +36,9 @@ def place_of(scope: Scope, **more: str) -> dict[str, str]:
     return {"dataset": scope.data.name, "split": scope.split, **more}
 
 
-def _term_link(content: object, rows: SplitRows, term: str, labelled: bool = True, css: str = "hv-link", page: str = "errors") -> Markup:
+def _term_link(
+    content: object, rows: SplitRows, term: str, labelled: bool = True, css: str = "hv-link", page: str = "errors"
+) -> Markup:
     title = f"{'Labelled rows' if labelled else 'Rows'} of {rows.scope.split} with {quoted(term)}"
     return screen.rows_link(content, rows.scope, title, lambda: shift.rows_with(rows, [term], labelled), page, css)
 
@@ -52,14 +54,19 @@ def meanings(pair: Pair, diagnosis: Diagnosis) -> None:
     def row(index: int, group: FlipGroup) -> Cells:
         flip = flips[group.terms[0]]
         label, lead = diagnosis.classes.index(flip.label), _term_link(markup.term(flip.term), target, flip.term)
-        riders = joined((_term_link(markup.term(term), target, term, css="hv-quiet") for term in group.terms[1:9]), ", ")
+        riders = joined(
+            (_term_link(markup.term(term), target, term, css="hv-quiet") for term in group.terms[1:9]), ", "
+        )
         yield "Term, and those that ride with it", h("<b>{}</b><br>{}", lead, riders)
         yield "Class", chip(pair.source.task, label)
         for rows, rate, n in ((source, flip.source_rate, flip.source_n), (target, flip.target_rate, flip.target_n)):
             share = bar(rate, markup.colour(label), f"{rate:.0%} of {n:,}")
             yield h("Its share in {}", pair.name(rows.scope)), _term_link(share, rows, flip.term, css="")
         if has_run:
-            errors, title = f"{group.errors or 0:,}", f"Errors charged to {quoted(flip.term)} and the terms that ride with it"
+            errors, title = (
+                f"{group.errors or 0:,}",
+                f"Errors charged to {quoted(flip.term)} and the terms that ride with it",
+            )
             listed = partial(shift.errors_of_group, pair, diagnosis, index)
             yield "Its errors", errors if pair.is_across else screen.rows_link(errors, pair.target, title, listed)
         yield "q", markup.chance(flip.q)
@@ -87,7 +94,10 @@ def texts(pair: Pair, diagnosis: Diagnosis) -> None:
 
     def row(marker: Marker) -> Cells:
         yield "Term", markup.term(marker.term)
-        sides = (pair.source_rows, marker.source_share, SOURCE_COLOUR), (pair.target_rows, marker.target_share, TARGET_COLOUR)
+        sides = (
+            (pair.source_rows, marker.source_share, SOURCE_COLOUR),
+            (pair.target_rows, marker.target_share, TARGET_COLOUR),
+        )
         for rows, share, fill in sides:
             content = bar(share / largest, fill, f"{share:.1%}")
             yield h("In {}", pair.name(rows.scope)), _term_link(content, rows, marker.term, labelled=False, css="")
@@ -119,14 +129,21 @@ def shares(pair: Pair, diagnosis: Diagnosis) -> None:
             """An estimate, or a prediction that is not stored, has no rows to lead to."""
             share = bar(shares[label], markup.colour(label))
             title = f"Rows of {rows.scope.split}, {how} {pair.source.task.title(label)}"
-            return share if classes is None else screen.rows_link(share, rows.scope, title, rows.positions[classes == label], css="")
+            return (
+                share
+                if classes is None
+                else screen.rows_link(share, rows.scope, title, rows.positions[classes == label], css="")
+            )
 
         estimated, labels = (", estimated", None) if change.estimated else ("", target.labels)
         yield "Class", chip(pair.source.task, label)
         yield h("In {}", diagnosis.source), cell(change.source, source, "labelled", source.labels)
         yield h("In {}{}", diagnosis.target, estimated), cell(change.target, target, "labelled", labels)
         if diagnosis.predicted_shares:
-            yield h("Predicted in {}", diagnosis.target), cell(diagnosis.predicted_shares, target, "predicted", target.predicted)
+            yield (
+                h("Predicted in {}", diagnosis.target),
+                cell(diagnosis.predicted_shares, target, "predicted", target.predicted),
+            )
 
     screen.show(table("Class shares", map(row, range(len(diagnosis.classes)))), key="shares")
     if change.warning:

@@ -30,7 +30,11 @@ def _groups(scope: Scope, rows: Ints, by: str, colour: str) -> list[tuple[str, s
         predicted = scope.predictions.predicted[rows]
         known = (labels >= 0) & (predicted >= 0)
         right, wrong = known & (labels == predicted), known & (labels != predicted)
-        return [(", right", markup.GREY, right), (", wrong", markup.ERROR_COLOUR, wrong), (", not scored", colour, ~known)]
+        return [
+            (", right", markup.GREY, right),
+            (", wrong", markup.ERROR_COLOUR, wrong),
+            (", not scored", colour, ~known),
+        ]
     return [("", colour, np.ones(len(rows), dtype=bool))]
 
 
@@ -70,7 +74,11 @@ def text_map(pair: Pair, diagnosis: Diagnosis) -> None:
         layout = shift.text_map(pair, progress)
     colourings = ["split", "label", "error"] if pair.target.has_predictions else ["split", "label"]
     by = address.select("Colour by", "colour", colourings, width=160)
-    points, source, target = np.array(layout.points), np.array(layout.source_rows, int), np.array(layout.target_rows, int)
+    points, source, target = (
+        np.array(layout.points),
+        np.array(layout.source_rows, int),
+        np.array(layout.target_rows, int),
+    )
     sides = (
         _MapSide(pair.source, diagnosis.source, source, 0, SOURCE_COLOUR, "circle-open", PICKED[0]),
         _MapSide(pair.target, diagnosis.target, target, len(source), TARGET_COLOUR, "diamond", PICKED[1]),
@@ -83,5 +91,8 @@ def text_map(pair: Pair, diagnosis: Diagnosis) -> None:
         st.rerun()
     for number, side in enumerate(sides):
         if key := address.get(side.parameter):
-            listed, came_from = np.isin(np.arange(len(side.scope.data)), side.picked()), {"split": side.scope.split, "rows": key}
+            listed, came_from = (
+                np.isin(np.arange(len(side.scope.data)), side.picked()),
+                {"split": side.scope.split, "rows": key},
+            )
             row_list.paged(side.scope, listed, f"Picked on the map in {side.name}", came_from, name=f"page{number}")

@@ -127,7 +127,9 @@ def _about_conflicts(scope: Scope) -> Iterator[Advice]:
 def _before_training(scope: Scope, train_labels: Ints) -> Advice:
     """For a dataset that nothing can be trained on yet. Labels on any split but train would not change that."""
     if TRAIN not in scope.data.splits:
-        return Advice("A model needs training rows, and there is no train split.", "Import some", "data", {"tab": "import"})
+        return Advice(
+            "A model needs training rows, and there is no train split.", "Import some", "data", {"tab": "import"}
+        )
     to_train = {"split": TRAIN, "queue": "unlabelled"}
     if len(scope.task.classes) < 2:
         return Advice("Labelling needs at least two classes.", "Name the classes", "relabel", to_train)

@@ -10,7 +10,6 @@ import numpy as np
 from markupsafe import Markup
 
 from hateviz.analysis.shift.costs import CAUSES
-from hateviz.analysis.shift.diagnosis import Diagnosis
 from hateviz.analysis.shift.summary import summarise
 from hateviz.errors import HatevizError
 from hateviz.explain import figure

@@ -1,6 +1,6 @@
 """The diagnosis of two splits, kept until their labels change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import cast
@@ -20,9 +20,8 @@ from hateviz.progress import SILENT, Progress
 from hateviz.results.diagnostics import ChangedTerm, ClassShares, ScoreFall, Shift, TermGroup
 from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints
 from hateviz.workspace import cache
-from hateviz.workspace.datasets import browsing, excluding, search
+from hateviz.workspace.datasets import excluding, search
 from hateviz.workspace.datasets.similar import vectors_of
-from hateviz.workspace.predictions import blank_predictions, fill
 from hateviz.workspace.runs.training_data import SplitRows, as_seen, as_today
 from hateviz.workspace.scope import Scope, open_scope
 
@@ -99,7 +98,9 @@ def diagnosis(pair: Pair, progress: Progress = SILENT) -> Diagnosis:
         if pair.is_across and source.has_predictions and source.has_model:
             predictions = source.predict_in(target.data, target.rows, progress.between(0, 0.3))
             after = replace(after, predicted=predictions.predicted[target.rows])
-        shift = diagnose(before, after, source.task, _reference(pair), progress=progress.between(0.3 * pair.is_across, 1))
+        shift = diagnose(
+            before, after, source.task, _reference(pair), progress=progress.between(0.3 * pair.is_across, 1)
+        )
         target.storage.dataset(target.data)  # refuses if it has gone, or its texts would outlive it in the cache
         return shift
 

@@ -160,7 +160,8 @@ class Check:
         warnings = {
             f"This assumes that {spoken(task.name, '1')} means harmful. {remedy}": is_assumed,
             "The suite's class 1 is taken to be the harmful one.": _is_zero_or_one(self.suite.task),
-            "The run does worse than guessing, so the mapping may be the wrong way round.": mistakes > _WORSE_THAN_CHANCE,
+            "The run does worse than guessing, so the mapping may be the wrong way round.": mistakes
+            > _WORSE_THAN_CHANCE,
             f"{seen}, so passing those shows nothing.": whole["seen_n"],
         }
         return [warning for warning, applies in warnings.items() if applies]
@@ -171,7 +172,9 @@ def _learned_from(scope: Scope, suite: Scope) -> Bools:
     storage, everything = scope.storage, np.arange(len(suite.data))
     keys = storage.copy_keys(scope.data)[scope.predictions.roles > Role.UNSEEN]
     hashes = model_of(storage, scope.require_run()).seen or {}
-    in_checkpoint = np.isin(fingerprints(storage.texts(suite.data, everything)), np.concatenate([*hashes.values(), keys[:0]]))
+    in_checkpoint = np.isin(
+        fingerprints(storage.texts(suite.data, everything)), np.concatenate([*hashes.values(), keys[:0]])
+    )
     return np.isin(storage.copy_keys(suite.data), keys) | in_checkpoint
 
 

@@ -36,12 +36,18 @@ def test_names_settle_the_mapping_and_it_is_shown(trained, caplog):
     entries = trained.check("base", "suite")
     assert rates(entries) == RIGHT
     assert all((e["mapping"], e["seen_n"]) == ({"not-rude": "non-hateful", "rude": "hateful"}, 0) for e in entries)
-    assert caplog.messages[-1].startswith("The run's classes were counted so: not-rude as non-hateful; rude as hateful.")
+    assert caplog.messages[-1].startswith(
+        "The run's classes were counted so: not-rude as non-hateful; rude as hateful."
+    )
 
 
 def test_among_three_numbers_zero_is_not_taken_for_harmless(workspace):
     frame = posts()
-    train(workspace, frame.assign(label=(frame.label != "rude") * 2 + (frame.label == "rude") * (frame.kind == "insult")), label="label")
+    train(
+        workspace,
+        frame.assign(label=(frame.label != "rude") * 2 + (frame.label == "rude") * (frame.kind == "insult")),
+        label="label",
+    )
     for partial in (None, {"2": "non-hateful"}):
         with pytest.raises(HatevizError, match="names do not say what the run's 'label=0'"):
             workspace.check("r", "suite", mapping=partial)

@@ -23,7 +23,11 @@ def test_imported_predictions_are_scored_as_given_and_contradictions_are_counted
     import_both(workspace, truth, said)
     for task in TASKS:
         result = workspace.evaluate("r", "test", task=task)
-        assert result["macro_f1"] == result["tasks"][task] == pytest.approx(f1_score(truth[task], said[task], average="macro"))
+        assert (
+            result["macro_f1"]
+            == result["tasks"][task]
+            == pytest.approx(f1_score(truth[task], said[task], average="macro"))
+        )
         assert result["emr"] == pytest.approx((truth[TASKS] == said[TASKS]).all(axis=1).mean()) == 1 / 3
         assert (result["contradictions"], "In 4 rows a prediction contradicts" in result["warnings"][0]) == (4, True)
     assert {row["id"] for row in workspace.errors("r", "test", task="TR")} == {"r2", "r4"}
@@ -75,7 +79,11 @@ def test_a_task_with_no_positive_row_is_flagged_in_its_own_score_and_in_the_mean
     workspace.import_data("d", rows_of("111", "100", "000").assign(text=list("abc"), id=list("abc")))
     import_both(workspace, *[rows_of("110", "100", "000")] * 2)
     result = workspace.evaluate("r", "test", task="AG")
-    assert (result["macro_f1"], result["accuracy"], "Every row is labelled 'AG=0'" in result["warnings"][0]) == (0.5, 1, True)
+    assert (result["macro_f1"], result["accuracy"], "Every row is labelled 'AG=0'" in result["warnings"][0]) == (
+        0.5,
+        1,
+        True,
+    )
     assert "In AG, every row is 'AG=0'" in workspace.evaluate("r", "test")["warnings"][0]
 
 

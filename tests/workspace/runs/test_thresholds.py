@@ -34,8 +34,13 @@ def test_a_threshold_promises_the_figures_that_every_other_page_then_gives(neste
     kept = nested.evaluate(f"strict {task}", "test", task=task)
     assert promised.confusion == kept["confusion"] != evaluation.score(scope).current.confusion
     curve, point = thresholds.precision_recall(scope, 1), promised.per_class[1]
-    assert np.hypot(np.subtract(curve.recall, point["recall"]), np.subtract(curve.precision, point["precision"])).min() < 0.02
+    assert (
+        np.hypot(np.subtract(curve.recall, point["recall"]), np.subtract(curve.precision, point["precision"])).min()
+        < 0.02
+    )
 
     best = nested.threshold("r", name=f"best {task}", task=task)["threshold"]
     on_dev = nested.evaluate(f"best {task}", "dev", task=task)["macro_f1"]
-    assert on_dev == max(thresholds.with_threshold(scope.at("dev"), 1, cut).macro_f1 for cut in (best, 0.2, 0.35, 0.5, 0.65, 0.8))
+    assert on_dev == max(
+        thresholds.with_threshold(scope.at("dev"), 1, cut).macro_f1 for cut in (best, 0.2, 0.35, 0.5, 0.65, 0.8)
+    )
