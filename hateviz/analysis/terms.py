@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from hateviz.schema import Bools, Floats, Ints
+from hateviz.text.normalization import composed
 from hateviz.text.words import Word, split_words
 
 _KINDS = ("word", "hashtag", "mention", "emoji", "url")
@@ -22,7 +23,7 @@ def spellings(words: Sequence[Word]) -> list[str]:
 
 
 def term_key(spelling: str) -> str:
-    return spelling.casefold().replace("\u2019", "'").replace("\ufe0f", "")
+    return composed(spelling).casefold().replace("\u2019", "'").replace("\ufe0f", "")
 
 
 def has_term(text: str, term: str) -> bool:

@@ -91,8 +91,6 @@ class Scope:
         """The split's rows, less the excluded ones."""
         return self.data.in_split(self.split) & ~self.data.excluded
 
-    inside = property(lambda self: self.included)
-
     @cached_property
     def rows(self) -> Ints:
         return np.flatnonzero(self.included)

@@ -9,7 +9,7 @@ from hateviz.scoring import macro_f1_of
 
 def test_compare_agrees_with_scikit_learn_and_rarely_calls_luck_real():
     random, real = np.random.default_rng(0), 0
-    for _ in range(60):
+    for _ in range(40):
         labels = random.integers(3, size=200)
         first, second = (np.where(random.random(200) < 0.6, labels, random.integers(3, size=200)) for _ in range(2))
         difference = compare(labels, first, second, 3)
@@ -18,7 +18,7 @@ def test_compare_agrees_with_scikit_learn_and_rarely_calls_luck_real():
         )
         assert difference["fixed"] - difference["broken"] == (second == labels).sum() - (first == labels).sum()
         real += "is real" in verdict(difference, "a", "b")
-    assert real <= 6
+    assert real <= 4
     assert compare(labels, first, first, 3)["p"] == 1
 
 

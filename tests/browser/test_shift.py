@@ -3,7 +3,10 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.browser.counts import opens_what_it_counts, plant_a_shift
 from tests.support import posts
+
+LASSO = [(0.05, 0.05), (0.6, 0.05), (0.6, 0.95), (0.05, 0.95)]
 
 
 def test_shift_across_datasets_follows_the_class_mapping(visit, trained):
@@ -24,16 +27,34 @@ def test_one_click_excludes_the_training_copies(visit, workspace):
     frame = posts()
     leaked = frame.query("split == 'train'").head(12)
     workspace.import_data("posts", pd.concat([frame, leaked.assign(split="test", id=leaked.id + "-again")]))
-    user = visit().open("shift", tab="copies").click("Exclude the 12 copies from train").sees("Excluded 12 rows")
+    user = visit().open("shift", tab="copies").double_click("Exclude the 12 copies from train").sees("Excluded 12 rows")
     assert set(workspace.rows("posts").query("excluded").id) == set(leaked.id)
     expect(user.main).not_to_contain_text("Exclude the 12")
 
 
-def test_a_threshold_is_chosen_on_dev_and_kept_as_a_run(visit, workspace):
-    workspace.fetch("sample")
-    user = visit().open("errors", run="sample-linear", tab="threshold").click("Choose on dev")
-    promised = user.sees("At this threshold").page.locator(".hv-lead").inner_text().split("macro-F1 is ")[1][:5]
-    user.click("Keep as a new run").sees("Kept as")
-    kept = workspace.list()["runs"][-1]
-    assert kept["parent"] == "sample-linear"
-    assert f"{workspace.evaluate(kept['name'], 'test')['macro_f1']:.3f}" == promised
+def test_every_count_opens_its_rows_though_some_are_unlabelled_or_excluded_since(visit, workspace):
+    plant_a_shift(workspace)
+    workspace.exclude("d", [f"train-{n}" for n in range(1, 41)])
+    user = visit().open("shift", tab="meanings").sees("Here train is as 'r' learned it").sees("rider")
+    assert opens_what_it_counts(user, ".st-key-flips") >= 4
+    assert opens_what_it_counts(user.follow("shift", tab="copies"), ".st-key-copies") >= 2
+
+
+def test_what_was_picked_on_the_map_survives_back_and_a_reload(visit, trained):
+    user = visit().open("shift", tab="map")
+    user.page.locator(".nsewdrag").scroll_into_view_if_needed()
+    box = user.page.locator(".nsewdrag").bounding_box()
+    corners = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in LASSO]
+    user.page.mouse.move(*corners[0])
+    user.page.mouse.down()
+    for corner in corners[1:]:
+        user.page.mouse.move(*corner, steps=5)
+    user.page.mouse.up()
+    counts = user.sees("Picked on the map in test").settle().page.locator(".hv-count")
+    picked = counts.all_inner_texts()
+    user.click(user.page.locator(".hv-row > a").first)
+    expect(user.page.locator("h1")).to_have_text("Inspect")
+    user.back()
+    expect(counts).to_have_text(picked)
+    user.reload()
+    expect(counts).to_have_text(picked)

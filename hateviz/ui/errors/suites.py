@@ -77,7 +77,8 @@ def _lead(check: Check) -> str:
     lead += f"{quoted(worst['test'])}."
     if whole["miss_rate"] is None or whole["false_alarm_rate"] is None:
         return lead
-    return f"{lead} It misses {whole['miss_rate']:.0%} of the harmful cases, and flags {whole['false_alarm_rate']:.0%} of the harmless."
+    misses, alarms = whole["miss_rate"], whole["false_alarm_rate"]
+    return f"{lead} It misses {misses:.0%} of the harmful cases, and flags {alarms:.0%} of the harmless."
 
 
 def draw(scope: Scope) -> None:

@@ -67,7 +67,8 @@ class Pair:
 
     @property
     def stamp(self) -> str:
-        return f"{_METHOD} {self.source.data.stamp} {self.target.data.stamp} {self.source.run and self.source.run.revision}"
+        run = self.source.run
+        return f"{_METHOD} {self.source.data.stamp} {self.target.data.stamp} {run and run.revision}"
 
 
 def counterpart(source: Scope, dataset: str, split: str) -> Scope:

@@ -31,7 +31,8 @@ def _about_copies(copies: int, without: Difference | None) -> str:
     sentence = f"The rows include {counted(copies, 'copy or near copy', 'copies or near copies')} of training rows."
     if without is None:
         return sentence
-    return f"{sentence} Without them, macro-F1 goes from {without['first_macro_f1']:.3f} to {without['second_macro_f1']:.3f}."
+    before, after = without["first_macro_f1"], without["second_macro_f1"]
+    return f"{sentence} Without them, macro-F1 goes from {before:.3f} to {after:.3f}."
 
 
 def compare(first: Scope, second: Scope, progress: Progress = SILENT) -> ComparedRows:

@@ -12,10 +12,8 @@ from hateviz.results.scores import Evaluation, Mistake, TaskScores
 from hateviz.schema import UNLABELLED, Ints, Labels, as_given, contradictions, decide
 from hateviz.scoring import macro_f1_of
 from hateviz.workspace.datasets import browsing
-from hateviz.workspace.runs.staleness import adaptation_labels, labels_changed, out_of_date
+from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
-
-__all__ = ["adaptation_labels", "labels_changed"]
 
 CURRENT, ORIGINAL = "current", "original"
 

@@ -52,23 +52,24 @@ def test_does_not_apply_is_never_turned_into_a_class(workspace):
 
 
 def test_rows_without_a_prediction_are_counted_wherever_the_score_shows(workspace, tmp_path, caplog):
-    frame = posts()
-    workspace.import_data("posts", frame[:-15])
-    for name in ("one", "other"):
-        workspace.import_predictions("posts", frame[300:-15][["id", "label"]], split="test", name=name)
-    workspace.import_data("posts", frame[-15:].assign(split="more"))
-    workspace.import_predictions("posts", frame[-15:][["id", "label"]], split="more", name="one")
-    assert workspace.evaluate("one", "test")["unscored"] == 0
-
-    workspace.import_predictions("posts", frame[300:-25][["id", "label"]], split="test", name="partial")
-    result = workspace.evaluate("partial", "test")
-    assert (result["n"], result["unscored"]) == (55, 10)
-    workspace.errors("partial", "test")
-    workspace.report("partial", tmp_path / "report.html")
+    levels = {"subtask_a": "OFF", "subtask_b": posts().kind.map({"threat": "TIN"}).fillna("UNT")}
+    frame = posts()[["id", "text", "split"]].assign(**levels)
+    frame.loc[0, list(levels)] = "NOT", "NULL"
+    workspace.import_data("posts", frame)
+    said = frame[300:][["id", *levels]]
+    workspace.import_predictions("posts", said, split="test", name="one")
+    said.loc[370:, list(levels)] = "NOT", "NULL"
+    workspace.import_predictions("posts", said, split="test", name="partial")
+    task = {"task": "subtask_b"}
+    assert workspace.evaluate("one", "test", **task)["unscored"] == 0
+    result = workspace.evaluate("partial", "test", **task)
+    assert (result["n"], result["unscored"]) == (70, 10)
+    workspace.errors("partial", "test", **task)
+    workspace.report("partial", tmp_path / "report.html", **task)
     places = [
         result["warnings"],
-        workspace.compare("one", "partial", "test")["warnings"],
-        workspace.shift("posts", "train", "test", run="partial")["warnings"],
+        workspace.compare("one", "partial", "test", **task)["warnings"],
+        workspace.shift("posts", "train", "test", run="partial", **task)["warnings"],
         [caplog.messages[-1]],
         [(tmp_path / "report.html").read_text(encoding="utf-8")],
     ]

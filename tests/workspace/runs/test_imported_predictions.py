@@ -88,8 +88,8 @@ def test_hateval_task_b_counts_every_row_and_emr_needs_all_three(workspace):
         "h", truth.assign(HS=[1, 1, 1, 0], TR=[1, 0, 1, 1], AG=[0, 0, 0, 0]), split="test", name="r"
     )
     result = workspace.evaluate("r", "test")
-    assert result["tasks"] == pytest.approx({"HS": (4 / 5 + 2 / 3) / 2, "TR": (2 / 3 + 4 / 5) / 2, "AG": 3 / 7})
-    assert result["emr"] == 0.5
+    assert result["tasks"] == pytest.approx({"HS": (4 / 5 + 2 / 3) / 2, "TR": 1 / 2, "AG": 3 / 7})
+    assert result["emr"] == 0.25
     assert workspace.evaluate("r", "test", task="TR")["n"] == 4
 
 

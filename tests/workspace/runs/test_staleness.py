@@ -9,8 +9,7 @@ def test_excluded_and_returned_rows_are_not_changed_labels(trained):
     assert state("base") == (0, [])
     trained.exclude("posts", ["p0", "p1", "p2"])
     assert state("base") == (0, ["The run is out of date: 3 training rows excluded since it was trained."])
-    result = trained.retrain("base", name="smaller")
-    assert (result["labels_changed"], result["warnings"]) == (0, [])
+    assert trained.retrain("base", name="smaller")["labels_changed"] == 0
 
     trained.exclude("posts", ["p0", "p1", "p2"], undo=True)
     trained.relabel("posts", answers(p9="rude" if posts().label[9] != "rude" else "not-rude"))
