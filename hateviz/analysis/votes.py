@@ -18,7 +18,7 @@ class Vote(NamedTuple):
     label: int
     is_review: bool = False
     breaks_ties: bool = False
-    """Release 1 gave a tie to the latest vote. The labels that it stored so must not change by themselves."""
+    """Release 0.1 gave a tie to the latest vote. The labels that it stored so must not change by themselves."""
 
 
 def latest_votes(votes: Sequence[Vote], task: str, since_review: bool = False) -> dict[str, Vote]:

@@ -19,7 +19,7 @@ KEY, BULK, FILE, REVIEW, UNDO = "key", "bulk", "file", "review", "undo"
 SKIP, UNSURE = "skip", "unsure"
 
 _TIES = "log", "first-version-with-open-ties"
-"""The document that tells this release's actions from those of release 1, whose votes broke ties."""
+"""The document that tells this release's actions from those of release 0.1, whose votes broke ties."""
 
 _action, _event = tables.actions.c, tables.label_events.c
 _LOG = tables.label_events.join(

@@ -138,8 +138,10 @@ def test_nested_tasks_store_only_what_was_meant(visit, workspace, tmp_path):
     assert [(row["how"], row["new_label"]) for row in read_csv(tmp_path / "log.csv")] == [("unsure", ""), ("skip", "")]
 
     before = labels_of(workspace, task="HS")
-    user.open("relabel", queue="random", task="TR", annotator="ben").sees(f"{hateful.sum()} left").sees("applies only")
-    user.keys("0", "1", "0").sees("3 done")
+    user.open("relabel", queue="random", task="TR", annotator="ben").sees(f"{hateful.sum()} left").sees(
+        "does not apply"
+    )
+    user.keys("0", "1").double_click("TR=0").sees("All saved").sees("3 done")
     assert labels_of(workspace, task="HS") == before
 
 

@@ -381,7 +381,6 @@ export default function ({ data, parentElement, setStateValue }) {
   let root = parentElement.querySelector(":scope > .hv-labeller");
   if (!root) {
     root = parentElement.appendChild(element("div", "hv hv-labeller"));
-    root.dataset.repeats = ""; // one class is often clicked twice in a row
     root.labeller = new Labeller(root);
   }
   root.labeller.receive(data, setStateValue);

@@ -193,9 +193,9 @@ def _when_empty(strategy: str, others: list[holds.Hold]) -> str:
 def draw(first: Scope, opened: OpenQueue, blind: bool, overlap: bool) -> None:
     storage, annotator = first.storage, session.annotator()
     try:
-        scope = replace(first, data=key_presses.current(storage, first.data))
+        scope = replace(first, data=storage.dataset(first.data))
     except HatevizError as error:  # drawing the page anew could put another dataset's rows under the same keys
-        screen.notice(f"{error} Nothing more was saved. Reload the page.", "bad")
+        screen.notice(f"{error} Nothing more was saved.", "bad")
         return
     if scope.data.revision != first.data.revision or opened.round != st.session_state.get("round", 0):
         st.rerun()

@@ -28,13 +28,6 @@ class Outcome:
     reranks: bool = False
 
 
-def current(storage: Storage, shown: Dataset) -> Dataset:
-    """The dataset that a page showed, as it is now. Another that has taken its name is not it."""
-    if shown.name not in storage.dataset_names() or (data := storage.dataset(shown.name)).id != shown.id:
-        raise HatevizError(f"The dataset {quoted(shown.name)} that this page showed was deleted.")
-    return data
-
-
 def _undo(storage: Storage, data: Dataset, annotator: str, press: Mapping[str, Any]) -> Outcome:
     """`of` is the token of a press that the browser remembers, or the version that it was asked about."""
     of, redo = press.get("of"), press["kind"] == "redo"
@@ -54,13 +47,13 @@ def _undo(storage: Storage, data: Dataset, annotator: str, press: Mapping[str, A
 
 
 def store(storage: Storage, shown: Dataset, annotator: str, press: Mapping[str, Any]) -> Outcome:
-    data, kind = current(storage, shown), press["kind"]
+    data, kind = storage.dataset(shown), press["kind"]
     if kind in ("undo", "redo"):
         return _undo(storage, data, annotator, press)
     positions = np.array([row["position"] for row in press["rows"]], dtype=np.int64)
     if positions.max() >= len(data) or storage.ids(data, positions) != [row["id"] for row in press["rows"]]:
         raise HatevizError("That answer was for a row that this dataset no longer has.")
-    # Classes come by name, since a merge renumbers them while a press waits. One left by release 1 has a number.
+    # Classes come by name, since a merge renumbers them while a press waits. One left by release 0.1 has a number.
     chosen = {
         task.name: value if isinstance(value, int) else task.index(value)
         for task, value in ((find_task(data.tasks, name), value) for name, value in press["labels"].items())

@@ -22,7 +22,6 @@ from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.labels import Answer, Event
 from hateviz.workspace.datasets.search import position_of
-from hateviz.workspace.datasets.search import positions_of as positions_of
 from hateviz.workspace.labels import cautions
 from hateviz.workspace.storage import Storage, checked_name
 

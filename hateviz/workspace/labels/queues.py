@@ -236,11 +236,12 @@ def _joined(*notes: object) -> str:
 def _left_out(scope: Scope, count: int) -> str:
     if not count:
         return ""
-    parent = find_task(scope.data.tasks, scope.task.parent)
-    under = listed(map(parent.title, scope.task.applies_under))
+    root = scope.task
+    while root.parent:
+        root = find_task(scope.data.tasks, root.parent)
     return (
-        f"{quoted(scope.task.name)} applies only under {under}, which leaves out {counted(count, 'row')}. "
-        f"To label those, work on the task {quoted(parent.name)}."
+        f"This leaves out {counted(count, 'row')} where {quoted(scope.task.name)} does not apply, or not yet. "
+        f"To label those, work on the task {quoted(root.name)}."
     )
 
 

@@ -16,7 +16,7 @@ def disputed(workspace, task):
     return [row["id"] for row in workspace.queue("posts", "train", "disputed", task=task)]
 
 
-def as_release_1_wrote_it(workspace, *statements):
+def as_first_released(workspace, *statements):
     with closing(sqlite3.connect(workspace.path / "hateviz.db")) as database, database:
         for statement in ("DELETE FROM documents WHERE kind = 'log'", *statements):
             database.execute(statement)
@@ -61,9 +61,9 @@ def test_a_tie_on_a_row_that_had_no_label_waits_for_a_review_and_not_for_a_label
     assert {row["id"] for row in workspace.queue("posts", "train", "unlabelled")} == {"b", "c", "d"}
 
 
-def test_a_tie_that_release_1_decided_stays_until_somebody_answers_that_row(small):
+def test_a_tie_that_the_first_release_decided_stays_until_somebody_answers_that_row(small):
     small.relabel("posts", answers("ana", a="cross").assign(ben="sad"), task="mood", columns=["ana", "ben"])
-    as_release_1_wrote_it(small, "UPDATE current_labels SET label = 2 WHERE answered")
+    as_first_released(small, "UPDATE current_labels SET label = 2 WHERE answered")
     small.relabel("posts", answers("mood", d="sad"))
     small.rename_class("posts", "calm", "quiet", task="mood")  # counts every row's votes anew
     assert labels_of(small, task="mood")["a"] == "sad"
@@ -75,7 +75,7 @@ def test_a_tie_that_release_1_decided_stays_until_somebody_answers_that_row(smal
 
 def test_names_that_differ_in_case_are_one_annotator_even_in_an_old_log(small):
     small.relabel("posts", answers(a="yes", d="yes"), annotator="old")
-    as_release_1_wrote_it(small, "UPDATE actions SET annotator = '\u00c4nn@X'")
+    as_first_released(small, "UPDATE actions SET annotator = '\u00c4nn@X'")
     small.relabel("posts", answers(a="no"), annotator="\u00e4NN@x")
     agreement = small.agreement("posts")
     assert (len(agreement["annotators"]), agreement["disputed"], labels_of(small)["a"]) == (1, 0, "no")

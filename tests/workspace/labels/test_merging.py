@@ -33,7 +33,6 @@ def test_renamed_and_merged_classes_reach_labels_predictions_and_exports(small, 
     assert [row["feeling"] for row in exported(small)] == ["upset", "upset", "upset", "glad"]
 
 
-@pytest.mark.xfail(reason="The export does not use the written log yet")
 def test_undoing_a_merge_brings_back_labels_predictions_and_exports(either, exported):
     spelt = FRAME.assign(mood=["calm", "Cross", "sad", "calm"])
     either.import_data("posts", spelt, label=["label", "kind", "mood"])
@@ -129,7 +128,6 @@ def two_tasks(either):
     return either
 
 
-@pytest.mark.xfail(reason="The export does not use the written log yet")
 def test_a_merge_of_tasks_keeps_the_log_and_can_be_undone(two_tasks, exported):
     before, log = two_tasks.rows("posts"), exported(two_tasks, log=True)
     assert two_tasks.merge_tasks("posts", "second", "label")["differed"] == 1
