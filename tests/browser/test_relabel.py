@@ -171,7 +171,7 @@ def test_relabel_steers_away_from_a_held_out_split_and_from_a_deleted_dataset(vi
 
     trained.delete_dataset("posts")
     trained.import_data("posts", posts())
-    user.keys("1").sees("was deleted").keys("1", "2", "u")
+    user.keys("1").sees("has been deleted").keys("1", "2", "u")
     with pytest.raises(HatevizError, match="nothing to undo"):
         trained.undo("posts")
 

@@ -195,7 +195,7 @@ def draw(first: Scope, opened: OpenQueue, blind: bool, overlap: bool) -> None:
     try:
         scope = replace(first, data=storage.dataset(first.data))
     except HatevizError as error:  # drawing the page anew could put another dataset's rows under the same keys
-        screen.notice(f"{error} Nothing more was saved.", "bad")
+        screen.notice(f"No more answers were saved. {error}", "bad")
         return
     if scope.data.revision != first.data.revision or opened.round != st.session_state.get("round", 0):
         st.rerun()

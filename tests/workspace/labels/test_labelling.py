@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from hateviz import HatevizError
+from hateviz.formats.tables.read import read_table
+from hateviz.formats.tables.table import ReadOptions
 from hateviz.store.labels import Answer
 from hateviz.workspace.labels import labelling
 from tests.support import answers, labels_of
@@ -46,6 +48,26 @@ def test_a_nested_label_is_never_called_saved_where_nothing_was_and_never_change
         {"a": "1", "b": "1", "c": "1", "d": "0"},
         {"a": "1", "b": "0", "c": "0", "d": "0"},
     ]
+
+
+def test_a_nested_label_implies_a_parent_that_has_none(workspace):
+    workspace.import_data("posts", FRAME[["id", "text"]])
+    workspace.add_task("posts", "label", ["no", "yes"])
+    workspace.add_task("posts", "kind", ["x", "y"], parent="label", under="yes")
+    workspace.relabel("posts", answers("kind", a="y"))
+    assert (labels_of(workspace)["a"], labels_of(workspace, task="kind")["a"]) == ("yes", "y")
+
+
+def test_a_note_is_stored_with_its_answer_and_cut_to_length(small, storage):
+    labelling.record_answers(storage, "posts", [Answer(0, {"mood": 1}, "why " * 600)], "ana")
+    assert [event.note for event in labelling.history(storage, storage.dataset("posts"), [0])] == ["why " * 500]
+
+
+def test_a_label_file_that_is_sent_twice_is_one_action(small, storage, tmp_path):
+    (tmp_path / "labels.csv").write_text("id,mood\na,sad\n")
+    for _ in range(2):
+        labelling.relabel(storage, "posts", read_table(tmp_path / "labels.csv", ReadOptions()), "ana", token="same")
+    assert small.undo("posts", annotator="ana") == {"changed": 1}
 
 
 def test_a_click_that_only_ties_says_so(small, storage):

@@ -72,6 +72,13 @@ def test_a_queue_leaves_out_what_was_answered_or_skipped_until_that_is_undone(sm
     assert len(queues.still_open(scope, queue, "ana", overlap=False)) == 4
 
 
+def test_an_answer_closes_a_row_only_for_its_own_task_and_only_if_it_came_after_the_ranking(small, storage):
+    small.relabel("posts", answers("mood", a="sad"))
+    assert len(small.queue("posts", "train", "random", task="label")) == 4
+    scope = open_scope(storage, "posts", task="label")
+    assert len(queues.still_open(scope, queues.build(queues.QueueRequest(scope, "random")), "ana", overlap=False)) == 4
+
+
 def test_overlap_gives_a_second_person_the_rows_that_the_first_labelled_or_corrected(workspace):
     workspace.import_data("posts", FRAME[["id", "text"]].assign(label=["no", "yes", "", ""]))
     workspace.import_predictions("posts", FRAME[["id"]].assign(label=["yes", "no", "no", "no"]), name="r")

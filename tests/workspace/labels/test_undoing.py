@@ -115,6 +115,6 @@ def test_keys_from_a_tab_whose_dataset_was_deleted_reach_no_other(small, press):
     small.import_data("posts", FRAME, label=["label", "kind", "mood"])
     small.relabel("posts", answers("mood", b="sad"), annotator="ana")
     for kind, row in (("label", "a"), ("undo", None)):
-        with pytest.raises(HatevizError, match="was deleted"):
+        with pytest.raises(HatevizError, match="has been deleted"):
             press(kind, row, labels={"mood": "sad"})
     assert labels_of(small, task="mood") == {"a": "calm", "b": "sad", "c": "sad", "d": "calm"}
