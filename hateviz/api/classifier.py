@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from hateviz.api.explanation import Explanation as Explanation
 from hateviz.errors import HatevizError, quoted
 from hateviz.models.predictor import Predictor, prediction_columns
 from hateviz.places import given_path

@@ -12,8 +12,7 @@ from hateviz.store import runs
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Run
-from hateviz.workspace.run_models import has_model, model_of
-from hateviz.workspace.run_models import predictor_of as predictor_of
+from hateviz.workspace.run_models import has_model, model_of, predictor_of
 from hateviz.workspace.storage import Storage
 
 _BATCH = 2000

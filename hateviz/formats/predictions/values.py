@@ -29,12 +29,14 @@ def is_missing(cell: Cell) -> bool:
 
 
 def one_hot(cells: Sequence[Cell], task: Task, lookup: Lookup, place: Place) -> Floats:
-    """Zeros where there is no answer."""
+    """Zeros where there is no answer, and equal shares for the answer that a nested task does not apply."""
     probabilities = np.zeros((len(cells), len(task.classes)))
     for row, key in enumerate(map(label_key, cells)):
         if key in lookup:
             probabilities[row, lookup[key]] = 1
-        elif not (is_missing(key) or (task.parent and key in DOES_NOT_APPLY)):
+        elif task.parent and key and key in DOES_NOT_APPLY:
+            probabilities[row] = 1 / len(task.classes)
+        elif not is_missing(key):
             name = cell_text(cells[row])
             fix = (
                 "A score needs the name of its class."

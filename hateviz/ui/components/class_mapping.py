@@ -26,10 +26,11 @@ def choose(theirs: Task, ours: Task, proposed: Mapping[str, str] | None = None) 
         for name in theirs.classes
     }
     if unanswered := [name for name, meaning in mapping.items() if not meaning]:
-        screen.note(f"The names do not say what {listed(unanswered)} stands for. Choose a class for each.")
+        screen.note(f"The names do not settle it. Choose a class for {listed(unanswered)}.")
         return None
     return mapping
 
 
-def ask(theirs: Task, ours: Task) -> dict[str, str]:
-    return choose(theirs, ours) or st.stop()
+def forget() -> None:
+    """A callback for choosing another model: what the last one's classes meant says nothing of the next."""
+    address.go(None, {name: None for name in st.query_params if name.startswith("means-")})

@@ -106,9 +106,9 @@ def _apply_form(scope: Scope) -> None:
     if not runs:
         screen.note("No other dataset has a run.")
         return
-    run = runs[st.selectbox("Run to apply", list(runs))]
+    run = runs[st.selectbox("Run to apply", list(runs), on_change=class_mapping.forget)]
     theirs = storage.dataset(run.dataset)
-    task = theirs.stored(st.selectbox("Its task", list(run.class_maps(theirs)))).task
+    task = theirs.stored(st.selectbox("Its task", list(run.class_maps(theirs)), on_change=class_mapping.forget)).task
     mapping = class_mapping.choose(task, scope.task)
 
     def apply() -> None:

@@ -71,7 +71,7 @@ def _start_training(scope: Scope, request: plans.TrainRequest) -> None:
 def ask_for_labels(scope: Scope) -> None:
     """In the place of the form, while there is nothing to learn from."""
     if TRAIN in scope.data.splits:
-        advice = "A few dozen labels are enough for a first model, which then picks the rows to label next."
+        advice = "Start with a few dozen labels. A first model then picks the next rows."
         screen.next_step(advice, "Label rows of train", "relabel", {"split": TRAIN})
     else:
         screen.next_step("A recipe learns only from a split called train.", "Import one", "data", {"tab": "import"})

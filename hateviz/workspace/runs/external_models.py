@@ -17,8 +17,6 @@ from hateviz.store.runs import Provenance, Run
 from hateviz.workspace.predictions import blank_predictions, predict_missing
 from hateviz.workspace.run_models import RunModel, model_of
 from hateviz.workspace.runs.class_matching import chained
-from hateviz.workspace.runs.class_matching import class_maps_onto as class_maps_onto
-from hateviz.workspace.runs.exporting import export_run as export_run
 from hateviz.workspace.runs.exporting import read_export
 from hateviz.workspace.runs.registry import free_run_name, register, reserved_name
 from hateviz.workspace.scope import open_scope

@@ -14,7 +14,7 @@ from hateviz.models.predictor import identity_class_maps
 from hateviz.naming import option
 from hateviz.progress import Progress
 from hateviz.results.runs import ImportedPredictions
-from hateviz.schema import Floats, Ints, Role, Task
+from hateviz.schema import Floats, Ints, Role, Task, as_given, contradictions
 from hateviz.store import runs
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import PREDICTIONS, Predictions, Provenance, Run
@@ -45,7 +45,7 @@ def import_predictions(
     def is_truth(task: Task, probabilities: Floats) -> bool:
         answers = probabilities[lines]
         for labels in (data.imported[task.name][positions], data.current[task.name][positions]):
-            both = (labels >= 0) & answers.any(axis=1)
+            both = (labels >= 0) & (answers.max(axis=1) == 1)
             if both.any() and (answers.argmax(axis=1) == labels)[both].all():
                 return True
         return False
@@ -63,7 +63,7 @@ def import_predictions(
         raise HatevizError(f"{table.name} has no prediction for these rows. Check the file and {option('split')}.")
     stored = stored_predictions(storage, data, _store(storage, data, name, predictions, has_probabilities))
     unscored = np.flatnonzero(np.isin(data.split_of, data.split_of[positions]) & (stored.roles == Role.MISSING))
-    warnings = [*table.warnings, *_warnings(storage, data, predictions, unscored)]
+    warnings = [*table.warnings, *_warnings(storage, data, predictions, has_probabilities, unscored)]
     return {"run": name, "rows": int(predicted.sum()), "unscored": len(unscored), "warnings": warnings}
 
 
@@ -86,13 +86,20 @@ def _match(scope: Scope, table: Table, whole: bool) -> tuple[Ints, Ints]:
     return positions[lines != NO_LINE], lines[lines != NO_LINE]
 
 
-def _warnings(storage: Storage, data: Dataset, predictions: Predictions, unscored: Ints) -> list[str]:
+def _warnings(
+    storage: Storage, data: Dataset, predictions: Predictions, has_probabilities: bool, unscored: Ints
+) -> list[str]:
     def named(positions: Ints) -> str:
         return f"{counted(len(positions), 'row')}, such as {listed(storage.ids(data, positions[:3]))}"
 
     warnings = []
     if len(unscored):
         warnings.append(f"There is no prediction for {named(unscored)}. Scores leave those out.")
+    decided = as_given(data.tasks, predictions.probabilities, has_probabilities)
+    if len(contradictory := np.flatnonzero(contradictions(data.tasks, decided))):
+        warnings.append(
+            f"A nested task's prediction contradicts its parent's on {named(contradictory)}. They are scored as given."
+        )
     return warnings
 
 

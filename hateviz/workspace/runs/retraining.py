@@ -16,10 +16,6 @@ from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage
 
 
-def can_retrain(run: Run | None) -> bool:
-    return bool(run and run.provenance.checkpoint)
-
-
 def has_recipe(run: Run) -> bool:
     """A model that came ready-made can be adapted, but not trained again."""
     return run.provenance.recipe in RECIPES

@@ -283,3 +283,19 @@ def test_a_slow_prediction_of_new_rows_keeps_what_was_stored_meanwhile(trained):
     with Workspace(trained.path, progress=lambda _, message: calls.append(message)) as after:
         assert after.evaluate("base", "latest")["n"] == 10
     assert "Predicting" not in calls
+
+
+def test_contradictions_between_nested_tasks_are_reported_and_stored_as_given(workspace):
+    truth = pd.DataFrame({"id": list("abc"), "text": list("xyz"), "HS": [1, 0, 0], "TR": [1, 0, 0], "AG": [1, 0, 0]})
+    workspace.import_data("h", truth, split="test")
+    said = truth.rename(columns={task: f"{task}_pred" for task in ("HS", "TR", "AG")}).assign(TR_pred=[1, 1, 0])
+    [warning] = workspace.import_predictions("h", truth.merge(said), name="r")["warnings"]
+    assert "contradicts its parent's on 1 row, such as 'b'" in warning
+    assert workspace.evaluate("r", "test")["emr"] == pytest.approx(2 / 3)
+
+
+def test_saying_that_a_task_does_not_apply_is_an_answer_and_a_blank_is_none(workspace):
+    truth = pd.DataFrame({"id": list("abc"), "tweet": list("xyz"), "subtask_a": "OFF", "subtask_b": "TIN"})
+    workspace.import_data("o", truth, split="test")
+    result = workspace.import_predictions("o", truth.assign(subtask_b=["UNT", "NULL", ""]), name="r")
+    assert "contradicts its parent's on 1 row, such as 'b'" in result["warnings"][-1]

@@ -1,39 +1,15 @@
-"""Queues, retraining and comparing."""
+"""Retraining and adapting."""
 
 import json
-import re
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import average_precision_score
 
 from hateviz import HatevizError, load_model
 from tests.support import answers, posts
 from tests.workspace.diagnostics.test_shift import corpus, tagged
-
-
-@pytest.mark.parametrize("task", ["label", "topic"])
-def test_suspect_finds_flipped_labels_and_estimates_how_many(workspace, caplog, task):
-    frame = posts([("train", 500)])
-    classes, flipped = sorted(set(frame[task])), frame.index % 10 == 3
-    frame.loc[flipped, task] = [classes[classes.index(label) - 1] for label in frame[task][flipped]]
-    workspace.import_data("posts", frame, label=task)
-    scores = {row["id"]: row["score"] for row in workspace.queue("posts", "train", "suspect")}
-    assert average_precision_score(flipped, frame.id.map(scores)) > 0.95
-    assert sum(scores.values()) == pytest.approx(50, abs=12)
-    assert "An estimated" in caplog.text
-
-
-def test_the_estimate_of_wrong_labels_does_not_vanish_where_the_probes_are_weak(workspace, caplog, real_data):
-    edos = pd.read_csv(real_data / "edos" / "edos_labelled_aggregated.csv")
-    frame = edos[edos.label_category.str[0].isin(["n", "1", "2"])].groupby("label_category").head(300)
-    labels, flipped = pd.factorize(frame.label_category)[0], np.arange(900) % 12 == 0
-    workspace.import_data("few", frame[["text"]].assign(label=(labels + flipped) % 3))
-    assert sum(row["score"] for row in workspace.queue("few", "train", "suspect")) > flipped.sum() / 3
-    fewest, most = map(int, re.search(r"likely (\d+) to (\d+)", caplog.text).groups())
-    assert fewest <= flipped.sum() <= most
 
 
 def test_retrain_counts_the_changed_labels_and_warns_of_none(trained):
@@ -116,6 +92,13 @@ def test_adapting_again_says_whether_anything_is_new(trained):
     assert not repeats(trained.retrain("adapted", name="elsewhere", adapt="dev"))
     trained.relabel("posts", answers(p300="not-rude"))  # as many labels as before
     assert not repeats(trained.retrain("adapted", name="corrected"))
+
+
+def test_retraining_after_an_exclusion_is_no_repeat_and_the_old_card_says_that_it_is_out_of_date(trained, tmp_path):
+    trained.exclude("posts", ["p0"])
+    assert not repeats(trained.retrain("base", name="second"))
+    trained.export_run("base", tmp_path / "out")
+    assert "1 training row excluded" in (tmp_path / "out" / "README.md").read_text()
 
 
 def test_retraining_after_a_merge_of_classes_is_no_repeat(workspace):
