@@ -11,20 +11,30 @@ if TYPE_CHECKING:
 
 class ExplanationMethods(WorkspaceBase):
     def explain(
-        self, run: str, text: str, *, method: str | None = None, label: str | None = None, task: str | None = None
+        self,
+        run: str,
+        text: str,
+        *,
+        method: str | None = None,
+        label: str | None = None,
+        task: str | None = None,
+        beside: str | None = None,
+        iteration: int | None = None,
     ) -> "Explanation":
         """Score each word of a text for its part in the run's prediction.
 
         Args:
             method: `contribution`, `ig`, `occlusion`, `attention` or `coupling`. Else all that the model allows.
             label: The class to explain. Else the predicted one.
+            beside: A second run of the dataset, which explains the same text and class.
+            iteration: The routing iteration, from 1, at which to give the capsules' couplings. Else the last.
         """
         from hateviz.api.explanation import Explanation
         from hateviz.workspace.diagnostics import explanations
 
         scope = self._scope(None, run, task)
         target = None if label is None else scope.task.index(label)
-        return Explanation(explanations.explain(scope, text, [method] if method else [], target))
+        return Explanation(explanations.figure(scope, text, [method] if method else [], target, beside, iteration))
 
     def drivers(self, run: str, split: str, *, task: str | None = None) -> DriversResult:
         """Find, on a sample of the split, the terms behind each class and its errors, and the method to trust."""

@@ -22,6 +22,9 @@ def _show_explain(result: ExplanationResult) -> None:
             for index, token in enumerate(result["tokens"])
         ]
     )
+    if "beside" in result:
+        print("\nThe run beside it:")
+        _show_explain(result["beside"])
 
 
 @command(show=_show_explain)
@@ -32,10 +35,14 @@ def explain(
     method: Annotated[str | None, Option(help="attention, coupling, ig, occlusion or contribution. Else all.")] = None,
     label: Annotated[str | None, Option("--class", help="Else the predicted class.")] = None,
     task: common.TaskName = None,
+    beside: Annotated[str | None, Option(metavar="RUN", help="A second run, to explain the same text.")] = None,
+    iteration: Annotated[int | None, Option(help="The capsules' routing iteration, from 1. Else the last.")] = None,
     figure: Annotated[Path | None, Option("--output", "-o", help="Also write a figure: .html or .svg.")] = None,
 ) -> object:
     """Say why a run predicts what it does for a text."""
-    explanation = workspace.explain(run, text, method=method, label=label, task=task)
+    explanation = workspace.explain(
+        run, text, method=method, label=label, task=task, beside=beside, iteration=iteration
+    )
     if figure:
         explanation.save(figure)
     return explanation.to_dict()

@@ -8,6 +8,8 @@ from hateviz.results.explanations import AttributionResult, ExplanationResult, M
 from hateviz.schema import Task, spoken
 
 ATTENTION, COUPLING, GRADIENTS, OCCLUSION, CONTRIBUTION = "attention", "coupling", "ig", "occlusion", "contribution"
+CONVERGED = 0.05
+"""Integrated gradients have converged when they miss less than this share of the difference."""
 
 
 class Method(NamedTuple):
@@ -56,7 +58,7 @@ class DeletionTest:
 
     @property
     def sentence(self) -> str:
-        words = "word" if self.deleted == 1 else f"{self.deleted} words"
+        words = "word" if self.deleted == 1 else f"{self.deleted:,} words"
         return (
             f"{self.verdict}. Deleting its top {words} moves the probability by {-self.fall:+z.2f}; "
             f"at random, by {-self.random_fall:+z.2f}."
@@ -71,8 +73,12 @@ class Routing:
     effects: list[float]
     """How far the probability falls without each capsule."""
 
+    def reached(self, iteration: int | None) -> int:
+        """That iteration, counted from 1, or the last if there are fewer or none is named."""
+        return min(iteration or len(self.couplings), len(self.couplings))
 
-@dataclass
+
+@dataclass(frozen=True)
 class Attribution:
     method: str
     scores: list[float]
@@ -84,15 +90,19 @@ class Attribution:
 
     @property
     def remarks(self) -> str:
-        return f"{self.deletion_test.sentence if self.deletion_test else ''} {self.note}".strip()
+        """Scores that did not converge get no verdict, which would read as a reason to trust them."""
+        if self.deletion_test is None or (self.convergence_error or 0) >= CONVERGED:
+            return self.note
+        return f"{self.deletion_test.sentence} {self.note}".strip()
 
-    def to_dict(self, tokens: list[Token]) -> AttributionResult:
+    def to_dict(self, tokens: list[Token], iteration: int | None) -> AttributionResult:
         scored = [
             TokenScore(text=token.text, start=token.start, end=token.end, score=score, read=token.read)
             for token, score in zip(tokens, self.scores, strict=True)
         ]
-        for token, capsules in zip(scored, self.routing.couplings[-1] if self.routing else [], strict=False):
-            token["capsules"] = capsules
+        if routing := self.routing:
+            for token, capsules in zip(scored, routing.couplings[routing.reached(iteration) - 1], strict=True):
+                token["capsules"] = capsules
         test = self.deletion_test
         fall, random_fall = (test.fall, test.random_fall) if test else (None, None)
         return {"tokens": scored, "fall": fall, "random_fall": random_fall, "convergence_error": self.convergence_error}
@@ -120,15 +130,24 @@ class LocalExplanation:
         name = quoted(spoken(self.task.name, self.task.classes[self.predicted]))
         return f"{name} with probability {max(self.probabilities):.2f}"
 
-    def to_dict(self) -> ExplanationResult:
-        by_method = {attribution.method: attribution.to_dict(self.tokens) for attribution in self.attributions}
+    @property
+    def assumption(self) -> str:
+        name, parent = self.task.name, self.task.parent
+        return f"Probabilities here assume that {name} applies, which {parent} decides." if parent else ""
+
+    @property
+    def routing(self) -> Routing | None:
+        return next((attribution.routing for attribution in self.attributions if attribution.routing), None)
+
+    def to_dict(self, iteration: int | None) -> ExplanationResult:
+        by_method = {each.method: each.to_dict(self.tokens, iteration) for each in self.attributions}
         first = self.attributions[0].method
         result: ExplanationResult = {
             "predicted": self.task.classes[self.predicted],
             "class": self.task.classes[self.target],
             "probabilities": dict(zip(self.task.classes, self.probabilities, strict=True)),
             "method": first,
-            **by_method[first],  # type: ignore[typeddict-item]  # mypy looks for `methods` in it
+            **by_method[first],  # type: ignore[typeddict-item]  # mypy wants the optional keys in it
             "parts": [part.copy() for part in self.parts],
             "warnings": [attribution.note for attribution in self.attributions if attribution.note],
         }

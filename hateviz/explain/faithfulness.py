@@ -1,10 +1,11 @@
 """Whether the words that a method points at are the ones that the prediction rests on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from hateviz.explain.attributions import DeletionTest
+from hateviz.explain.attributions import Attribution, DeletionTest
 from hateviz.explain.instance import Instance
 
 _TOP_SHARE = 0.2
@@ -23,10 +24,15 @@ def random_words(instance: Instance, tries: int, seed: int = 0) -> list[list[int
     return [random.permutation(instance.words_read)[: _how_many(instance)].tolist() for _ in range(tries)]
 
 
-def deletion_tests(instance: Instance, by_method: Sequence[Sequence[float]]) -> list[DeletionTest]:
-    """One for each method's scores, or none where the text has too few words to choose among."""
-    if len(instance.words_read) < 2:
-        return []
-    falls = instance.falls([*(top_words(instance, scores) for scores in by_method), *random_words(instance, 10)])
-    by_chance = float(falls[len(by_method) :].mean())
-    return [DeletionTest(_how_many(instance), fall, by_chance) for fall in falls[: len(by_method)].tolist()]
+def with_deletion_tests(instance: Instance, attributions: Sequence[Attribution]) -> list[Attribution]:
+    """Unchanged where the text has too few words to choose among, or is too long to try several choices."""
+    tries = min(10, instance.most_variants // 4)
+    if len(instance.words_read) < 2 or tries < 3:
+        return list(attributions)
+    tops = [top_words(instance, attribution.scores) for attribution in attributions]
+    falls = instance.falls([*tops, *random_words(instance, tries)])
+    by_chance = float(falls[len(tops) :].mean())
+    return [
+        replace(attribution, deletion_test=DeletionTest(_how_many(instance), fall, by_chance))
+        for attribution, fall in zip(attributions, falls.tolist(), strict=False)
+    ]

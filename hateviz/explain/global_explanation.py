@@ -3,9 +3,9 @@
 Workspaces store a `GlobalExplanation` as JSON, so its fields keep their names.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -31,6 +31,8 @@ class Driver:
     kind: str
     weight: float
     n: int
+    rows: list[int] = field(default_factory=list)
+    """The `n` rows that have it. Release 0.1 did not store them."""
 
 
 @dataclass(frozen=True)
@@ -97,15 +99,15 @@ def measure_methods(
     return len(testable), measured, [MethodAgreement(*pair, float(np.mean(shares))) for pair, shares in shared.items()]
 
 
-def _strongest_terms(explained: Sequence[tuple[Instance, Attribution]]) -> list[Driver]:
+def _strongest_terms(explained: Sequence[tuple[int, Instance, Attribution]]) -> list[Driver]:
     weights = defaultdict[tuple[str, str], float](float)
-    rows = Counter[tuple[str, str]]()
-    for instance, attribution in explained:
-        keys = [(term_key(word.text), word.kind) for word in instance.words]
-        rows.update(set(keys))
-        for key, score in zip(keys, attribution.scores, strict=True):
+    rows = defaultdict[tuple[str, str], set[int]](set)
+    for row, instance, attribution in explained:
+        for word, score in zip(instance.words, attribution.scores, strict=True):
+            key = term_key(word.text), word.kind
             weights[key] += score
-    ranked = [Driver(*key, weight, rows[key]) for key, weight in weights.items() if weight > 0]
+            rows[key].add(row)
+    ranked = [Driver(*key, weight, len(rows[key]), sorted(rows[key])) for key, weight in weights.items() if weight > 0]
     ranked.sort(key=lambda driver: -driver.weight)
     return [driver for kind in KINDS for driver in [d for d in ranked if d.kind == kind][:_TERMS_OF_A_KIND]]
 
@@ -150,7 +152,7 @@ def explain_rows(
     groups = defaultdict(list)
     for index, (instance, label) in enumerate(zip(instances, labels.tolist(), strict=True)):
         progress(0.45 + 0.5 * index / len(instances), "Explaining each row")
-        explained = instance, methods.attribute(instance, best)
+        explained = int(rows[index]), instance, methods.attribute(instance, best)
         groups[instance.target, PREDICTED].append(explained)
         if 0 <= label != instance.target:
             groups[instance.target, FALSE_POSITIVE].append(explained)

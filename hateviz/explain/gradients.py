@@ -1,11 +1,14 @@
 """Attributions that need a network's own vectors. No hook is ever set, so one model can serve many readers at once."""
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from captum.attr import IntegratedGradients
 from torch import Tensor
 
-from hateviz.explain.attributions import COUPLING, GRADIENTS, Attribution, Routing
+from hateviz.explain.attributions import CONVERGED, COUPLING, GRADIENTS, Attribution, Routing
 from hateviz.explain.instance import Instance
 from hateviz.models.nn.capabilities import HasCoupling, HasGradients, HasStack
 from hateviz.models.nn.routing import squash
@@ -13,8 +16,7 @@ from hateviz.models.wrappers import unwrap
 from hateviz.results.explanations import ModelPart
 from hateviz.schema import Floats
 
-_TOLERANCE = 0.05
-_STEPS = (12, 32, 96, 256)
+_PARTS, _STEPS_A_SEGMENT, _MOST_STEPS = 3, 4, 600
 _TOKENS_AT_ONCE = 4096
 
 
@@ -59,46 +61,87 @@ def coupling(instance: Instance) -> Attribution:
     routing = instance.model.routing(forward.trace.vectors)
     owners, whole = forward.trace.owners, forward.log_odds(routing.classify(routing.capsules))
     read = sorted(set(owners) - {-1})
+    owns = forward.tensor(np.equal.outer(read, owners).astype(float))  # the words read, by tokens
     weighted_votes = routing.couplings[-1, 0, :, :, None] * routing.votes[0]
     scores = np.zeros(len(instance.words))
     if read:
-        by_word = forward.tensor(instance.sum_by_word(_array(weighted_votes), owners)[read])
-        scores[read] = _array(whole - forward.log_odds(routing.classify(squash(weighted_votes.sum(0) - by_word))))
+        without_word = squash(torch.tensordot(1 - owns, weighted_votes, 1))
+        scores[read] = _array(whole - forward.log_odds(routing.classify(without_word)))
     capsules = routing.capsules[0]
     each_removed = capsules * (1 - torch.eye(len(capsules), device=capsules.device))[..., None]
     effects = whole.sigmoid() - forward.log_odds(routing.classify(each_removed)).sigmoid()
-    tokens_in_word = np.maximum(instance.sum_by_word(np.ones((len(owners), 1)), owners), 1)
-    steps = [instance.sum_by_word(step, owners) / tokens_in_word for step in _array(routing.couplings[:, 0])]
-    couplings: list[list[list[float]]] = [[row.tolist() if row.any() else [] for row in step] for step in steps]
+    means = (owns / owns.sum(1, keepdim=True) @ routing.couplings[:, 0]).tolist()
+    by_word = [dict(zip(read, iteration, strict=True)) for iteration in means]
+    couplings = [[iteration.get(word, []) for word in range(len(scores))] for iteration in by_word]
     return Attribution(
         COUPLING, scores.tolist(), routing=Routing(couplings, capsules.norm(dim=-1).tolist(), effects.tolist())
     )
 
 
-def integrated_gradients(instance: Instance) -> Attribution:
-    forward = ForwardPass(instance)
+class _Segment(NamedTuple):
+    """A stretch of the path from the blank text, at 0, to the real one, at 1."""
+
+    start: float
+    end: float
+    scores: Floats
+    change: float
+    """Of the log-odds from start to end. Exact scores would add up to it."""
+
+    @property
+    def error(self) -> float:
+        return abs(float(self.scores.sum()) - self.change)
+
+
+def _integrate(instance: Instance, forward: ForwardPass, bounds: Floats) -> list[_Segment]:
+    """One segment for each (start, end) in `bounds`."""
     trace = forward.trace
     added = forward.tensor(np.vstack([forward.added, np.zeros(len(instance.target_mask))]))
 
     def log_odds(vectors: Tensor, present: Tensor) -> Tensor:
         return forward.log_odds(forward.run(vectors).logits, less=(1 - present) @ added)
 
-    present = torch.ones(1, len(added), device=added.device)
-    ends = (trace.vectors, present), (trace.baseline, 0 * present)
+    def points(shares: Floats) -> tuple[Tensor, Tensor]:
+        along = forward.tensor(shares)[:, None]
+        return torch.lerp(trace.baseline, trace.vectors, along[..., None]), along.repeat(1, len(added))
+
+    starts, ends = bounds.T
     with torch.no_grad():
-        difference = float(log_odds(*ends[0]) - log_odds(*ends[1]))
-    with torch.backends.cudnn.flags(enabled=False):  # cuDNN has no backward pass for an RNN in eval mode
-        for steps in _STEPS:
-            batch = max(1, _TOKENS_AT_ONCE // len(trace.owners))
-            of_vectors, of_added = IntegratedGradients(log_odds).attribute(
-                *ends, n_steps=steps, internal_batch_size=batch
-            )
-            scores = instance.sum_by_word(_array(of_vectors[0].sum(-1)), trace.owners) + _array(of_added[0, :-1])
-            error = abs(float(scores.sum()) - difference) / max(abs(difference), 1e-4)
-            if error < _TOLERANCE:
-                return Attribution(GRADIENTS, scores.tolist(), convergence_error=error)
-    note = f"Did not converge: after {_STEPS[-1]} steps, {error:.0%} of the difference is unaccounted for."
-    return Attribution(GRADIENTS, scores.tolist(), note, error)
+        edges = np.unique(bounds)
+        values = _array(log_odds(*points(edges)))
+    changes = values[edges.searchsorted(ends)] - values[edges.searchsorted(starts)]
+    batch = max(len(bounds), _TOKENS_AT_ONCE // len(trace.owners))
+    of_vectors, of_added = IntegratedGradients(log_odds).attribute(
+        points(ends), points(starts), n_steps=_STEPS_A_SEGMENT, internal_batch_size=batch
+    )
+    scores = instance.sum_by_word(_array(of_vectors.sum(-1)).T, trace.owners).T + _array(of_added[:, :-1])
+    return list(map(_Segment, starts, ends, scores, changes))
+
+
+def _cut(start: float, end: float) -> list[tuple[float, float]]:
+    return list(pairwise(np.linspace(start, end, _PARTS + 1)))
+
+
+def integrated_gradients(instance: Instance) -> Attribution:
+    """By adaptive quadrature: the segments whose scores miss their own change most are cut up and done again.
+
+    A recurrent network's log-odds can jump within a thousandth of the path, which evenly spread steps miss.
+    """
+    forward = ForwardPass(instance)
+    segments, bounds, steps = list[_Segment](), _cut(0, 1), 0
+    while True:
+        segments += _integrate(instance, forward, np.array(bounds))
+        steps += _STEPS_A_SEGMENT * len(bounds)
+        difference = abs(sum(segment.change for segment in segments))
+        error = float(sum(segment.error for segment in segments) / max(difference, 1e-4))
+        if error < CONVERGED or steps >= _MOST_STEPS:
+            break
+        segments.sort(key=lambda segment: -segment.error)
+        worst = sum(segment.error >= segments[0].error / 2 for segment in segments[:3])
+        bounds = [part for segment in segments[:worst] for part in _cut(segment.start, segment.end)]
+        del segments[:worst]
+    scores = np.sum([segment.scores for segment in segments], axis=0).tolist()
+    note = f"Did not converge: after {steps} steps, {error:.0%} of the difference is unaccounted for."
+    return Attribution(GRADIENTS, scores, "" if error < CONVERGED else note, error)
 
 
 @torch.no_grad()

@@ -16,6 +16,9 @@ from hateviz.text.words import Word, split_words, without_words
 if TYPE_CHECKING:
     from hateviz.models.adapt.correction import Correction
 
+_CHARACTER_BUDGET = 500_000
+"""How much text a method may have the model read, so that a long text takes little longer than a page."""
+
 
 @dataclass(frozen=True)
 class Instance:
@@ -66,6 +69,11 @@ class Instance:
         model = self.model
         owners = model.words_read(self.text) if isinstance(model, SkipsWords) and not self.correction else None
         return list(range(len(self.words))) if owners is None else sorted(set(owners))
+
+    @property
+    def most_variants(self) -> int:
+        """How many altered copies of the text a method may have predicted."""
+        return max(2, _CHARACTER_BUDGET // max(len(self.text), 1))
 
     def probabilities_without(self, deletions: Sequence[Collection[int]]) -> Floats:
         """Every class's probability, with each set of words taken out."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hateviz.errors import HatevizError, listed, unknown
+from hateviz.errors import HatevizError, listed, quoted, unknown
 from hateviz.explain.attributions import (
     ATTENTION,
     CONTRIBUTION,
@@ -14,7 +14,7 @@ from hateviz.explain.attributions import (
     LocalExplanation,
     Token,
 )
-from hateviz.explain.faithfulness import deletion_tests
+from hateviz.explain.faithfulness import with_deletion_tests
 from hateviz.explain.instance import Instance
 from hateviz.explain.occlusion import occlusion
 from hateviz.models.nn.capabilities import HasCoupling, HasGradients, HasStack
@@ -38,14 +38,16 @@ def available(predictor: Predictor, task: str) -> list[str]:
     return [method for method, is_available in capabilities.items() if is_available]
 
 
-def choose(method: str, among: Sequence[str]) -> str:
+def choose(method: str, among: Sequence[str], run: str) -> str:
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     if method == GRADIENTS and CONTRIBUTION in among:
         return CONTRIBUTION  # what integrated gradients come to for a linear model
     if method not in among:
-        title = METHODS[method].title.lower()
-        raise HatevizError(f"This run's model has no {title} to show. For {option('method')}, choose {listed(among)}.")
+        raise HatevizError(
+            f"The model of {quoted(run)} has no {METHODS[method].title.lower()} to show. "
+            f"For {option('method')}, choose from {listed(among)}."
+        )
     return method
 
 
@@ -89,13 +91,9 @@ def _parts(instance: Instance) -> list[ModelPart]:
     return []
 
 
-def explain(instance: Instance, methods: Sequence[str]) -> LocalExplanation:
-    attributions = [attribute(instance, method) for method in methods]
-    for attribution, test in zip(
-        attributions, deletion_tests(instance, [a.scores for a in attributions]), strict=False
-    ):
-        attribution.deletion_test = test
+def explanation_of(instance: Instance, attributions: Sequence[Attribution]) -> LocalExplanation:
     text, read = instance.text, set(instance.words_read)
     tokens = [Token(text[w.start : w.end], w.text, w.start, w.end, i in read) for i, w in enumerate(instance.words)]
     task, probabilities = find_task(instance.predictor.tasks, instance.task), instance.probabilities.tolist()
-    return LocalExplanation(task, probabilities, instance.target, tokens, attributions, _parts(instance))
+    tested = with_deletion_tests(instance, attributions)
+    return LocalExplanation(task, probabilities, instance.target, tokens, tested, _parts(instance))

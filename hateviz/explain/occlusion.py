@@ -2,26 +2,30 @@
 
 import numpy as np
 
+from hateviz.errors import HatevizError
 from hateviz.explain.attributions import OCCLUSION, Attribution
 from hateviz.explain.instance import Instance
 from hateviz.schema import Floats
 
 MOST_DELETED = 12
 _MOST_GROUPS, _CANDIDATES = 128, 24
+_LONGEST_TO_FLIP = 5000
 
 
 def occlusion(instance: Instance) -> Attribution:
     scores, read = np.zeros(len(instance.words)), instance.words_read
-    size = max(1, -(-len(read) // _MOST_GROUPS))
+    size = max(1, -(-len(read) // min(_MOST_GROUPS, instance.most_variants)))
     groups = [read[start : start + size] for start in range(0, len(read), size)]
     for group, fall in zip(groups, instance.falls(groups), strict=True):
         scores[group] = fall / len(group)
-    note = f"The text is long, so words were deleted {size} at a time." if size > 1 else ""
+    note = f"The text is long, so words were deleted {size:,} at a time." if size > 1 else ""
     return Attribution(OCCLUSION, scores.tolist(), note)
 
 
 def smallest_flip(instance: Instance) -> list[int] | None:
     """Few words whose deletion makes another class the likeliest. Greedy, so there may be fewer."""
+    if len(instance.text) > _LONGEST_TO_FLIP:
+        raise HatevizError(f"The search takes texts of up to {_LONGEST_TO_FLIP:,} characters. Shorten this one.")
 
     def margins(deletions: list[list[int]]) -> Floats:
         probabilities = instance.probabilities_without(deletions)

@@ -37,6 +37,7 @@ class ExplanationResult(_WithClass, AttributionResult):
     methods: NotRequired[dict[str, AttributionResult]]
     parts: list[ModelPart]
     warnings: list[str]
+    beside: NotRequired["ExplanationResult"]
 
 
 class MethodFaithfulness(TypedDict):

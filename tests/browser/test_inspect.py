@@ -1,35 +1,72 @@
+import re
 from xml.etree import ElementTree
 
+import pandas as pd
 from playwright.sync_api import expect
 
+from tests.browser.counts import opens_what_it_counts
 from tests.support import TRIGGER, posts
 
+EDITOR = "Edit the text, or type your own"
 
-def test_what_if_neighbours_in_the_list_and_top_emoji(visit, workspace):
-    frame = posts()
-    frame["text"] += [" 😡" if label == "rude" and n % 3 == 0 else "" for n, label in enumerate(frame.label)]
-    workspace.import_data("posts", frame)
-    workspace.train("posts", name="base")
-    user = visit().open("inspect", show="all", label="rude").sees("1 of ")
-    card = user.page.locator(".hv-card")
+
+def test_stepping_through_a_list_and_changing_the_text(visit, trained):
+    user = visit(viewport={"width": 1440, "height": 500}).open("inspect", show="all", label="rude").sees("1 of ")
+    card, chips = user.page.locator(".hv-card"), user.page.locator(".st-key-what-if .hv-terms")
     first = card.get_attribute("data-row")
+    user.main.evaluate("main => main.scrollTo(0, 60)")
     user.click("Next →").sees("2 of ")
     assert card.get_attribute("data-row") != first
+    assert user.main.evaluate("main => main.scrollTop") == 0
     user.click("← Previous")
     expect(card).to_have_attribute("data-row", first)
 
-    user.fill("Edit the text, or type your own", f"river {TRIGGER} garden").sees("The run says 'rude'")
-    chips = user.page.locator(".st-key-what-if .hv-terms")
-    chips.get_by_text(TRIGGER).click()
-    user.sees("The run says 'not-rude'").settle()
-    expect(user.page.locator(".hv-words").first).to_have_text("river garden")
-    chips.get_by_text(TRIGGER).click()
-    user.sees("The run says 'rude'").settle().click("Find the smallest deletion that flips it")
-    expect(chips.locator(".out")).to_have_text(TRIGGER)
+    user.open("inspect", show="all", label="rude").click(chips.get_by_text(TRIGGER)).sees("The run says 'not-rude'")
+    expect(user.reload().page.locator(".hv-terms .out")).to_have_text(TRIGGER)
+    user.choose("Split", "dev").sees("The run says 'rude'")
+    expect(chips.locator(".out")).to_have_count(0)
+    expect(user.back().page.locator(".hv-terms .out")).to_have_text(TRIGGER)
+    user.click("Next →").sees("2 of ")
+    expect(chips.locator(".out")).to_have_count(0)
 
-    angry = frame.query("split == 'test'").text.str.contains("😡").sum()
-    user.settle().click("The whole split").click(f"😡 {angry}")
-    expect(user.page.locator(".hv-count")).to_have_text(f"{angry} rows")
+    user.click(card.get_by_role("button")).sees("Not among the").click("Next →").sees("2 of ")
+
+    user.fill(EDITOR, f"river {TRIGGER} garden").double_click("Find the smallest deletion that flips it")
+    expect(chips.locator(".out")).to_have_text(TRIGGER)
+    expect(user.page.locator(".hv-words").first).to_have_text("river garden")
+    user.click(chips.get_by_text(TRIGGER)).sees("The run says 'rude'")
+
+    user.fill(EDITOR, "😡" * 6000).reload().sees("Only the first 2,000 of 6,000 words")
+    user.open("inspect", long="forgotten").sees("no longer has it")
+    user.open("inspect", row="p9999").sees("has no row with the id 'p9999'")
+    expect(card).to_have_count(0)
+    user.open("inspect", row="p0", **{"in": "dev"}).sees("'dev' has no row with the id 'p0'")
+    expect(user.click("Open the first row").page.locator(".hv-card")).to_be_visible()
+
+
+def test_every_count_opens_its_rows_and_runs_without_a_model_say_so(visit, workspace):
+    frame = posts((("train", 120), ("test", 700)))  # more than are sampled
+    frame["text"] += [("", " ❤", " ❤️", " 👍🏽")[n % 4] for n in range(len(frame))]
+    frame.loc[frame.index % 7 == 0, "label"] = None
+    workspace.import_data("posts", frame)
+    workspace.train("posts", name="base")
+    workspace.drivers("base", "test")
+    user = visit().open("inspect", text=TRIGGER).sees("without a label")
+    assert opens_what_it_counts(user, ".st-key-origins") == 2
+
+    user.open("inspect", tab="split")
+    assert opens_what_it_counts(user, ".st-key-drivers-predicted tbody tr:first-child") == 1
+    hearts = ((frame.split == "test") & (frame.label == "rude") & frame.text.str.contains("❤")).sum()
+    user.click(user.page.locator(".st-key-emoji tbody tr").last.get_by_text(re.compile(f"❤.? {hearts}$")))
+    expect(user.page.locator(".hv-count")).to_have_text(f"{hearts} rows")
+
+    workspace.import_predictions("posts", frame[["id"]].assign(label="rude"), name="theirs")
+    user.open("inspect", run="theirs").sees("'theirs' holds only predictions")
+    user.click("The whole split").sees("'theirs' holds only predictions").sees("The top emoji")
+
+    workspace.import_data("cases", pd.DataFrame({"text": [f"no {TRIGGER}", "river"], "label": ["a", "b"]}))
+    user.open("inspect", dataset="cases").sees("'cases' has no run of its own").click("base")
+    expect(user.sees("The run says 'rude'").page.locator(".hv-words").first).to_have_text(f"no {TRIGGER}")
 
 
 def test_two_tabs_explain_at_once_and_get_their_own_figures(visit, workspace):
@@ -53,7 +90,19 @@ def test_two_tabs_explain_at_once_and_get_their_own_figures(visit, workspace):
     left, right = (figure.bounding_box() for figure in user.page.locator(".hv-figure").all())
     assert left["y"] == right["y"]
     assert left["x"] + left["width"] < right["x"]
-    assert {"lovely", "Capsule 10"} <= {node.text for node in ElementTree.parse(user.download("SVG")).iter()}
-    user.page.set_content(user.download("HTML").read_text(encoding="utf-8"))
-    expect(user.page.locator(".hv-words").first).to_have_text(texts[0])
-    expect(user.page.locator(".hv-heat")).to_contain_text("Capsule 10")
+
+    user.page.get_by_role("slider", name="Routing iteration").press("ArrowLeft")
+    title = re.search(r"at iteration (\d) of (\d)", user.settle().reload().main.inner_text())
+    assert int(title[1]) == int(title[2]) - 1
+    drawn = " ".join(ElementTree.parse(user.download("SVG")).getroot().itertext())
+    saved = user.download("HTML").read_text(encoding="utf-8")
+    for part in ("lovely", "Capsule 10", title[0], "sample-capsule", "sample-attention-lstm", "Attention"):
+        assert part in drawn
+        assert part in saved
+    assert "Still being worked out" not in saved + user.main.inner_text()
+
+    phone = tabs[1]
+    phone.page.set_viewport_size({"width": 390, "height": 800})
+    phone.open("inspect", run="sample-capsule", beside="-")
+    assert phone.page.locator(".hv-words").first.bounding_box()["width"] > 280
+    assert phone.main.evaluate("main => main.scrollWidth <= main.clientWidth")

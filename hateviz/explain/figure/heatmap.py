@@ -24,18 +24,19 @@ class Heatmap:
     words: list[str]
     cells: list[list[_Cell]]
     """For each capsule: its coupling to each word, its length and its effect."""
-    iterations: int
     title: str
     scale: str
 
     @classmethod
-    def of(cls, explanation: LocalExplanation, iteration: int | None = None) -> Self | None:
-        routing = next((each.routing for each in explanation.attributions if each.routing), None)
-        read = [index for index, word in enumerate(routing.couplings[-1]) if word][:_MOST_WORDS] if routing else []
+    def of(cls, explanation: LocalExplanation, iteration: int | None) -> Self | None:
+        routing = explanation.routing
+        read = [index for index, word in enumerate(routing.couplings[-1]) if word] if routing else []
         if not routing or not read:
             return None
-        iterations = len(routing.couplings)
-        couplings = routing.couplings[(iteration or iterations) - 1]
+        words = "each word" if len(read) <= _MOST_WORDS else f"the first {_MOST_WORDS} words"
+        read, iteration = read[:_MOST_WORDS], routing.reached(iteration)
+        title = f"Coupling of {words} to each capsule, at iteration {iteration} of {len(routing.couplings)}"
+        couplings = routing.couplings[iteration - 1]
         top = max(_FULL_SHADE, *(max(routing.couplings[-1][index]) for index in read))
         largest = max(map(abs, routing.effects)) or 1
         cells = [
@@ -46,6 +47,6 @@ class Heatmap:
             ]
             for c, (length, effect) in enumerate(zip(routing.lengths, routing.effects, strict=True))
         ]
-        words = [explanation.tokens[index].shown[:_LONGEST_WORD] for index in read]
-        title = f"Coupling of each word to each capsule, at iteration {iteration or iterations} of {iterations}"
-        return cls(words, cells, iterations, title, f"0 to {top:.2f}. Each word's couplings add up to 1.")
+        names = [explanation.tokens[index].shown[:_LONGEST_WORD] for index in read]
+        ending = "" if iteration == len(routing.couplings) else " Length and effect are from the last iteration."
+        return cls(names, cells, title, f"0 to {top:.2f}. Each word's couplings add up to 1.{ending}")

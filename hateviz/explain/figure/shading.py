@@ -8,6 +8,7 @@ from hateviz.explain.attributions import METHODS, Attribution, LocalExplanation,
 
 TOWARDS, AWAY, ATTENDED, COUPLED, NEUTRAL = "178,24,43", "33,102,172", "27,158,119", "111,91,181", "128,136,148"
 STRONGEST = 0.6
+_MOST_WORDS = 2000
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -25,7 +26,7 @@ def printable(markup: str) -> str:
 
 def shaded_words(tokens: list[Token], attribution: Attribution) -> Iterator[ShadedWord]:
     largest = max(map(abs, attribution.scores), default=0) or 1
-    for index, (token, score) in enumerate(zip(tokens, attribution.scores, strict=True)):
+    for index, (token, score) in enumerate(zip(tokens[:_MOST_WORDS], attribution.scores, strict=False)):
         colour = (TOWARDS if score >= 0 else AWAY) if METHODS[attribution.method].signed else ATTENDED
         is_spaced = index > 0 and token.start > tokens[index - 1].end
         yield ShadedWord(token, is_spaced, score, colour, STRONGEST * abs(score) / largest)
@@ -38,5 +39,12 @@ def legend(explanation: LocalExplanation) -> dict[str, str]:
     return directions if all(signed) else directions | {ATTENDED: "attention"}
 
 
-def caption(explanation: LocalExplanation) -> str:
-    return f"Predicted {explanation.prediction}. Explaining {explanation.target_name}."
+def footnote(explanation: LocalExplanation) -> str:
+    count = len(explanation.tokens)
+    cut = f"Only the first {_MOST_WORDS:,} of {count:,} words are drawn. " * (count > _MOST_WORDS)
+    return (cut + "Grey words are not read by the model." * any(not token.read for token in explanation.tokens)).strip()
+
+
+def caption(run: str, explanation: LocalExplanation) -> str:
+    sentences = f"The run '{run}' says {explanation.prediction}. Explaining {explanation.target_name}."
+    return f"{sentences} {explanation.assumption}".strip()

@@ -2,6 +2,7 @@
 
 import textwrap
 import unicodedata
+from collections.abc import Mapping
 from xml.etree import ElementTree
 
 import regex
@@ -27,7 +28,7 @@ def _is_right_to_left(text: str) -> bool:
 
 
 def _add(parent: ElementTree.Element, tag: str, text: str = "", **attributes: object) -> ElementTree.Element:
-    written = {name.replace("_", "-"): f"{v:.5g}" if isinstance(v, float) else str(v) for name, v in attributes.items()}
+    written = {name.replace("_", "-"): f"{v:.2f}" if isinstance(v, float) else str(v) for name, v in attributes.items()}
     element = ElementTree.SubElement(parent, tag, written)
     element.text = text
     return element
@@ -41,11 +42,11 @@ class Canvas:
         self._root, self._y = ElementTree.Element("svg", font, xmlns="http://www.w3.org/2000/svg"), 0
         _add(self._root, "rect", width="100%", height="100%", fill="#fff")
 
-    def paragraph(self, text: str) -> None:
+    def paragraph(self, text: str, weight: str = "normal") -> None:
         self._y += 12
-        for line in textwrap.wrap(text, _WIDTH // 6):
+        for line in textwrap.wrap(text, _WIDTH // 7):
             self._y += 14
-            _add(self._root, "text", line, x=_MARGIN, y=self._y)
+            _add(self._root, "text", line, x=_MARGIN, y=self._y, font_weight=weight)
 
     def words(self, tokens: list[Token], attribution: Attribution) -> None:
         is_mirrored = _is_right_to_left(" ".join(token.shown for token in tokens if token.shown.isalpha()))
@@ -95,13 +96,15 @@ class Canvas:
         return shading.printable(ElementTree.tostring(self._root, "unicode"))
 
 
-def draw(explanation: LocalExplanation) -> str:
+def draw(by_run: Mapping[str, LocalExplanation], iteration: int | None) -> str:
     canvas = Canvas()
-    canvas.paragraph(shading.caption(explanation))
-    for attribution in explanation.attributions:
-        canvas.paragraph(f"{METHODS[attribution.method].title}. {attribution.remarks}")
-        canvas.words(explanation.tokens, attribution)
-    canvas.legend(shading.legend(explanation))
-    if heatmap := Heatmap.of(explanation):
-        canvas.heatmap(heatmap)
+    for run, explanation in by_run.items():
+        canvas.paragraph(shading.caption(run, explanation), weight="bold")
+        for attribution in explanation.attributions:
+            canvas.paragraph(f"{METHODS[attribution.method].title}. {attribution.remarks}")
+            canvas.words(explanation.tokens, attribution)
+        canvas.legend(shading.legend(explanation))
+        canvas.paragraph(shading.footnote(explanation))
+        if heatmap := Heatmap.of(explanation, iteration):
+            canvas.heatmap(heatmap)
     return canvas.finished()

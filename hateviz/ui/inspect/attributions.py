@@ -1,39 +1,18 @@
 """Each method's shading of the words, and the capsules' heatmap, for one run or two side by side."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from hateviz.explain import figure
-from hateviz.explain.attributions import LocalExplanation
+from hateviz.explain.figure import Figure
 from hateviz.explain.figure.heatmap import Heatmap
 from hateviz.ui.components import screen
 from hateviz.ui.components.markup import bar, h, table
-from hateviz.workspace.diagnostics import explanations
-from hateviz.workspace.scope import Scope
+from hateviz.ui.state import address
 
 
-def has_model_or_says_so(scope: Scope) -> bool:
-    if scope.run is None:
-        screen.next_step("There is no run to explain yet.", "Train one", "train")
-    elif not explanations.can_explain(scope):
-        why = "This run holds only predictions. Explaining them needs the model that made them."
-        screen.next_step(why, "Bring the model", "data", {"tab": "models"})
-    return explanations.can_explain(scope)
-
-
-def _heatmap(run: str, explanation: LocalExplanation) -> None:
-    if not (heatmap := Heatmap.of(explanation)):
-        return
-    last, slot = heatmap.iterations, st.container()
-    if last > 1:
-        hint = "At the first, every word is coupled evenly to all capsules."
-        iteration = st.slider("Routing iteration", 1, last, last, key=f"iteration-{run}-{last}", width=320, help=hint)
-        heatmap = Heatmap.of(explanation, iteration) or heatmap
-    with slot:
-        screen.show(h("<h4>{}, in {}</h4>{}", heatmap.title, run, figure.heatmap_html(heatmap, explanation)))
-
-
-def draw(by_run: dict[str, LocalExplanation]) -> None:
-    for column, (run, explanation) in zip(st.columns(len(by_run), gap="large"), by_run.items(), strict=True):
+def words(slots: list[DeltaGenerator], drawn: Figure) -> None:
+    for slot, (run, explanation) in zip(slots, drawn.by_run.items(), strict=True):
         content = figure.attributions_html(explanation)
         if parts := [
             [part["name"], "" if part["probability"] is None else bar(part["probability"]), f"{part['log_odds']:+z.2f}"]
@@ -41,9 +20,29 @@ def draw(by_run: dict[str, LocalExplanation]) -> None:
         ]:
             header = ["Part", "Probability alone", "Adds to the log-odds"]
             content += table(f"How its parts weigh in for {explanation.target_name}", header, parts)
-        if len(by_run) > 1:
-            content = h('<div class="hv-narrow"><h4>{}: {}</h4>{}</div>', run, explanation.prediction, content)
-        with column:
+        if len(slots) > 1:
+            content = h("<h4>{}: {}</h4>{}", run, explanation.prediction, content)
+        with slot:
             screen.show(content)
-    for run, explanation in by_run.items():
-        _heatmap(run, explanation)
+
+
+def iteration_in_address(drawn: Figure) -> int | None:
+    return min(address.number("iteration", 0), drawn.iterations) or None
+
+
+def heatmaps(drawn: Figure) -> None:
+    iteration, last = iteration_in_address(drawn), drawn.iterations
+    for run, explanation in drawn.by_run.items():
+        if heatmap := Heatmap.of(explanation, iteration):
+            screen.show(h("<h4>{}, in {}</h4>{}", heatmap.title, run, figure.heatmap_html(heatmap, explanation)))
+    if last > 1:
+        st.session_state["iteration"] = iteration or last
+        st.slider(
+            "Routing iteration",
+            1,
+            last,
+            key="iteration",
+            on_change=lambda: address.go(None, {"iteration": st.session_state["iteration"]}),
+            width=320,
+            help="At the first, every word is coupled evenly to all capsules.",
+        )

@@ -1,91 +1,107 @@
 """One text: what the run makes of it, and why."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from hateviz.explain import figure
 from hateviz.explain.attributions import LocalExplanation
+from hateviz.explain.figure import Figure
+from hateviz.schema import Role
 from hateviz.ui.components import markup, row_list, screen
-from hateviz.ui.components.markup import chip, h, link
-from hateviz.ui.inspect import attributions, current_row, training_evidence, what_if
+from hateviz.ui.components.markup import chip, h, link, quiet
+from hateviz.ui.inspect import attributions, no_model, training_evidence, what_if
+from hateviz.ui.inspect.subject import UNEDITED, Subject, choose
 from hateviz.ui.state import address
-from hateviz.workspace.datasets.browsing import RowSummary
 from hateviz.workspace.diagnostics import explanations
 from hateviz.workspace.scope import Scope
 
+_LONGEST_SHOWN = 10_000
 
-def _prediction(scope: Scope, explanation: LocalExplanation, row: RowSummary | None, is_edited: bool) -> None:
-    task, predicted, probabilities = scope.task, explanation.predicted, explanation.probabilities
+
+def _prediction(scope: Scope, subject: Subject, explanation: LocalExplanation) -> None:
+    task, row, predicted, probabilities = scope.task, subject.row, explanation.predicted, explanation.probabilities
     ending = h(".")
-    if row and is_edited:
-        back = link("Back to it", None, current_row.UNEDITED, "hv-link")
+    if row and not subject.is_as_stored:
+        back = link("Back to it", None, UNEDITED, "hv-link")
         before = explanations.instance(scope, row.text).probabilities[predicted]
         ending = h(", against {} for the row as stored. {}", f"{before:.2f}", back)
     elif row and row.label >= 0:
         ending = h(", {} the label is {}.", "and" if row.label == predicted else "but", chip(task, row.label))
     says = h("The run says {} with probability {}", chip(task, predicted), f"{probabilities[predicted]:.2f}")
     screen.lead(says + ending, key="verdict")
-    if task.parent:
-        screen.note(f"Probabilities here assume that {task.name} applies, which {task.parent} decides.")
-    elif row and not is_edited and row.confidence and abs(probabilities[row.predicted or 0] - row.confidence) > 0.005:
+    screen.note(explanation.assumption)
+    if row and subject.is_as_stored and scope.predictions.roles[row.position] == Role.OUT_OF_FOLD:
         screen.note(
             "The stored prediction is from out of fold. "
             "What is explained here is the final model, which was fitted on this row."
         )
 
 
+def _card(scope: Scope, subject: Subject) -> None:
+    row = subject.row
+    facts = row_list.facts(scope, row) if row and subject.is_as_stored else quiet("This text is not a stored row.")
+    card = '<div class="hv-card" data-row="{}"><span class="hv-big">{}</span>{}</div>'
+    screen.show(h(card, row.id if row else "", markup.tweet(subject.text, _LONGEST_SHOWN), facts), key="card")
+
+
 def _second_run(scope: Scope) -> Scope | None:
     """At first it is one that can show what this run cannot."""
-    others = {
-        run.name: other
-        for run in scope.runs_of_task()
-        if run != scope.run and explanations.can_explain(other := replace(scope, run=run))
-    }
-    if not others:
+    if not (others := explanations.runs_to_set_beside(scope)):
         return None
-    twin = {"attention-lstm": "capsule", "capsule": "attention-lstm"}.get(scope.require_run().provenance.recipe)
-    usual = next((name for name, other in others.items() if other.require_run().provenance.recipe == twin), "-")
-    titles = {"-": "None"} | {name: name for name in others}
+    run = scope.require_run()
+    none = run.name if address.get("beside") == run.name else "-"  # the sidebar may since have made it the first run
+    twin = {"attention-lstm": "capsule", "capsule": "attention-lstm"}.get(run.provenance.recipe)
+    usual = next((name for name, other in others.items() if other.require_run().provenance.recipe == twin), none)
+    titles = {none: "None"} | {name: name for name in others}
     chosen = address.select("Beside another run", "beside", list(titles), usual, format_func=titles.get, width=240)
     return others.get(chosen)
 
 
-def _download(explanation: LocalExplanation, kind: str) -> None:
+def _download(kind: str, make: Callable[[], Figure]) -> None:
     name = f"explanation.{kind.lower()}"
-    screen.download(kind, name, lambda _: figure.file_content(explanation, name), help="A stand-alone figure")
+    screen.download(kind, name, lambda _: make().file_content(name), help="A stand-alone figure of what is shown")
 
 
-def _explain(scope: Scope, original: str, text: str, row: RowSummary | None, top: DeltaGenerator) -> None:
-    classes = scope.task.classes
+def _explain(scope: Scope, subject: Subject, top: DeltaGenerator) -> None:
+    """Everything else is on the screen before integrated gradients are worked out."""
+    run, classes, text = scope.require_run().name, scope.task.classes, subject.text
+    label = classes.index(address.get("class")) if address.get("class") in classes else None
     with st.spinner("Explaining"):
-        label = classes.index(address.get("class")) if address.get("class") in classes else None
-        explanation = explanations.explain(scope, text, label=label)
+        by_run = {run: (first := explanations.preview(scope, text, label))}
     with top:
-        _prediction(scope, explanation, row, is_edited=row is None or text != row.text)
-    by_run = {scope.require_run().name: explanation}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        address.select("Class to explain", "class", classes, classes[explanation.target], width=240)
-        if second := _second_run(scope):
-            by_run[second.require_run().name] = explanations.explain(second, text, label=explanation.target)
-        _download(explanation, "HTML")
-        _download(explanation, "SVG")
-    attributions.draw(by_run)
+        _prediction(scope, subject, first)
+    with (controls := st.container(horizontal=True, vertical_alignment="bottom")):
+        address.select("Class to explain", "class", classes, classes[first.target], width=240)
+        second = _second_run(scope)
+    beside = second.require_run().name if second else None
+    if second and beside:
+        by_run[beside] = explanations.preview(second, text, first.target)
+    preview = Figure(by_run)
+    whole = partial(explanations.figure, scope, text, (), label, beside, attributions.iteration_in_address(preview))
+    with controls:
+        _download("HTML", whole)
+        _download("SVG", whole)
+    slots = [column.empty() for column in st.columns(len(by_run), gap="large")]
+    shown = scope.task.name, list(by_run), text, label
+    attributions.words(slots, whole() if st.session_state.get("explained") == shown else preview)  # or it would blink
+    with st.container():
+        attributions.heatmaps(preview)
     left, right = st.columns(2, gap="large")
     with left:
-        what_if.draw(scope, original, explanation)
+        what_if.draw(scope, subject, first)
+    attributions.words(slots, whole())
+    st.session_state["explained"] = shown
     with right:
-        training_evidence.word_origins(scope, explanation)
+        training_evidence.word_origins(scope, whole().first)
 
 
 def draw(scope: Scope) -> None:
-    row = current_row.choose(scope)
-    original = address.get("text") or (row.text if row else "")
-    text, top = what_if.edited(original), st.container(gap="xsmall")
-    if row and text == row.text:
-        card = '<div class="hv-card" data-row="{}"><span class="hv-big">{}</span>{}</div>'
-        screen.show(h(card, row.id, markup.tweet(row.text), row_list.facts(scope, row)), key="card")
-    if attributions.has_model_or_says_so(scope):
-        _explain(scope, original, text, row, top)
-    training_evidence.neighbours(scope, text, row)
+    subject, top = choose(scope), st.container(gap="xsmall")
+    _card(scope, subject)
+    if explanations.can_explain(scope):
+        _explain(scope, subject, top)
+    else:
+        no_model.draw(scope, subject.text)
+    training_evidence.neighbours(scope, subject.text, subject.row)

@@ -1,5 +1,7 @@
 """Where a run learned it: a word's labels in each split, and the most similar training texts."""
 
+from itertools import islice
+
 import numpy as np
 from markupsafe import Markup
 
@@ -15,34 +17,36 @@ from hateviz.workspace.datasets.browsing import RowSummary
 from hateviz.workspace.diagnostics import term_counts
 from hateviz.workspace.scope import Scope
 
+_MOST_WORDS, _LONGEST_WORD = 40, 100
 
-def _class_shares(scope: Scope, word: str) -> Markup:
-    def cells(split: str, counts: list[int]) -> list[object]:
-        rows, task = {"split": split, "term": word}, scope.task
-        shown = np.argsort(counts)[::-1][:3] if len(counts) > 3 else range(len(counts))
-        bars = {label: bar(counts[label] / sum(counts), markup.colour(label)) for label in shown if counts[label]}
-        links = (
-            link(share + quiet(task.title(label)), "errors", rows | {"label": task.classes[label]}, "hv-share")
-            for label, share in bars.items()
-        )
-        return [split, link(f"{sum(counts):,}", "errors", rows, "hv-link"), joined(links)]
 
-    title = h("Labels of the rows with {}", markup.term(word))
-    return table(
-        title, ["Split", "Rows", "Classes"], (cells(*item) for item in term_counts.by_split(scope, word).items())
-    )
+def _class_shares(scope: Scope, word: str) -> list[object]:
+    total, counts = term_counts.by_class(scope, word)
+    rows, task = {"split": scope.split, "term": word}, scope.task
+
+    def share(label: int) -> Markup:
+        content = bar(counts[label] / counts.sum(), markup.colour(label)) + quiet(task.title(label))
+        return link(content, "errors", rows | {"label": task.classes[label]}, "hv-share")
+
+    shown = np.argsort(-counts)[:3].tolist() if len(counts) > 3 else range(len(counts))
+    unlabelled = quiet(f"{total - counts.sum():,} without a label") if total > counts.sum() else ""
+    shares = joined([*(share(label) for label in shown if counts[label]), unlabelled])
+    return [scope.split, link(f"{total:,}", "errors", rows, "hv-link") if total else 0, shares]
 
 
 def word_origins(scope: Scope, explanation: LocalExplanation) -> None:
     best = explanation.attributions[0]
     ranked = sorted(zip(best.scores, explanation.tokens, strict=True), key=lambda pair: -abs(pair[0]))
-    spellings = dict.fromkeys(token.shown for _, token in ranked)
-    if not (words := [text for text in spellings if any(word.kind in KINDS for word in split_words(text)[:1])]):
+    spellings = dict.fromkeys(token.shown for _, token in ranked if len(token.shown) <= _LONGEST_WORD)
+    terms = (text for text in spellings if any(word.kind in KINDS for word in split_words(text)[:1]))
+    if not (words := list(islice(terms, _MOST_WORDS))):
         return
-    word = address.get("word") if address.get("word") in words else words[0]
-    chips = joined(link(markup.term(w), None, {"word": w}, "on" if w == word else "") for w in words[:40])
+    word = address.get("word") if address.get("word") in spellings else words[0]
+    chips = joined(link(markup.term(w), None, {"word": w}, "on" if w == word else "") for w in words)
+    rows = (_class_shares(scope.at(split), word) for split in scope.data.splits)
+    shares = table(h("Labels of the rows with {}", markup.term(word)), ["Split", "Rows", "Classes"], rows)
     template = '<h4>Where did it learn that? Words by {}</h4><div class="hv-terms">{}</div>{}'
-    screen.show(h(template, METHODS[best.method].title.lower(), chips, _class_shares(scope, word)), key="origins")
+    screen.show(h(template, METHODS[best.method].title.lower(), chips, shares), key="origins")
 
 
 def neighbours(scope: Scope, text: str, row: RowSummary | None) -> None:

@@ -4,11 +4,19 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
+from hateviz.errors import quoted
 from hateviz.explain.attributions import METHODS
-from hateviz.explain.global_explanation import FALSE_NEGATIVE, FALSE_POSITIVE, PREDICTED, RANDOM, GlobalExplanation
+from hateviz.explain.global_explanation import (
+    FALSE_NEGATIVE,
+    FALSE_POSITIVE,
+    PREDICTED,
+    RANDOM,
+    Driver,
+    GlobalExplanation,
+)
 from hateviz.ui.components import job_status, markup, screen
 from hateviz.ui.components.markup import bar, chip, h, joined, link, table
-from hateviz.ui.inspect import attributions
+from hateviz.ui.inspect import no_model
 from hateviz.ui.state import address
 from hateviz.workspace.diagnostics import explanations, term_counts
 from hateviz.workspace.scope import Scope
@@ -45,6 +53,14 @@ def _faithfulness(explanation: GlobalExplanation) -> None:
         screen.show(table("How far the methods agree", ["Pair", "Top words in common"], pairs))
 
 
+def _driver(scope: Scope, label: int, outcome: str, driver: Driver, heaviest: float) -> list[object]:
+    cells: list[object] = [markup.term(driver.term), driver.n]
+    if driver.rows:
+        title = f"Sampled rows of {scope.split} with {quoted(driver.term)}, {outcome} {scope.task.title(label)}"
+        cells = [screen.rows_link(cell, scope, title, driver.rows) for cell in cells]
+    return [*cells, bar(driver.weight / heaviest, markup.colour(label), f"{driver.weight:.1f}")]
+
+
 def _drivers(scope: Scope, explanation: GlobalExplanation) -> None:
     task = scope.task
     with st.container(horizontal=True):
@@ -53,22 +69,12 @@ def _drivers(scope: Scope, explanation: GlobalExplanation) -> None:
     by_outcome = {group.outcome: group.terms for group in explanation.drivers if group.label == label}
     for column, (outcome, title) in zip(st.columns(3, gap="large"), _OUTCOMES.items(), strict=True):
         terms = [term for term in by_outcome.get(outcome, []) if term.kind == kind]
-        row_filter = {
-            "label" if outcome == FALSE_NEGATIVE else "predicted": task.classes[label],
-            "show": "all" if outcome == PREDICTED else "errors",
-        }
-        rows = (
-            [
-                link(markup.term(term.term), "errors", {"term": term.term, **row_filter}, "hv-link"),
-                term.n,
-                bar(term.weight / terms[0].weight, markup.colour(label), f"{term.weight:.1f}"),
-            ]
-            for term in terms
-        )
+        rows = (_driver(scope, label, outcome, term, terms[0].weight) for term in terms)
         nothing = h("<h4>{}</h4>{}", title, markup.quiet("Nothing in this sample."))
         with column:
             screen.show(table(title, ["Term", "Rows", "Total score"], rows) if terms else nothing, f"drivers-{outcome}")
-    screen.note(f"By {_title(explanation.best).lower()}, added up over {explanation.n} random rows.")
+    method = _title(explanation.best).lower()
+    screen.note(f"By {method}, added up over {explanation.n} random rows, with the labels that they had at the time.")
 
 
 def _capsules(scope: Scope, explanation: GlobalExplanation) -> None:
@@ -113,6 +119,8 @@ def _explain(scope: Scope) -> None:
 
 
 def draw(scope: Scope) -> None:
-    if attributions.has_model_or_says_so(scope):
+    if explanations.can_explain(scope):
         _explain(scope)
+    else:
+        no_model.draw(scope)
     _emoji(scope)

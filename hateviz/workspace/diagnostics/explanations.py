@@ -2,22 +2,27 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from hateviz.errors import HatevizError
-from hateviz.explain import figure, methods
-from hateviz.explain.attributions import LocalExplanation
+from hateviz.errors import HatevizError, quoted
+from hateviz.explain import methods
+from hateviz.explain.attributions import GRADIENTS, Attribution, LocalExplanation
+from hateviz.explain.figure import Figure
 from hateviz.explain.global_explanation import GlobalExplanation, explain_rows
 from hateviz.explain.instance import Instance
 from hateviz.formats import limits
 from hateviz.formats.files import atomic_write
-from hateviz.places import given_path
+from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.results.explanations import DriversResult
 from hateviz.schema import UNLABELLED
+from hateviz.store.runs import Run
 from hateviz.workspace import cache, preferences, run_models
-from hateviz.workspace.scope import Scope
+from hateviz.workspace.layout import output_path
+from hateviz.workspace.scope import Scope, open_scope
 
 GLOBAL_KIND = "survey"
 """What format 1 calls a global explanation, as a job and as a stored result."""
@@ -49,15 +54,65 @@ def available_methods(scope: Scope) -> list[str]:
 
 def explain(scope: Scope, text: str, by: Sequence[str] = (), label: int | None = None) -> LocalExplanation:
     """By the methods named, or else by every one that the run's model allows."""
+    available, storage = available_methods(scope), scope.storage
+    chosen = tuple(methods.choose(method, available, scope.require_run().name) for method in by or available)
+    key = _run_and_task(scope), scope.data.revision, text, label
+
+    def make() -> LocalExplanation:
+        attribute = partial(methods.attribute, subject := instance(scope, text, label))
+        attributions = [storage.cached("attribution", (key, m), partial(attribute, m), 16) for m in chosen]
+        return methods.explanation_of(subject, attributions)
+
+    return storage.cached("explanation", (key, chosen), make, 32)
+
+
+def preview(scope: Scope, text: str, label: int | None = None) -> LocalExplanation:
+    """`explain` with a blank in place of integrated gradients, the one method that may take a while."""
     available = available_methods(scope)
-    chosen = tuple(methods.choose(method, available) for method in by or available)
-    key = _run_and_task(scope), scope.data.revision, text, chosen, label
-    return scope.storage.cached("explanation", key, lambda: methods.explain(instance(scope, text, label), chosen), 64)
+    explanation = explain(scope, text, [method for method in available if method != GRADIENTS], label)
+    by_method = {attribution.method: attribution for attribution in explanation.attributions}
+    blank = Attribution(GRADIENTS, [0.0] * len(explanation.tokens), "Still being worked out\u2026")
+    return replace(explanation, attributions=[by_method.get(method, blank) for method in available])
 
 
-def save_figure(explanation: LocalExplanation, path: str | os.PathLike[str]) -> None:
-    target = given_path(path)
-    content = figure.file_content(explanation, target.name)
+def runs_to_set_beside(scope: Scope) -> dict[str, Scope]:
+    others = (replace(scope, run=run) for run in scope.runs_of_task() if run != scope.run)
+    return {other.require_run().name: other for other in others if can_explain(other)}
+
+
+def runs_of_other_datasets(scope: Scope) -> list[Run]:
+    """Those that can explain any text, newest first."""
+    runs = reversed(scope.storage.runs())
+    return [run for run in runs if run.dataset != scope.data.name and run_models.has_model(scope.storage, run)]
+
+
+def figure(
+    scope: Scope,
+    text: str,
+    by: Sequence[str] = (),
+    label: int | None = None,
+    beside: str | None = None,
+    iteration: int | None = None,
+) -> Figure:
+    """The second run explains the same class as the first."""
+    run, first = scope.require_run().name, explain(scope, text, by, label)
+    by_run = {run: first}
+    if beside == run:
+        raise HatevizError(f"{quoted(run)} is the run being explained. Name another for {option('beside')}.")
+    if beside is not None:
+        second = open_scope(scope.storage, scope.data.name, run=beside, task=scope.task.name)
+        by_run[beside] = explain(second, text, by, first.target)
+    drawn = Figure(by_run, iteration)
+    if iteration is not None and not 1 <= iteration <= drawn.iterations:
+        if not drawn.iterations:
+            raise HatevizError(f"Only capsule coupling has routing iterations. Leave out {option('iteration')}.")
+        raise HatevizError(f"{option('iteration')} must be from 1 to {drawn.iterations}, the routing's last.")
+    return drawn
+
+
+def save_figure(drawn: Figure, path: str | os.PathLike[str]) -> None:
+    target = output_path(path)
+    content = drawn.file_content(target.name)
     with atomic_write(target) as draft:
         draft.write_bytes(content)
 

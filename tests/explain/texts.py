@@ -1,0 +1,1 @@
+HOSTILE = "@user Tarniks are all lazy &amp; greedy 😡 #FedUp"
