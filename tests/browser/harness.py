@@ -197,5 +197,3 @@ class Visitor:
 
     def row_to_label(self):
         return self.page.locator(".hv-labeller [data-row]").get_attribute("data-row")
-
-    row_on_desk = row_to_label

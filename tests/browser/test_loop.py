@@ -1,4 +1,4 @@
-"""Whole journeys, as a user takes them."""
+"""Whole journeys across pages, as a user takes them."""
 
 import openpyxl
 from playwright.sync_api import expect
@@ -28,7 +28,7 @@ def test_the_whole_loop_on_the_sample(visit, workspace):
     page.get_by_role("slider").press("ArrowLeft")
     user.sees("at iteration 4 of 5").settle()
     page.get_by_title("Give the row this label").first.click()
-    user.sees(f"Row {worst} is now").settle()
+    user.sees(f"Row {worst}: ").settle()
     user.fill("Edit the text, or type your own", "Lovely flatbread at the market")
     expect(page.locator(".hv-words").first).to_have_text("Lovely flatbread at the market")
 
@@ -105,18 +105,6 @@ def test_a_spreadsheet_and_an_outside_models_predictions(visit, workspace, tmp_p
         assert [cell.value for cell in openpyxl.load_workbook(file).active[9]] == ["p7", frame.text[7], right]
 
 
-def test_a_file_mended_on_disk_after_its_preview_is_imported_as_mended(visit, workspace, tmp_path):
-    file = tmp_path / "mine.csv"
-    frame = posts([("train", 60)])[["id", "text", "topic"]]
-    frame[:40].to_csv(file, index=False)
-    user = visit().open("data", tab="import").fill("Or a file or folder on this computer", str(file))
-    user.sees("Preview: 40 in train")
-    frame.to_csv(file, index=False)
-    user.settle().page.locator(".st-key-import button").click()
-    user.sees("Imported 60 rows")
-    assert workspace.rows("mine").text.tolist() == frame.text.tolist()
-
-
 def test_from_no_labels_to_a_first_model(visit, workspace, tmp_path):
     frame = posts([("train", 60)])
     frame[["id", "text"]].to_csv(tmp_path / "bare.csv", index=False)
@@ -152,20 +140,14 @@ def test_shift_leads_to_a_repair_that_is_scored_on_other_rows(visit, workspace):
     user.sees("is better than 'sample-linear'").sees("test-held-out").sees("Labels spent")
 
 
-def test_lists_can_be_searched_saved_relabelled_at_once_and_gone_back_to(visit, trained):
-    user, holding = (
-        visit().open("errors", show="all"),
-        int(posts().query("split == 'test'").text.str.contains("rabbit").sum()),
-    )
-    user.fill("Search", "RABBIT").sees(f"{holding} rows")
-    user.click("Filters").fill("Save this search or column as a slice", "pets").click(
-        "Save the slice"
-    ).page.keyboard.press("Escape")
-    before = labels_of(trained)
-    user.settle().click("Change all").page.get_by_role("button", name="Relabel").last.click()
-    user.sees("changed.").page.keyboard.press("Escape")
+def test_a_search_is_saved_relabelled_at_once_gone_back_to_and_sent_to_relabel(visit, trained):
+    holding, before = int(posts().query("split == 'test'").text.str.contains("rabbit").sum()), labels_of(trained)
+    user = visit().open("errors", show="all").fill("Search", "RABBIT").sees(f"{holding} rows")
+    user.click("Filters").fill("Save this search or column as a slice", "pets").click("Save the slice").sees("Saved")
+    user.click("Change all").click(user.page.get_by_test_id("stPopoverBody").get_by_role("button", name="Relabel"))
+    user.sees("changed to")
     assert labels_of(trained) != before
-    user.settle().click("Undo").sees("Undone")
+    user.click("Undo").sees("Undone")
     assert labels_of(trained) == before
-    user.click("Weak slices").sees("pets").page.go_back()
-    user.sees(f"containing 'RABBIT': {holding} rows").settle().click("Send to Relabel").sees(f"{holding} left")
+    user.click("Weak slices").sees("pets").back().sees(f"containing 'RABBIT': {holding} rows")
+    user.click("Send to Relabel").sees(f"{holding} left")

@@ -36,7 +36,7 @@ def begin_draw(chosen: dict[str, str]) -> None:
     """The sidebar has made its choices."""
     tab = this_tab()
     tab.chosen = chosen
-    tab.drawn_before, tab.drawn = tab.drawn, _now(tab)
+    tab.drawn = _now(tab)
 
 
 def has_just_acted() -> bool:
@@ -63,7 +63,7 @@ def check(drawn: Stamp, on: object = None) -> None:
         raise HatevizError("That click came while the last one was being carried out, so it did nothing.")
     if drawn.dataset and drawn.dataset_id != now.dataset_id and now.dataset in (None, drawn.dataset):
         raise deleted(drawn.dataset)
-    if drawn._replace(on=None) != now or drawn.on not in (None, _digest(on)):
+    if drawn != now._replace(on=_digest(on)):
         raise HatevizError("Nothing was done: what this page showed has changed. Look it over, and try again.")
 
 

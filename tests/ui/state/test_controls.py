@@ -53,5 +53,6 @@ def test_each_label_that_a_form_gives_its_refusals_is_also_a_controls():
     given += [call.args[0] for call in calls_of("refusals", nodes) if call.args]
     values = [value for labels in given if isinstance(labels, ast.Dict) for value in labels.values]
     in_refusals = Counter(value.value for value in values if isinstance(value, ast.Constant))
+    assert in_refusals
     anywhere = Counter(node.value for node in nodes if isinstance(node, ast.Constant))
     assert [label for label, times in in_refusals.items() if anywhere[label] == times] == []

@@ -1,6 +1,6 @@
 """What pages draw and do with, under one name: `screen.lead(...)`, `screen.action(...)`."""
 
-from hateviz.ui.components.screen.actions import action, attempt, menu, redraw, refusals
+from hateviz.ui.components.screen.actions import action, menu, refusals
 from hateviz.ui.components.screen.clicks import open_rows, rows_link, undo_button
 from hateviz.ui.components.screen.downloads import download
 from hateviz.ui.components.screen.drawing import asset, component, first_lead, lead, next_step, note, notice, show
@@ -9,7 +9,6 @@ from hateviz.ui.components.screen.progress import working
 __all__ = [
     "action",
     "asset",
-    "attempt",
     "component",
     "download",
     "first_lead",
@@ -19,7 +18,6 @@ __all__ = [
     "note",
     "notice",
     "open_rows",
-    "redraw",
     "refusals",
     "rows_link",
     "show",

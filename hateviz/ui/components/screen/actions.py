@@ -84,11 +84,6 @@ def action(
         _run(do, done, controls, drawn)
 
 
-def attempt(do: Callable[[], object], done: str = "", controls: Controls = None) -> None:
-    """`action` for a button that the caller drew. It cannot tell a click on a page that was half redrawn."""
-    _run(do, done, controls, this_tab().drawn_before)
-
-
 def _run(do: Callable[[], object], done: str, controls: Controls, drawn: Stamp) -> None:
     tab = this_tab()  # first: once another click has come, any call to Streamlit ends this run
     with refusals(controls):
@@ -97,14 +92,6 @@ def _run(do: Callable[[], object], done: str, controls: Controls, drawn: Stamp) 
             if message := outcome if outcome and isinstance(outcome, str) else done:
                 tab.untold.append((message, "good"))
         st.rerun()
-
-
-def redraw(message: str = "") -> None:
-    """After something has been done. Any open menu closes."""
-    if message:
-        session.tell(message)
-    this_tab().actions += 1
-    st.rerun()
 
 
 def menu(label: str, **more: Any) -> Any:

@@ -46,9 +46,8 @@ def open_rows(dataset: str, split: str, title: str, rows: Ints | list[int] | Cal
     address.go(page, {"dataset": dataset, "split": split, "rows": key})
 
 
-def undo_button(data: Dataset | str, token: str | None = None) -> Markup:
+def undo_button(data: Dataset, token: str) -> Markup:
     """Takes back the action that was given this token, whatever has been done since."""
-    data = session.storage().dataset(data) if isinstance(data, str) else data
     return markup.button("Undo", {"do": "undo", "dataset": data.name, "id": data.id, "token": token}, "hv-link")
 
 
