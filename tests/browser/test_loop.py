@@ -144,7 +144,8 @@ def test_a_search_is_saved_relabelled_at_once_gone_back_to_and_sent_to_relabel(v
     holding, before = int(posts().query("split == 'test'").text.str.contains("rabbit").sum()), labels_of(trained)
     user = visit().open("errors", show="all").fill("Search", "RABBIT").sees(f"{holding} rows")
     user.click("Filters").fill("Save this search or column as a slice", "pets").click("Save the slice").sees("Saved")
-    user.click("Change all").click(user.page.get_by_test_id("stPopoverBody").get_by_role("button", name="Relabel"))
+    user.click("Change all").choose("Give every row in this list the label", "not-rude")
+    user.click(user.page.get_by_test_id("stPopoverBody").get_by_role("button", name="Relabel"))
     user.sees("changed to")
     assert labels_of(trained) != before
     user.click("Undo").sees("Undone")

@@ -22,6 +22,10 @@ def calls_of(name, nodes):
     return [node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func).split(".")[-1] == name]
 
 
+def pattern_of(f_string):
+    return "".join(re.escape(part.value) if isinstance(part, ast.Constant) else ".+" for part in f_string.values)
+
+
 @pytest.fixture
 def data_page(trained, open_page):
     trained.import_data("two tasks", posts(), label=["label", "topic"])
@@ -55,4 +59,7 @@ def test_each_label_that_a_form_gives_its_refusals_is_also_a_controls():
     in_refusals = Counter(value.value for value in values if isinstance(value, ast.Constant))
     assert in_refusals
     anywhere = Counter(node.value for node in nodes if isinstance(node, ast.Constant))
-    assert [label for label, times in in_refusals.items() if anywhere[label] == times] == []
+    selects = [node for call in calls_of("select", nodes) for node in ast.walk(call.args[0])]
+    patterns = [pattern_of(node) for node in selects if isinstance(node, ast.JoinedStr)]
+    unwritten = [label for label, times in in_refusals.items() if anywhere[label] == times]
+    assert [label for label in unwritten if not any(re.fullmatch(pattern, label) for pattern in patterns)] == []
