@@ -1,0 +1,370 @@
+"""Random sequences of what users do, through the public API, against a plain model of what should be there.
+
+For a longer search: HATEVIZ_TEST_SEED=7 HATEVIZ_TEST_SEQUENCES=200 pytest tests/test_state_machine.py
+"""
+
+import os
+import shutil
+import tempfile
+from collections import Counter, defaultdict
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from random import Random
+
+import pandas as pd
+import pytest
+from hypothesis import Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from sklearn import metrics
+
+from hateviz import HatevizError, Workspace, load_model
+from tests.support import posts, read_csv
+
+TASKS = ("label", "kind", "topic")
+TOPICS = ("food", "music", "sport", "travel")
+NESTED_AWAY = "none"
+"""What the files write for `kind`, where `label` is not rude."""
+
+annotators = st.sampled_from(["ann", "bob", "cat"])
+picks = st.integers(0, 11)
+"""A place in whatever there is to choose from by then."""
+few_rows = st.lists(st.integers(-3, 3), min_size=1, max_size=4)
+"""The first and the last rows, so that people often answer the same ones."""
+
+
+@dataclass
+class Action:
+    answers: dict = field(default_factory=dict)
+    """By row id, then by task."""
+    merge: tuple | None = None
+    annotator: str = ""
+    stands: bool = True
+
+
+@dataclass
+class Run:
+    learned_from: set = field(default_factory=set)
+    predictions: dict | None = None
+    """For imported ones: the topic, by row id."""
+
+
+@dataclass
+class Model:
+    """The manual's rules, and nothing of how hateviz stores things."""
+
+    rows: dict = field(default_factory=dict)
+    excluded: set = field(default_factory=set)
+    log: list = field(default_factory=list)
+    undone: dict = field(default_factory=lambda: defaultdict(list))
+    """Each annotator's actions that redo can bring back, the next last."""
+    merges: list = field(default_factory=list)
+    runs: dict = field(default_factory=dict)
+
+    def splits(self):
+        return dict(Counter(row["split"] for row in self.rows.values()))
+
+    def today(self, name):
+        for gone, target in self.merges:
+            name = target if name == gone else name
+        return name
+
+    def topics(self):
+        return [name for name in TOPICS if self.today(name) == name]
+
+    def majority(self, row_id, task):
+        """Each person's latest answer is a vote. With no votes, or equal ones, the imported label stands."""
+        given = [(action.annotator, action.answers.get(row_id, {})) for action in self.log if action.stands]
+        votes = {annotator: self.today(answer[task]) for annotator, answer in given if task in answer}
+        leaders = Counter(votes.values()).most_common(2)
+        if not leaders or (len(leaders) == 2 and leaders[0][1] == leaders[1][1]):
+            return self.today(self.rows[row_id][task])
+        return leaders[0][0]
+
+    def labels(self, row_id):
+        label, kind, topic = (self.majority(row_id, task) for task in TASKS)
+        kind = {"rude": kind.replace(NESTED_AWAY, ""), "not-rude": NESTED_AWAY, "": ""}[label]
+        return {"label": label, "kind": kind, "topic": topic}
+
+    def everything(self):
+        return {row_id: self.labels(row_id) for row_id in self.rows}
+
+    def act(self, action):
+        self.log.append(action)
+        self.undone[action.annotator].clear()
+
+    def can_merge(self, gone, target):
+        return gone != target and len(self.topics()) > 2
+
+    def remove(self, split):
+        self.rows = {row_id: row for row_id, row in self.rows.items() if row["split"] != split}
+        self.excluded &= self.rows.keys()
+        for action in self.log:
+            action.answers = {row_id: answer for row_id, answer in action.answers.items() if row_id in self.rows}
+        for actions in (self.log, *self.undone.values()):
+            actions[:] = [action for action in actions if action.answers or action.merge]
+        for run in self.runs.values():
+            if run.predictions is not None:
+                run.predictions = {row_id: p for row_id, p in run.predictions.items() if row_id in self.rows}
+
+
+def file_of(sizes, topics, is_partly_labelled=False):
+    frame = posts(sizes, seed=sizes[0][0])
+    frame["id"] = frame.split + "-" + frame.id
+    frame["topic"] = [topics[n % len(topics)] for n in range(len(frame))]
+    frame["text"] += " " + frame.topic
+    if is_partly_labelled:
+        frame.loc[frame.index[-2:], list(TASKS)] = ""
+    return frame.sample(frac=1, random_state=0) if len(sizes) > 1 else frame
+
+
+@cache
+def reference_score(pairs, classes):
+    truth, predicted = zip(*pairs, strict=True)
+    confusion = metrics.confusion_matrix(truth, predicted, labels=classes).tolist()
+    return confusion, metrics.f1_score(truth, predicted, average="macro", zero_division=0)
+
+
+def pick(choices, place):
+    return list(choices)[place % len(choices)]
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp())
+        self.workspace, self.model, self.saved, self.runs_made = Workspace(self.folder / "first"), Model(), None, 0
+        self.add(file_of([("train", 28), ("test", 12), ("spare", 4)], TOPICS))
+
+    def teardown(self):
+        self.workspace.close()
+        shutil.rmtree(self.folder)
+
+    def add(self, frame):
+        self.workspace.import_data("d", frame, label=list(TASKS))
+        self.model.rows |= {row["id"]: row for row in frame.to_dict("records")}
+
+    def changes(self, do, change_the_model):
+        """The operation must count exactly the rows that it gave another label."""
+        before, result = self.model.everything(), do()
+        change_the_model()
+        assert result["changed"] == sum(before[key] != now for key, now in self.model.everything().items())
+
+    @rule(split=st.sampled_from(["test", "later", "mistake"]), is_partly_labelled=st.booleans())
+    def import_a_split(self, split, is_partly_labelled):
+        frame = file_of([(split, 8)], self.model.topics(), is_partly_labelled)
+        if split in self.model.splits():
+            with pytest.raises(HatevizError, match="already has"):
+                self.add(frame)
+        else:
+            self.add(frame)
+
+    @rule(
+        who=st.lists(annotators, min_size=1, max_size=3),
+        places=few_rows,
+        tasks=st.sampled_from([("label",), ("kind",), ("topic",), ("label", "kind"), ("label", "topic")]),
+        luck=st.integers(0, 99),
+    )
+    def label(self, who, places, tasks, luck):
+        random, ids = Random(luck), sorted({pick(self.model.rows, place) for place in places})
+        classes = {"label": ["rude", "rude", "not-rude"], "kind": ["threat", "insult"], "topic": self.model.topics()}
+        for annotator in who:
+            self.answer(annotator, {key: {task: random.choice(classes[task]) for task in tasks} for key in ids})
+
+    def answer(self, annotator, answers):
+        def send():
+            return self.workspace.relabel("d", table, annotator=annotator)
+
+        table = pd.DataFrame([{"id": row_id, **answer} for row_id, answer in answers.items()])
+        for row_id, answer in answers.items():
+            parent = answer.get("label", self.model.labels(row_id)["label"])
+            if "kind" in answer and parent == "not-rude":
+                with pytest.raises(HatevizError, match="cannot be"):
+                    send()
+                return
+            if "kind" in answer and not parent:
+                answer["label"] = "rude"
+        self.changes(send, lambda: self.model.act(Action(answers, annotator=annotator)))
+
+    @rule(annotator=annotators, gone=picks, into=picks)
+    def merge(self, annotator, gone, into):
+        pair = pick(self.model.topics(), gone), pick(self.model.topics(), into)
+        if not self.model.can_merge(*pair):
+            with pytest.raises(HatevizError, match="cannot be merged"):
+                self.workspace.merge_classes("d", *pair, task="topic", annotator=annotator)
+            return
+        self.workspace.merge_classes("d", *pair, task="topic", annotator=annotator)
+        self.model.act(Action(merge=pair, annotator=annotator))
+        self.model.merges.append(pair)
+
+    @precondition(lambda self: self.model.log)
+    @rule(place=picks, times=st.integers(1, 3))
+    def undo(self, place, times):
+        annotator = pick(self.model.log[::-1], place).annotator
+        for _ in range(times):
+            standing = [action for action in self.model.log if action.annotator == annotator and action.stands]
+            if not standing or standing[-1].merge not in (None, *self.model.merges[-1:]):
+                with pytest.raises(HatevizError, match=r"nothing to undo|last first"):
+                    self.workspace.undo("d", annotator=annotator)
+            else:
+                self.turn(standing[-1])
+
+    @precondition(lambda self: any(not action.stands for action in self.model.log))
+    @rule(place=picks, times=st.integers(1, 3))
+    def redo(self, place, times):
+        annotator = pick([action for action in self.model.log if not action.stands], place).annotator
+        for _ in range(times):
+            waiting = self.model.undone[annotator]
+            if not waiting or (
+                waiting[-1].merge and not self.model.can_merge(*map(self.model.today, waiting[-1].merge))
+            ):
+                with pytest.raises(HatevizError, match=r"nothing to redo|cannot be merged"):
+                    self.workspace.undo("d", annotator=annotator, redo=True)
+            else:
+                self.turn(waiting[-1])
+
+    def turn(self, action):
+        """Undo it, or redo it."""
+        model, redo = self.model, not action.stands
+
+        def change_the_model():
+            action.stands = redo
+            if redo:
+                model.undone[action.annotator].pop()
+            else:
+                model.undone[action.annotator].append(action)
+            if action.merge and redo:
+                action.merge = tuple(map(model.today, action.merge))
+                model.merges.append(action.merge)
+            elif action.merge:
+                model.merges.pop()
+
+        self.changes(lambda: self.workspace.undo("d", annotator=action.annotator, redo=redo), change_the_model)
+
+    @rule(places=few_rows, undo=st.booleans())
+    def exclude(self, places, undo):
+        ids, before = {pick(self.model.rows, place) for place in places}, self.model.excluded
+        self.model.excluded = before - ids if undo else before | ids
+        assert self.workspace.exclude("d", sorted(ids), undo=undo)["changed"] == len(before ^ self.model.excluded)
+
+    @rule(place=picks)
+    def remove_a_split(self, place):
+        split = pick(sizes := self.model.splits(), place)
+        if split != "train":
+            assert self.workspace.remove_split("d", split)["removed"] == sizes[split]
+            self.model.remove(split)
+        elif any(split in run.learned_from for run in self.model.runs.values()):
+            with pytest.raises(HatevizError, match=r"learned from|no rows"):
+                self.workspace.remove_split("d", split)
+
+    def new_run(self, run):
+        """Only the last two are kept, because each is scored after every step."""
+        if len(self.model.runs) == 2:
+            self.workspace.delete_run(oldest := next(iter(self.model.runs)))
+            del self.model.runs[oldest]
+        self.runs_made += 1
+        self.model.runs[name := f"run-{self.runs_made}"] = run
+        return name
+
+    @rule()
+    def train(self):
+        self.workspace.train("d", name=self.new_run(Run({"train"})))
+
+    @rule(luck=st.integers(0, 9))
+    def import_predictions(self, luck):
+        random = Random(luck)
+        predictions = {row_id: random.choice(self.model.topics()) for row_id in self.model.rows}
+        table = pd.DataFrame({"id": list(predictions), "prediction": list(predictions.values())})
+        self.workspace.import_predictions("d", table, name=self.new_run(Run(predictions=predictions)), task="topic")
+
+    @rule()
+    def export(self):
+        self.workspace.export("d", self.folder / "out.csv")
+        expected = [row | self.model.labels(row_id) for row_id, row in self.model.rows.items()]
+        assert read_csv(self.folder / "out.csv") == expected
+
+    @precondition(lambda self: any(run.learned_from for run in self.model.runs.values()))
+    @rule()
+    def export_a_run(self):
+        name = next(name for name, run in self.model.runs.items() if run.learned_from)
+        self.workspace.export_run(name, folder := tempfile.mkdtemp(dir=self.folder))
+        texts = [row["text"] for row in self.model.rows.values()]
+        exported, own = (
+            model.predict(texts)[list(TASKS)] for model in (load_model(folder), self.workspace.model(name))
+        )
+        assert exported.equals(own)
+
+    @rule()
+    def back_up(self):
+        self.workspace.backup(self.folder / "backup.zip")
+        self.saved = deepcopy(self.model)
+
+    @precondition(lambda self: self.saved)
+    @rule()
+    def restore(self):
+        self.workspace.close()
+        restored = Workspace.restore(self.folder / "backup.zip", tempfile.mkdtemp(dir=self.folder))
+        self.workspace, self.model = Workspace(restored["path"]), deepcopy(self.saved)
+
+    @invariant()
+    def holds_what_the_model_does(self):
+        listed, model = self.workspace.list(), self.model
+        assert listed["datasets"][0]["splits"] == model.splits()
+        assert sorted(listed["datasets"][0]["tasks"]["topic"]) == model.topics()
+        assert [run["name"] for run in listed["runs"]] == list(model.runs)
+        expected = [
+            {"id": row_id, "split": row["split"], "text": row["text"], "excluded": row_id in model.excluded}
+            | {task: "" if name == NESTED_AWAY else name for task, name in model.labels(row_id).items()}
+            for row_id, row in model.rows.items()
+        ]
+        assert self.workspace.rows("d").fillna("")[list(expected[0])].to_dict("records") == expected
+
+    @invariant()
+    def scores_as_scikit_learn_does(self):
+        labels = self.model.everything()
+        for name, run in self.model.runs.items():
+            for task in TASKS if run.predictions is None else ["topic"]:
+                predicted = self.predictions(name, run, task)
+                for split in self.model.splits().keys() - run.learned_from:
+                    pairs = [
+                        (labels[row_id][task], predicted[row_id])
+                        for row_id, row in self.model.rows.items()
+                        if row["split"] == split and row_id in predicted and row_id not in self.model.excluded
+                    ]
+                    self.check_score(name, split, task, [pair for pair in pairs if pair[0] not in ("", NESTED_AWAY)])
+
+    def predictions(self, name, run, task):
+        """The stored ones, which must be those that were imported or that the run's model gives."""
+        rows = self.workspace.rows("d", run=name, task=task).dropna(subset="predicted")
+        stored = dict(zip(rows.id, rows.predicted, strict=True))
+        if run.predictions is not None:
+            assert stored == {row_id: self.model.today(topic) for row_id, topic in run.predictions.items()}
+        elif task == "topic":
+            assert list(stored) == list(self.model.rows)
+            unseen = rows[~rows.split.isin(run.learned_from)]  # the others' are out of fold
+            assert list(unseen.predicted) == list(self.workspace.model(name).predict(list(unseen.text))[task])
+        return stored
+
+    def check_score(self, run, split, task, pairs):
+        if not pairs:
+            with pytest.raises(HatevizError, match=r"has no|no row"):
+                self.workspace.evaluate(run, split, task=task)
+            return
+        result = self.workspace.evaluate(run, split, task=task)
+        confusion, macro_f1 = reference_score(tuple(pairs), tuple(result["classes"]))
+        assert (result["n"], result["confusion"], result["macro_f1"]) == (
+            len(pairs),
+            confusion,
+            pytest.approx(macro_f1),
+        )
+        assert result["ci"][0] - 1e-9 <= result["macro_f1"] <= result["ci"][1] + 1e-9
+
+
+def test_any_sequence_of_actions_leaves_what_the_plain_model_has():
+    sequences = int(os.environ.get("HATEVIZ_TEST_SEQUENCES", 8))
+    run_state_machine_as_test(
+        seed(int(os.environ.get("HATEVIZ_TEST_SEED", 0)))(Machine),
+        settings=settings(max_examples=sequences, stateful_step_count=40, derandomize=False, phases=[Phase.generate]),
+    )
