@@ -17,7 +17,7 @@ import pandas as pd
 import pytest
 from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 from sklearn import metrics
 
 from hateviz import HatevizError, Workspace, load_model
@@ -33,6 +33,7 @@ picks = st.integers(0, 11)
 """A place in whatever there is to choose from by then."""
 few_rows = st.lists(st.integers(-3, 3), min_size=1, max_size=4)
 """The first and the last rows, so that people often answer the same ones."""
+second_thoughts = st.sampled_from(["undo", "undo redo", "", "undo undo redo", "redo", "undo undo redo redo undo"])
 
 
 @dataclass
@@ -166,12 +167,14 @@ class Machine(RuleBasedStateMachine):
         places=few_rows,
         tasks=st.sampled_from([("label",), ("kind",), ("topic",), ("label", "kind"), ("label", "topic")]),
         luck=st.integers(0, 99),
+        then=second_thoughts,
     )
-    def label(self, who, places, tasks, luck):
+    def label(self, who, places, tasks, luck, then):
         random, ids = Random(luck), sorted({pick(self.model.rows, place) for place in places})
         classes = {"label": ["rude", "rude", "not-rude"], "kind": ["threat", "insult"], "topic": self.model.topics()}
         for annotator in who:
             self.answer(annotator, {key: {task: random.choice(classes[task]) for task in tasks} for key in ids})
+        self.think_again(who[-1], then)
 
     def answer(self, annotator, answers):
         def send():
@@ -188,9 +191,9 @@ class Machine(RuleBasedStateMachine):
                 answer["label"] = "rude"
         self.changes(send, lambda: self.model.act(Action(answers, annotator=annotator)))
 
-    @rule(annotator=annotators, gone=picks, into=picks)
-    def merge(self, annotator, gone, into):
-        pair = pick(self.model.topics(), gone), pick(self.model.topics(), into)
+    @rule(annotator=annotators, gone=picks, into=picks, then=second_thoughts)
+    def merge(self, annotator, gone, into, then):
+        pair = pick(self.model.topics(), gone), pick(self.model.topics(), into + 1)
         if not self.model.can_merge(*pair):
             with pytest.raises(HatevizError, match="cannot be merged"):
                 self.workspace.merge_classes("d", *pair, task="topic", annotator=annotator)
@@ -198,32 +201,28 @@ class Machine(RuleBasedStateMachine):
         self.workspace.merge_classes("d", *pair, task="topic", annotator=annotator)
         self.model.act(Action(merge=pair, annotator=annotator))
         self.model.merges.append(pair)
+        self.think_again(annotator, then)
 
-    @precondition(lambda self: self.model.log)
-    @rule(place=picks, times=st.integers(1, 3))
-    def undo(self, place, times):
-        annotator = pick(self.model.log[::-1], place).annotator
-        for _ in range(times):
-            standing = [action for action in self.model.log if action.annotator == annotator and action.stands]
-            if not standing or standing[-1].merge not in (None, *self.model.merges[-1:]):
-                with pytest.raises(HatevizError, match=r"nothing to undo|last first"):
-                    self.workspace.undo("d", annotator=annotator)
-            else:
-                self.turn(standing[-1])
+    @rule(annotator=annotators, steps=second_thoughts)
+    def think_again(self, annotator, steps):
+        for step in steps.split():
+            (self.undo if step == "undo" else self.redo)(annotator)
 
-    @precondition(lambda self: any(not action.stands for action in self.model.log))
-    @rule(place=picks, times=st.integers(1, 3))
-    def redo(self, place, times):
-        annotator = pick([action for action in self.model.log if not action.stands], place).annotator
-        for _ in range(times):
-            waiting = self.model.undone[annotator]
-            if not waiting or (
-                waiting[-1].merge and not self.model.can_merge(*map(self.model.today, waiting[-1].merge))
-            ):
-                with pytest.raises(HatevizError, match=r"nothing to redo|cannot be merged"):
-                    self.workspace.undo("d", annotator=annotator, redo=True)
-            else:
-                self.turn(waiting[-1])
+    def undo(self, annotator):
+        standing = [action for action in self.model.log if action.annotator == annotator and action.stands]
+        if standing and standing[-1].merge in (None, *self.model.merges[-1:]):
+            self.turn(standing[-1])
+            return
+        with pytest.raises(HatevizError, match="last first" if standing else "nothing to undo"):
+            self.workspace.undo("d", annotator=annotator)
+
+    def redo(self, annotator):
+        waiting = self.model.undone[annotator]
+        if waiting and (not waiting[-1].merge or self.model.can_merge(*map(self.model.today, waiting[-1].merge))):
+            self.turn(waiting[-1])
+            return
+        with pytest.raises(HatevizError, match="cannot be merged" if waiting else "nothing to redo"):
+            self.workspace.undo("d", annotator=annotator, redo=True)
 
     def turn(self, action):
         """Undo it, or redo it."""
@@ -268,12 +267,11 @@ class Machine(RuleBasedStateMachine):
         self.model.runs[name := f"run-{self.runs_made}"] = run
         return name
 
-    @rule()
-    def train(self):
-        self.workspace.train("d", name=self.new_run(Run({"train"})))
-
-    @rule(luck=st.integers(0, 9))
-    def import_predictions(self, luck):
+    @rule(luck=st.integers(0, 5))
+    def train_or_import_predictions(self, luck):
+        if luck % 2:
+            self.workspace.train("d", name=self.new_run(Run({"train"})))
+            return
         random = Random(luck)
         predictions = {row_id: random.choice(self.model.topics()) for row_id in self.model.rows}
         table = pd.DataFrame({"id": list(predictions), "prediction": list(predictions.values())})
@@ -284,29 +282,21 @@ class Machine(RuleBasedStateMachine):
         self.workspace.export("d", self.folder / "out.csv")
         expected = [row | self.model.labels(row_id) for row_id, row in self.model.rows.items()]
         assert read_csv(self.folder / "out.csv") == expected
-
-    @precondition(lambda self: any(run.learned_from for run in self.model.runs.values()))
-    @rule()
-    def export_a_run(self):
-        name = next(name for name, run in self.model.runs.items() if run.learned_from)
-        self.workspace.export_run(name, folder := tempfile.mkdtemp(dir=self.folder))
-        texts = [row["text"] for row in self.model.rows.values()]
-        exported, own = (
-            model.predict(texts)[list(TASKS)] for model in (load_model(folder), self.workspace.model(name))
-        )
-        assert exported.equals(own)
+        texts = [row["text"] for row in expected]
+        for name in [name for name, run in self.model.runs.items() if run.learned_from]:
+            self.workspace.export_run(name, folder := tempfile.mkdtemp(dir=self.folder))
+            exported, own = load_model(folder), self.workspace.model(name)
+            assert exported.predict(texts)[list(TASKS)].equals(own.predict(texts)[list(TASKS)])
 
     @rule()
-    def back_up(self):
-        self.workspace.backup(self.folder / "backup.zip")
-        self.saved = deepcopy(self.model)
-
-    @precondition(lambda self: self.saved)
-    @rule()
-    def restore(self):
+    def back_up_or_go_back_to_the_backup(self):
+        if self.saved is None:
+            self.workspace.backup(self.folder / "backup.zip")
+            self.saved = deepcopy(self.model)
+            return
         self.workspace.close()
         restored = Workspace.restore(self.folder / "backup.zip", tempfile.mkdtemp(dir=self.folder))
-        self.workspace, self.model = Workspace(restored["path"]), deepcopy(self.saved)
+        self.workspace, self.model, self.saved = Workspace(restored["path"]), self.saved, None
 
     @invariant()
     def holds_what_the_model_does(self):

@@ -7,6 +7,11 @@ from hateviz.workspace.layout import output_path
 
 COMMANDS = {
     "backup OUT": ".zip",
+    "export posts -o OUT": ".csv",
+    "report base --split test -o OUT": ".html",
+    "predict base INPUT -o OUT": ".csv",
+    "export-run base -o OUT": "",
+    "explain base --text river -o OUT": ".svg",
 }
 
 
