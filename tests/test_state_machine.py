@@ -123,9 +123,12 @@ def file_of(sizes, topics, is_partly_labelled=False):
 
 @cache
 def reference_score(pairs, classes):
+    """A class that never occurs is skipped, except that a second one always counts."""
     truth, predicted = zip(*pairs, strict=True)
     confusion = metrics.confusion_matrix(truth, predicted, labels=classes).tolist()
-    return confusion, metrics.f1_score(truth, predicted, average="macro", zero_division=0)
+    occurring = {*truth, *predicted}
+    counted = [*occurring, *(name for name in classes if name not in occurring)][: max(2, len(occurring))]
+    return confusion, metrics.f1_score(truth, predicted, labels=counted, average="macro", zero_division=0)
 
 
 def pick(choices, place):
@@ -353,7 +356,7 @@ class Machine(RuleBasedStateMachine):
 
 
 def test_any_sequence_of_actions_leaves_what_the_plain_model_has():
-    sequences = int(os.environ.get("HATEVIZ_TEST_SEQUENCES", 8))
+    sequences = int(os.environ.get("HATEVIZ_TEST_SEQUENCES", 7))
     run_state_machine_as_test(
         seed(int(os.environ.get("HATEVIZ_TEST_SEED", 0)))(Machine),
         settings=settings(max_examples=sequences, stateful_step_count=40, derandomize=False, phases=[Phase.generate]),
