@@ -146,7 +146,7 @@ def test_a_search_is_saved_relabelled_at_once_gone_back_to_and_sent_to_relabel(v
     user.click("Filters").fill("Save this search or column as a slice", "pets").click("Save the slice").sees("Saved")
     user.click("Change all").choose("Give every row in this list the label", "not-rude")
     user.click(user.page.get_by_test_id("stPopoverBody").get_by_role("button", name="Relabel"))
-    user.sees("changed to")
+    user.sees("labels changed")
     assert labels_of(trained) != before
     user.click("Undo").sees("Undone")
     assert labels_of(trained) == before
