@@ -40,8 +40,9 @@ def _prediction(scope: Scope, subject: Subject, explanation: LocalExplanation) -
 
 
 def _card(scope: Scope, subject: Subject) -> None:
-    row = subject.row
-    facts = row_list.facts(scope, row) if row and subject.is_as_stored else quiet("This text is not a stored row.")
+    row, facts = subject.row, h("")
+    if row:
+        facts = row_list.facts(scope, row) if subject.is_as_stored else quiet("Edited. The stored row is unchanged.")
     card = '<div class="hv-card" data-row="{}"><span class="hv-big">{}</span>{}</div>'
     screen.show(h(card, row.id if row else "", markup.tweet(subject.text, _LONGEST_SHOWN), facts), key="card")
 
