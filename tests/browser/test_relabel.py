@@ -27,7 +27,7 @@ def test_200_keys_at_20_a_second_while_a_training_runs(visit, workspace):
         user.settle()
     user.page.locator(".st-key-train button").click()
     try:
-        user.sees("Training loss")
+        expect(user.main).to_contain_text("Training loss", timeout=150_000)  # the worker first imports torch
         user.page.goto(f"{user.url}/relabel?split=train&queue=random")
         user.row_to_label()
         for n in range(200):
