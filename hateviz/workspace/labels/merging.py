@@ -132,7 +132,7 @@ def _copy_name(version: int) -> str:
     return f"before-merge-{version}."
 
 
-def _part_classes(tx: Transaction, data: Dataset, merge: Merge, gone_code: int, target_code: int) -> int:
+def _part_classes(tx: Transaction, data: Dataset, merge: Merge, gone_code: int, target_code: int) -> None:
     before, *children_before = merge.before
     stored, gone, target = _today(data, before), before.meaning(gone_code), before.meaning(target_code)
     name, today = before.task.classes[gone], stored.task
@@ -160,7 +160,6 @@ def _part_classes(tx: Transaction, data: Dataset, merge: Merge, gone_code: int, 
     classes.renumber_spellings(tx, data, today.name, shifted, {gone: merge.spellings})
     after = classes.finish(tx, data)
     _restore_predictions(tx, data, after, _copy_name(merge.version))
-    return int((after.current[today.name] == gone).sum())
 
 
 def _restore_predictions(tx: Transaction, merged: Dataset, parted: Dataset, copy_name: str) -> None:
@@ -246,25 +245,25 @@ def _part_tasks(tx: Transaction, data: Dataset, merge: Merge) -> None:
     classes.finish(tx, data)
 
 
-def undo(tx: Transaction, data: Dataset, merge: Merge) -> int:
-    """Once its action is marked as undone. Returns how many rows that gives back to a class."""
+def undo(tx: Transaction, data: Dataset, merge: Merge) -> None:
+    """Once its action is marked as undone."""
     if later := [other for other in every(tx, data) if other.turn > merge.turn]:
         raise HatevizError(f"Merges are undone last first. Undo {later[-1].description} before this one.")
     _save(tx, data, merge)
     if merge.codes:
-        return _part_classes(tx, data, merge, *merge.codes)
-    _part_tasks(tx, data, merge)
-    return 0
+        _part_classes(tx, data, merge, *merge.codes)
+    else:
+        _part_tasks(tx, data, merge)
 
 
-def redo(tx: Transaction, data: Dataset, merge: Merge) -> int:
-    """Before its action is brought back. Returns how many rows that takes from a class."""
+def redo(tx: Transaction, data: Dataset, merge: Merge) -> None:
+    """Before its action is brought back."""
     stored = _today(data, merge.before[0])
     if merge.codes:
         gone, target = map(stored.meaning, merge.codes)
         _join_classes(tx, data, merge.version, stored, gone, target)
         classes.finish(tx, data)
-        return int((data.current[stored.task.name] == gone).sum())
+        return
     answers, _ = _join_tasks(tx, data, merge.version, _today(data, merge.before[1]), stored)
     data = classes.finish(tx, data)
     written = {e.position: e.label for e in labels.events(tx, data) if e.version == merge.version}
@@ -272,4 +271,3 @@ def redo(tx: Transaction, data: Dataset, merge: Merge) -> int:
         raise HatevizError(
             f"The two tasks' labels have changed since. Merge them anew with {operation('merge_tasks')}."
         )
-    return 0

@@ -8,6 +8,7 @@ import numpy as np
 from hateviz.errors import HatevizError, counted, quoted
 from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
+from hateviz.schema import NOT_APPLICABLE, UNLABELLED
 from hateviz.store import datasets, labels, rows
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
@@ -46,6 +47,18 @@ def _describe(tx: Transaction, data: Dataset, action: labels.Action, positions: 
     return f"{'a label file' if action.how == labels.FILE else 'one change'} of {counted(len(positions), 'row')}"
 
 
+def _rows_that_differ(before: Dataset, after: Dataset) -> int:
+    """By the names of the classes, since a merge renumbers them. Only tasks that both have are compared."""
+    differs = np.zeros(len(before), dtype=bool)
+    for old in before.tasks:
+        if old.name in after.current:
+            classes = after.stored(old.name).task.classes
+            numbers = [classes.index(name) if name in classes else len(classes) for name in old.classes]
+            renumbered = np.array([*numbers, NOT_APPLICABLE, UNLABELLED])[before.current[old.name]]
+            differs |= renumbered != after.current[old.name]
+    return int(differs.sum())
+
+
 def undo(
     storage: Storage,
     dataset: Dataset | str,
@@ -78,15 +91,17 @@ def undo(
         if keys_only and action.how not in _OF_ONE_ROW:
             when = f"{datetime.fromtimestamp(action.time):%Y-%m-%d %H:%M}"
             raise LargeActionError(f"Your last action was {what}, at {when}.", action.version)
-        moved = 0
+        before = data
         if merge and redo:
-            moved = merging.redo(tx, data, merge)
+            merging.redo(tx, data, merge)
             data = datasets.load(tx, data.name)
         changed = labels.undo(tx, data, action.version, name, not redo, token, progress)
         if merge and not redo:
-            moved = merging.undo(tx, datasets.load(tx, data.name), merge)
-        message = f"{verb.capitalize()}ne: {what}. {counted(changed + moved, 'label')} changed."
-        return Undone(changed + moved, message, positions[0] if positions and action.how in _OF_ONE_ROW else None)
+            merging.undo(tx, datasets.load(tx, data.name), merge)
+        if merge:
+            changed = _rows_that_differ(before, datasets.load(tx, data.name))
+        message = f"{verb.capitalize()}ne: {what}. {counted(changed, 'label')} changed."
+        return Undone(changed, message, positions[0] if positions and action.how in _OF_ONE_ROW else None)
 
 
 def undo_merge(storage: Storage, dataset: Dataset | str, annotator: str | None, redo: bool = False) -> Undone:

@@ -54,6 +54,13 @@ def test_undoing_a_merge_brings_back_labels_predictions_and_exports(either, expo
     assert state() == merged
 
 
+def test_undoing_a_merge_counts_a_row_whose_votes_tie_again(small):
+    small.relabel("posts", answers("ana", a="cross").assign(ben="sad"), task="mood", columns=["ana", "ben"])
+    small.merge_classes("posts", "cross", "sad", task="mood")
+    assert labels_of(small, task="mood")["a"] == "sad"
+    assert [small.undo("posts", merge=True, redo=redo)["changed"] for redo in (False, True)] == [2, 2]
+
+
 def test_what_was_done_after_a_merge_outlasts_its_undo(small, exported):
     small.merge_classes("posts", "calm", "sad", task="mood", annotator="ana")
     small.relabel("posts", answers("mood", b="sad"))
