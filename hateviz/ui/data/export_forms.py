@@ -45,7 +45,7 @@ def _bytes_of(suffix: str, write: Callable[[Path, Progress], object]) -> Callabl
 def export_form(data: Dataset) -> None:
     storage = session.storage()
     screen.lead(
-        f"{counted(int(exporting.changed_rows(data).sum()), 'row')} of {len(data):,} have a corrected label. "
+        f"Labels are corrected in {counted(int(exporting.changed_rows(data).sum()), 'row')} of {len(data):,}. "
         f"Ids, columns, order, types and spelling come back as they went in."
     )
     with st.container(horizontal=True):

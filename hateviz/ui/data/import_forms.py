@@ -100,12 +100,13 @@ def _show_preview(imported: Imported) -> None:
     source, sizes = part.source, ", ".join(f"{n:,} in {split}" for split, n in imported.splits.items())
 
     def heading(role: str, column: int | None) -> Markup:
-        return h("{}", role if column is None else f"{role}: {source.columns[column]}")
+        name = role if column is None else source.columns[column]
+        return h("{}", role if name.casefold() == role.casefold() else f"{role}: {name}")
 
     header = [
         heading("Id", source.id),
         heading("Text", source.text),
-        *(h("Label: {}", task.name) for task in imported.tasks),
+        *(h("{}", task.name) for task in imported.tasks),
         heading("Split", source.split),
     ]
     rows = (

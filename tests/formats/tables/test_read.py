@@ -153,7 +153,7 @@ def test_a_list_of_dicts_stands_in_for_a_data_frame(workspace):
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        (7, "`source` cannot be a int"),
+        (7, "`source` cannot be of type int"),
         ({"text": ["a"]}, "list of dicts"),
         (["a b"], "row 1 is not a row"),
         ([], "no rows"),
