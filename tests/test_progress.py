@@ -45,7 +45,8 @@ def test_labels_slices_and_backups(large, tmp_path):
     rows = workspace.rows("posts").assign(label="rude")
     reports.clear()
     workspace.import_predictions("posts", rows, name="always")
-    assert_moves(reports, "Matching the ids")
+    assert {"Matching the rows", "Reading the predictions"} <= {message for _, message in reports}
+    reports.clear()
     workspace.slices("always", "train")
     assert_moves(reports, "Making sentence vectors")
     workspace.relabel("posts", rows)
