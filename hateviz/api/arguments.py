@@ -33,7 +33,7 @@ def path_or_table(source: Source, argument: str = "source") -> Path | Table:
     if isinstance(source, pd.DataFrame):
         return table_of_frame(source)
     raise HatevizError(
-        f"{option(argument)} cannot be of type {type(source).__name__}. Give a path, a pandas data frame or a list of dicts."
+        f"{option(argument)} cannot be of type {type(source).__name__}. Give a path, a data frame or a list of dicts."
     )
 
 
