@@ -33,7 +33,7 @@ def opens_what_it_counts(user, within):
             continue
         user.click(links.nth(index))
         if user.page.locator("h1").inner_text() == "Relabel":
-            expect(user.page.locator(".hv-labeller")).to_contain_text(re.compile(rf"\b{count[1]} (left|to go|wait)"))
+            expect(user.page.locator(".hv-labeller")).to_contain_text(re.compile(rf"\b{count[1]} left"))
         else:
             expect(user.page.locator(".hv-count")).to_have_text(re.compile(rf"^{count[1]} rows?$"))
         user.back()

@@ -42,6 +42,7 @@ def test_a_suite_asks_what_numbers_mean_and_a_failed_case_is_explained_by_the_ru
     )
     assert opens_what_it_counts(user, ".st-key-suite-test") == 3
     user.click("1 of 2").click(f"{TRIGGER} is a word").sees("The run says")
+    expect(user.main).not_to_contain_text("for the row as stored")
     assert ("run=base" in user.page.url, "dataset=posts" in user.page.url) == (True, True)
 
 

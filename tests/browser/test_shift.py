@@ -16,11 +16,11 @@ def test_shift_across_datasets_follows_the_class_mapping(visit, trained):
     user = visit().open("shift", dataset="posts", tab="meanings").choose("To dataset", "other")
     expect(user.main).not_to_contain_text("Terms whose labels changed")
     user.choose("vile means", "not-rude").choose("fine means", re.compile("^rude")).sees("Terms whose labels changed")
-    user.page.reload()
-    user.settle().sees("Terms whose labels changed").click("zorblax").sees("with 'zorblax'")
+    user.reload().sees("Terms whose labels changed").click("zorblax").sees("with 'zorblax'")
     assert "dataset=other" in user.page.url
-    user.open("shift", dataset="posts", other="other", **{"means-fine": "rude", "means-vile": "not-rude"})
-    user.click("Apply the run there").click("Apply the run").sees("Macro-F1 is 1.00")
+    user.follow("shift", dataset="posts", other="other", **{"means-fine": "rude", "means-vile": "not-rude"})
+    user.click("Apply the run there").choose("Its not-rude means", "fine").choose("Its rude means", "vile")
+    user.click("Apply the run").sees("Macro-F1 is 1.00")
 
 
 def test_one_click_excludes_the_training_copies(visit, workspace):

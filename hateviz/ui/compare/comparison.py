@@ -50,7 +50,7 @@ def outcome(first: Scope, second: Scope, compared: ComparedRows) -> None:
         title = f"Rows of {second.split} that are copies of training rows"
         notes += h(" {}", screen.rows_link(f"Read the {counted(len(copies), 'copy', 'copies')}", second, title, copies))
     if (origin := split_to_label(second).split) != second.split:
-        onward = link(f"Label more of {origin}", "relabel", {"split": origin, "queue": "repair"}, "hv-go")
+        onward = link(f"Label more of {origin}", "relabel", {"split": origin, "queue": "repair"}, "hv-link")
         notes += h("<br>{} is kept for scoring, so labels there would teach nothing. {}", second.split, onward)
     screen.show(h('<p class="hv-quiet">{}</p>', notes), key="notes")
 

@@ -111,7 +111,7 @@ def diagnosis(pair: Pair, progress: Progress = SILENT) -> Diagnosis:
 def warnings(pair: Pair, shift: Diagnosis) -> list[str]:
     target = pair.target
     unscored = int(target.unscored.sum()) if target.has_predictions else 0
-    sampled = f"Copies are counted in every row; word statistics come from {MOST_ROWS:,} random rows of each split."
+    sampled = f"Word statistics and the fall come from {MOST_ROWS:,} random rows of each split."
     left_out = f"The scores leave out {counted(unscored, 'labelled row')} of {shift.target} with no prediction."
     return list(filter(None, [pair.source_rows.note, left_out if unscored else "", sampled if shift.sampled else ""]))
 
