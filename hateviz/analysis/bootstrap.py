@@ -38,7 +38,8 @@ def interval(statistic: Statistic, counts: Ints, cells: Ints, classes: int, seed
 
     With few rows a class, draws score below their sample, as the sample does below its population. So the draws are
     centred on the sample's own score, and the interval is stretched by that bias towards where the truth should lie.
-    A class of one or two rows shows little of its bias, so what the others show is scaled up.
+    A class of one or two rows shows little of its bias, so what the others show is scaled up, by a factor that
+    simulations settled.
     """
     random, n = np.random.default_rng(seed), counts.sum()
     draws = random.multinomial(n, counts / n, int(np.clip(1_000_000 // len(counts), 400, 2000)))
@@ -53,7 +54,7 @@ def interval(statistic: Statistic, counts: Ints, cells: Ints, classes: int, seed
     low = percentile_interval(statistic(with_one_more, np.c_[cells, worst]))[0] - bias
     high = percentile_interval(statistic(with_one_more, np.c_[cells, best]))[1] - bias
 
-    stretch = -bias / max(float((sizes[sizes > 0] > 2).mean()), 0.25)
+    stretch = -bias / max(float((sizes[sizes > 0] > 2).mean()) ** 2, 0.2)
     return [min(low, estimate) + min(stretch, 0), max(high, estimate) + max(stretch, 0)]
 
 
