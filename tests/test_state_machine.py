@@ -6,7 +6,7 @@ For a longer search: HATEVIZ_TEST_SEED=7 HATEVIZ_TEST_SEQUENCES=200 pytest tests
 import os
 import shutil
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
@@ -59,8 +59,8 @@ class Model:
     rows: dict = field(default_factory=dict)
     excluded: set = field(default_factory=set)
     log: list = field(default_factory=list)
-    undone: dict = field(default_factory=lambda: defaultdict(list))
-    """Each annotator's actions that redo can bring back, the next last."""
+    history: list = field(default_factory=list)
+    """Each action when it was made, undone or redone."""
     merges: list = field(default_factory=list)
     runs: dict = field(default_factory=dict)
 
@@ -94,7 +94,15 @@ class Model:
 
     def act(self, action):
         self.log.append(action)
-        self.undone[action.annotator].clear()
+        self.history.append(("made", action))
+
+    def redoable(self, annotator):
+        """The next comes last. A new action leaves nothing to redo."""
+        stack = []
+        for event, action in self.history:
+            if action.annotator == annotator:
+                stack = {"made": [], "undone": [*stack, action], "redone": stack[:-1]}[event]
+        return stack
 
     def can_merge(self, gone, target):
         return gone != target and len(self.topics()) > 2
@@ -104,8 +112,8 @@ class Model:
         self.excluded &= self.rows.keys()
         for action in self.log:
             action.answers = {row_id: answer for row_id, answer in action.answers.items() if row_id in self.rows}
-        for actions in (self.log, *self.undone.values()):
-            actions[:] = [action for action in actions if action.answers or action.merge]
+        self.log = [action for action in self.log if action.answers or action.merge]
+        self.history = [(event, action) for event, action in self.history if action.answers or action.merge]
         for run in self.runs.values():
             if run.predictions is not None:
                 run.predictions = {row_id: p for row_id, p in run.predictions.items() if row_id in self.rows}
@@ -220,7 +228,7 @@ class Machine(RuleBasedStateMachine):
             self.workspace.undo("d", annotator=annotator)
 
     def redo(self, annotator):
-        waiting = self.model.undone[annotator]
+        waiting = self.model.redoable(annotator)
         if waiting and (not waiting[-1].merge or self.model.can_merge(*map(self.model.today, waiting[-1].merge))):
             self.turn(waiting[-1])
             return
@@ -233,10 +241,7 @@ class Machine(RuleBasedStateMachine):
 
         def change_the_model():
             action.stands = redo
-            if redo:
-                model.undone[action.annotator].pop()
-            else:
-                model.undone[action.annotator].append(action)
+            model.history.append(("redone" if redo else "undone", action))
             if action.merge and redo:
                 action.merge = tuple(map(model.today, action.merge))
                 model.merges.append(action.merge)
