@@ -34,7 +34,7 @@ def test_a_suite_asks_what_numbers_mean_and_a_failed_case_is_explained_by_the_ru
         "posts", frame.assign(label=frame.kind.map({"threat": 0, "insult": 1, "none": 2})), label="label"
     )
     workspace.train("posts", name="base")
-    user = visit().open("errors", dataset="posts", tab="suites").sees("The names do not say")
+    user = visit().open("errors", dataset="posts", tab="suites").sees("Choose a class for")
     expect(user.main).not_to_contain_text("passes")
     meanings = {"means-0": "hateful", "means-1": "hateful", "means-2": "non-hateful"}
     user.follow("errors", dataset="posts", tab="suites", **meanings).sees("flags 50% of the harmless").sees(

@@ -19,7 +19,7 @@ def test_shift_across_datasets_follows_the_class_mapping(visit, trained):
     user.reload().sees("Terms whose labels changed").click("zorblax").sees("with 'zorblax'")
     assert "dataset=other" in user.page.url
     user.follow("shift", dataset="posts", other="other", **{"means-fine": "rude", "means-vile": "not-rude"})
-    user.click("Apply the run there").choose("Its not-rude means", "fine").choose("Its rude means", "vile")
+    user.click("Apply the run there").choose(re.compile("Its not"), "fine").choose("Its rude means", "vile")
     user.click("Apply the run").sees("Macro-F1 is 1.00")
 
 
