@@ -16,6 +16,7 @@ from hypothesis import HealthCheck, settings
 
 from hateviz import Workspace
 from hateviz.cli import app, run_command
+from tests.model_server import serving
 from tests.support import free_port, posts, unavailable
 
 settings.register_profile(
@@ -33,7 +34,8 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _no_outside_settings():
+def _no_outside_settings(tmp_path_factory):
+    os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("configuration"))
     for name in [name for name in os.environ if name.startswith("HATEVIZ_") and not name.startswith("HATEVIZ_TEST")]:
         del os.environ[name]
 
@@ -65,6 +67,12 @@ def workspace(tmp_path, request, _templates):
 def trained(workspace):
     """The dataset `posts`, with the linear run `base`."""
     return workspace
+
+
+@pytest.fixture
+def model_server():
+    with serving() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,10 @@
 """What every group of methods shares."""
 
 import logging
+from contextlib import AbstractContextManager
 
 from hateviz.progress import Progress
+from hateviz.workspace.connections.consent import asking
 from hateviz.workspace.scope import Scope, open_scope
 from hateviz.workspace.storage import Storage
 
@@ -17,6 +19,10 @@ def warn(message: str) -> None:
 class WorkspaceBase:
     _storage: Storage
     _progress: Progress
+
+    def _asking(self) -> AbstractContextManager[None]:
+        """Around a method whose very purpose is to have the model read new texts. No other may call a connected one."""
+        return asking(warn, self._progress)
 
     def _scope(
         self, dataset: str | None = None, run: str | None = None, task: str | None = None, split: str | None = None

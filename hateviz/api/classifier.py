@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from hateviz.api.base import warn
 from hateviz.errors import HatevizError, quoted
 from hateviz.models.predictor import Predictor, prediction_columns
 from hateviz.places import given_path
+from hateviz.workspace.connections.consent import asking
 from hateviz.workspace.runs.exporting import read_export
 
 if TYPE_CHECKING:
@@ -33,7 +35,8 @@ class Classifier:
         batch = [texts] if isinstance(texts, str) else list(texts)
         if non_texts := [text for text in batch if not isinstance(text, str)]:
             raise HatevizError(f"{quoted(non_texts[0])} is not a text. Drop or fill in the missing values first.")
-        return pd.DataFrame(prediction_columns(self._predictor.tasks, self._predictor.probabilities(batch)))
+        with asking(warn):
+            return pd.DataFrame(prediction_columns(self._predictor.tasks, self._predictor.probabilities(batch)))
 
 
 def load_model(folder: str | os.PathLike[str]) -> Classifier:

@@ -32,7 +32,8 @@ class DiagnosticMethods(WorkspaceBase):
 
         scope = self._scope(dataset, run, task, source)
         pair = shift.Pair(scope, shift.counterpart(scope, target_dataset or dataset, target), mapping or {})
-        return shift.as_result(pair, shift.diagnosis(pair, self._progress))
+        with self._asking():  # only a target in another dataset needs the model
+            return shift.as_result(pair, shift.diagnosis(pair, self._progress))
 
     def slices(self, run: str, split: str, *, task: str | None = None) -> list[WeakSlice]:
         """Return the groups of rows with significantly more errors, then the slices that users have saved."""

@@ -34,10 +34,12 @@ class ExplanationMethods(WorkspaceBase):
 
         scope = self._scope(None, run, task)
         target = None if label is None else scope.task.index(label)
-        return Explanation(explanations.figure(scope, text, [method] if method else [], target, beside, iteration))
+        with self._asking():
+            return Explanation(explanations.figure(scope, text, [method] if method else [], target, beside, iteration))
 
     def drivers(self, run: str, split: str, *, task: str | None = None) -> DriversResult:
         """Find, on a sample of the split, the terms behind each class and its errors, and the method to trust."""
         from hateviz.workspace.diagnostics import explanations
 
-        return explanations.drivers(self._scope(None, run, task, split), self._progress)
+        with self._asking():
+            return explanations.drivers(self._scope(None, run, task, split), self._progress)

@@ -132,26 +132,6 @@ class RunMethods(WorkspaceBase):
         )
         return {"run": run.name}
 
-    def add_model(
-        self,
-        *,
-        dataset: str,
-        name: str,
-        predict: object,
-        task: str | None = None,
-        mapping: Mapping[str, str] | None = None,
-    ) -> NewRun:
-        """Make a run of a model in memory. Its predictions are stored; the model lasts until the workspace closes.
-
-        Args:
-            predict: A function of a list of texts, or an object with `predict_proba` or `predict`. It returns an
-                array with a column for each class in the task's order, a list of `{class: probability}`, or a
-                list of classes. For several tasks, it returns a dict of those by task.
-            mapping: The dataset's class for each of the model's classes that has another name.
-        """
-        run = external_models.add_model(self._storage, predict, dataset, name, mapping or {}, task, self._progress)
-        return {"run": run.name}
-
     def apply(
         self,
         run: str,
@@ -163,9 +143,10 @@ class RunMethods(WorkspaceBase):
         mapping: Mapping[str, str] | None = None,
     ) -> NewRun:
         """Make a run of this one's model on another dataset. The arguments are those of `add_checkpoint`."""
-        applied = external_models.apply_run(
-            self._storage, run, dataset, name, mapping or {}, task, model_task, self._progress
-        )
+        with self._asking():
+            applied = external_models.apply_run(
+                self._storage, run, dataset, name, mapping or {}, task, model_task, self._progress
+            )
         return {"run": applied.name}
 
     def export_run(self, run: str, path: Location) -> ExportedRun:
@@ -201,6 +182,8 @@ class RunMethods(WorkspaceBase):
         `source` is read as by `import_data`, with the same arguments.
         """
         reading, columns = ReadOptions(encoding, delimiter, quoting, header, sheet), ColumnChoice(text, None, id)
-        return exporting.predict_file(
-            self._storage, run, given_path(source), self._storage.output_path(path), reading, columns, self._progress
-        )
+        target = self._storage.output_path(path)
+        with self._asking():
+            return exporting.predict_file(
+                self._storage, run, given_path(source), target, reading, columns, self._progress
+            )

@@ -58,7 +58,8 @@ class ScoreMethods(WorkspaceBase):
         """
         from hateviz.workspace.diagnostics import suites  # slow to import
 
-        checked = suites.check(self._scope(None, run, task), self._scope(suite), mapping, self._progress)
+        with self._asking():
+            checked = suites.check(self._scope(None, run, task), self._scope(suite), mapping, self._progress)
         scores = [checked.score(name, cases) for name, cases in checked.groups(by).items()]
         warn(" ".join([checked.counted_as, *checked.warnings]))
         return scores

@@ -6,6 +6,7 @@ from typing import Self
 
 from hateviz.api.arguments import Location, Report, told_to
 from hateviz.api.classes import ClassMethods
+from hateviz.api.connections import ConnectionMethods
 from hateviz.api.datasets import DatasetMethods
 from hateviz.api.diagnostics import DiagnosticMethods
 from hateviz.api.explanations import ExplanationMethods
@@ -25,6 +26,7 @@ class Workspace(
     DatasetMethods,
     LabelMethods,
     RunMethods,
+    ConnectionMethods,
     ScoreMethods,
     DiagnosticMethods,
     ExplanationMethods,

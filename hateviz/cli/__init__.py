@@ -3,7 +3,18 @@
 import sys
 
 # Importing a module registers its commands.
-from hateviz.cli import classes, datasets, diagnostics, explanations, labels, runs, scores, splits, workspace  # noqa: F401
+from hateviz.cli import (  # noqa: F401
+    classes,
+    connections,
+    datasets,
+    diagnostics,
+    explanations,
+    labels,
+    runs,
+    scores,
+    splits,
+    workspace,
+)
 from hateviz.cli.common import app, run_command
 
 

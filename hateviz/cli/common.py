@@ -90,19 +90,20 @@ def command(
     *,
     group: typer.Typer = app,
     show: Callable[[Any], None] = output.show,
-    asks: str = "",
+    asks: str | Callable[..., str] = "",
     only_at_terminal: bool = False,
 ) -> Callable[[Callable[..., object]], object]:
     """Make a command of a function that takes the open workspace and the flags, and returns what to print.
 
     It gains --json. With `asks`, a question that may quote `{argument}`, it gains --yes too.
+    A function in its place takes the same arguments as the command, and returns the question, if there is one.
     `only_at_terminal` spares the question to scripts that were written before the command asked it.
     """
 
     def register(function: Callable[..., object]) -> object:
         def run(context: typer.Context, json: bool, yes: bool = False, **flags: Any) -> None:
             if asks and not yes and (sys.stdin.isatty() or not only_at_terminal):
-                _confirm(asks.format(**flags))
+                _confirm(asks.format(**flags) if isinstance(asks, str) else _question(asks, context, flags))
             # Whatever a library prints must not mix with the JSON.
             with redirect_stdout(sys.stderr), flag_names(context), output.progress_bar() as report:
                 from hateviz import Workspace  # slow to import
@@ -129,7 +130,16 @@ def pairs(items: Sequence[str] | None, flag: str) -> dict[str, str]:
     return {key.strip(): value.strip() for key, _, value in (item.partition("=") for item in items or ())}
 
 
+def _question(asks: Callable[..., str], context: typer.Context, flags: dict[str, Any]) -> str:
+    from hateviz import Workspace  # slow to import
+
+    with flag_names(context), Workspace(context.obj.folder, database=context.obj.database) as workspace:
+        return asks(workspace, **flags)
+
+
 def _confirm(question: str) -> None:
+    if not question:
+        return
     print(f"{output.escaped(question)} [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise HatevizError("Nothing was changed. Answer y, or give --yes.")

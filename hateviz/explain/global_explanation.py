@@ -11,6 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from hateviz.analysis.terms import term_key
+from hateviz.errors import HatevizError
 from hateviz.explain import methods
 from hateviz.explain.attributions import COUPLING, Attribution
 from hateviz.explain.faithfulness import random_words, top_words
@@ -142,7 +143,10 @@ def explain_rows(
 ) -> GlobalExplanation:
     """`rows` names each text in the result. They should come in random order: methods are measured on the first."""
     probabilities = predictor.probabilities(texts)[task]
-    predicted = probabilities.argmax(axis=1).tolist()
+    if not len(answered := np.flatnonzero(~np.isnan(probabilities[:, 0]))):
+        raise HatevizError("The model gave none of these texts a class, so there is nothing to explain.")
+    rows, texts, labels = rows[answered], [texts[i] for i in answered.tolist()], labels[answered]
+    predicted = probabilities[answered].argmax(axis=1).tolist()
     instances = [Instance(predictor, task, text, label) for text, label in zip(texts, predicted, strict=True)]
     available = methods.available(predictor, task)
     n_measured, measured, agreements = measure_methods(instances, available, progress.between(0, 0.45))

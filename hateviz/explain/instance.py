@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hateviz.errors import HatevizError
 from hateviz.models.predictor import Predictor
 from hateviz.models.protocol import HasSubmodels, Model, SkipsWords
 from hateviz.models.wrappers import unwrap
@@ -31,6 +32,8 @@ class Instance:
     @cached_property
     def probabilities(self) -> Floats:
         probabilities: Floats = self.probabilities_without([[]])[0]
+        if np.isnan(probabilities).any():
+            raise HatevizError("The model gave this text no class, so there is no prediction to explain.")
         return probabilities
 
     @cached_property
@@ -81,9 +84,9 @@ class Instance:
         return self.predictor.probabilities(texts)[self.task]
 
     def falls(self, deletions: Sequence[Collection[int]]) -> Floats:
-        """How far the target's probability falls without each set of words."""
+        """How far the target's probability falls without each set of words; 0 where the model then gives no class."""
         probabilities = self.probabilities_without([[], *deletions])[:, self.target]
-        falls: Floats = probabilities[0] - probabilities[1:]
+        falls: Floats = np.nan_to_num(probabilities[0] - probabilities[1:])
         return falls
 
     def sum_by_word(self, values: Floats, owners: Sequence[int]) -> Floats:

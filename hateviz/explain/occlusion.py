@@ -10,6 +10,14 @@ from hateviz.schema import Floats
 MOST_DELETED = 12
 _MOST_GROUPS, _CANDIDATES = 128, 24
 _LONGEST_TO_FLIP = 5000
+_TO_TEST = 12
+"""The most deletions that testing an explanation's faithfulness takes."""
+
+
+def most_variants(words: int, to_flip: bool = False) -> int:
+    """How many texts a model may have to read to explain one of that many words, or also to find its smallest flip."""
+    steps, candidates = min(words, MOST_DELETED), min(words, _CANDIDATES)
+    return 1 + min(words, _MOST_GROUPS) + (steps * (candidates + 1) if to_flip else _TO_TEST)
 
 
 def occlusion(instance: Instance) -> Attribution:
@@ -30,7 +38,7 @@ def smallest_flip(instance: Instance) -> list[int] | None:
     def margins(deletions: list[list[int]]) -> Floats:
         probabilities = instance.probabilities_without(deletions)
         leads: Floats = probabilities[:, instance.target] - np.delete(probabilities, instance.target, 1).max(axis=1)
-        return leads
+        return np.nan_to_num(leads, nan=np.inf)  # no class is not another class
 
     scores = occlusion(instance).scores
     candidates = sorted(instance.words_read, key=lambda word: -scores[word])[:_CANDIDATES]

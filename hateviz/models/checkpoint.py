@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -116,20 +116,22 @@ def _model_class(recipe: str) -> Any:
     return HuggingFaceClassifier
 
 
-def read_checkpoint(folder: Path) -> Checkpoint:
+def read_checkpoint(folder: Path, connect: Callable[[Tasks], Any] | None = None) -> Checkpoint:
+    """`connect` makes the base model where that is outside the checkpoint. Such a model is not tried out."""
     manifest = read_manifest(folder)
-    model_class, tasks = _model_class(manifest.recipe), manifest.tasks
+    model_class: Any = None if connect else _model_class(manifest.recipe)
+    tasks = manifest.tasks
     with _reporting_damage(folder):
         for name in (WEIGHTS, EXTRAS):
             with (folder / name).open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() != manifest.sha256[name]:
                     raise ValueError(f"{name} does not match its checksum")
         state = State(load_file(folder / WEIGHTS), json.loads((folder / EXTRAS).read_bytes()))
-        base = model_class(tasks, model_class.settings_class.parse(manifest.settings))
+        base = connect(tasks) if connect else model_class(tasks, model_class.settings_class.parse(manifest.settings))
         base.restore(state.part("model"))
         base.notes = manifest.notes
         offsets = {task.name: np.reshape(manifest.offsets[task.name], len(task.classes)) for task in tasks}
-        if any(z.shape != (1, len(offsets[task])) for task, z in base.logits([""]).items()):
+        if not connect and any(z.shape != (1, len(offsets[task])) for task, z in base.logits([""]).items()):
             raise ValueError("its weights do not fit its classes")
         model: Model = base
         if "correction" in state.extras:

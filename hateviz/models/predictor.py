@@ -1,5 +1,6 @@
 """A model as one dataset sees it: with that dataset's tasks and classes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from hateviz.errors import HatevizError, listed, quoted, unknown
 from hateviz.models.protocol import Model
 from hateviz.naming import option
-from hateviz.schema import Scores, Task, Tasks, decide, find_task
+from hateviz.schema import UNLABELLED, Scores, Task, Tasks, decide, find_task
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,9 @@ def prediction_columns(tasks: Tasks, probabilities: Scores) -> dict[str, list[An
     shares: dict[str, list[Any]] = {}
     for task in answered:
         column, prefix = (task.name, f"p_{task.name}_") if len(answered) > 1 else ("label", "p_")
-        labels[column] = [task.class_name(label) for label in decided[task.name]]
+        is_blank = np.isnan(probabilities[task.name][:, 0])
+        labels[column] = [task.class_name(label) for label in np.where(is_blank, UNLABELLED, decided[task.name])]
         for position, name in enumerate(task.classes):
-            shares[prefix + name] = probabilities[task.name][:, position].astype(float).round(6).tolist()
+            rounded = probabilities[task.name][:, position].astype(float).round(6)
+            shares[prefix + name] = [None if math.isnan(share) else share for share in rounded.tolist()]
     return labels | shares

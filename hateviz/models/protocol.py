@@ -37,7 +37,10 @@ class Examples:
 
 class Model(Protocol):
     def predict(self, texts: Sequence[str]) -> Scores:
-        """For each task, probabilities as texts by classes. A `Predictor` says what the tasks and classes are."""
+        """For each task, probabilities as texts by classes. A `Predictor` says what the tasks and classes are.
+
+        A connected model may leave a text unanswered. Its probabilities are then NaN.
+        """
 
 
 @runtime_checkable

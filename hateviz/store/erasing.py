@@ -38,6 +38,15 @@ def blank_notes(tx: Transaction, dataset: Dataset, positions: Sequence[int], quo
         tx.execute(blank.where(event.id.in_(batch)))
 
 
+def redact_policies(tx: Transaction, redact: Callable[[str], str]) -> None:
+    """An LLM's policy may give a post as an example."""
+    run = tables.runs.c
+    for number, definition in tx.execute(sa.select(run.id, run.definition)).all():
+        if (policy := definition["settings"].get("policy")) and (redacted := redact(policy)) != policy:
+            definition["settings"]["policy"] = redacted
+            tx.execute(tables.runs.update().where(run.id == number).values(definition=definition))
+
+
 def redact_jobs(tx: Transaction, redact: Callable[[Any], Any]) -> None:
     job = tables.jobs.c
     for row in tx.execute(sa.select(job.id, job.title, job.message, job.arguments, job.result)).mappings().all():

@@ -29,7 +29,7 @@ class Job:
     @property
     def run_name(self) -> str | None:
         """The run that it makes, if any."""
-        return self.arguments["name"].strip() if self.kind in ("train", "checkpoint", "apply") else None
+        return self.arguments["name"].strip() if self.kind in ("train", "checkpoint", "apply", "connect") else None
 
 
 def add(tx: Transaction, kind: str, title: str, arguments: dict[str, Any]) -> int:

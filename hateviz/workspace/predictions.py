@@ -7,11 +7,13 @@ from hateviz.errors import HatevizError, quoted
 from hateviz.models.checkpoint import Seen, seen_by_use
 from hateviz.models.predictor import Predictor
 from hateviz.progress import SILENT, Progress
-from hateviz.schema import Ints, Role
+from hateviz.schema import Ints, Role, Scores
 from hateviz.store import runs
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Run
+from hateviz.workspace.connections.connection import is_connected
+from hateviz.workspace.connections.models import is_on_request, remote
 from hateviz.workspace.run_models import has_model, model_of, predictor_of
 from hateviz.workspace.storage import Storage
 
@@ -24,14 +26,27 @@ def blank_predictions(data: Dataset, tasks: list[str], size: int | None = None) 
     return Predictions(np.zeros(rows, np.uint8), {name: np.zeros(shape, np.float32) for name, shape in shapes.items()})
 
 
+def put_scores(into: Predictions, positions: Ints, scores: Scores) -> Ints:
+    """Returns the positions that the model has answered."""
+    answered = ~np.logical_or.reduce([np.isnan(values[:, 0]) for values in scores.values()])
+    for name, values in scores.items():
+        into.probabilities[name][positions[answered]] = values[answered]
+    answered_positions: Ints = positions[answered]
+    return answered_positions
+
+
 def fill(
     storage: Storage, data: Dataset, predictor: Predictor, into: Predictions, positions: Ints, progress: Progress
-) -> None:
-    for start in range(0, len(positions), _BATCH):
+) -> Ints:
+    """Returns the positions that the model has answered."""
+    if remote(predictor.model):
+        positions = positions[~data.excluded[positions]]  # they are never sent anywhere
+    size, answered = max(len(positions), 1) if is_on_request(predictor.model) else _BATCH, [positions[:0]]
+    for start in range(0, len(positions), size):
         progress(start / len(positions), "Predicting")
-        batch = positions[start : start + _BATCH]
-        for name, values in predictor.probabilities(storage.texts(data, batch)).items():
-            into.probabilities[name][batch] = values
+        batch = positions[start : start + size]
+        answered.append(put_scores(into, batch, predictor.probabilities(storage.texts(data, batch))))
+    return np.concatenate(answered)
 
 
 def _roles_by_hash(storage: Storage, data: Dataset, seen: Seen | None, positions: Ints) -> NDArray[np.uint8]:
@@ -56,11 +71,18 @@ def _roles_by_hash(storage: Storage, data: Dataset, seen: Seen | None, positions
 
 
 def predict_missing(
-    storage: Storage, data: Dataset, predictor: Predictor, seen: Seen | None, into: Predictions, progress: Progress
+    storage: Storage,
+    data: Dataset,
+    predictor: Predictor,
+    seen: Seen | None,
+    into: Predictions,
+    progress: Progress = SILENT,
+    rows: Ints | None = None,
 ) -> None:
-    missing = np.flatnonzero(into.roles == Role.MISSING)
-    fill(storage, data, predictor, into, missing, progress)
-    into.roles[missing] = _roles_by_hash(storage, data, seen, missing)
+    """`rows` names the missing rows to predict, if not all of them."""
+    missing = np.flatnonzero(into.roles == Role.MISSING) if rows is None else rows
+    answered = fill(storage, data, predictor, into, missing, progress)
+    into.roles[answered] = _roles_by_hash(storage, data, seen, answered)
 
 
 def stored_predictions(storage: Storage, data: Dataset, run: Run) -> Predictions:
@@ -72,9 +94,9 @@ def stored_predictions(storage: Storage, data: Dataset, run: Run) -> Predictions
 
 
 def predict_new_rows(storage: Storage, data: Dataset, run: Run, progress: Progress = SILENT) -> Run:
-    """Predict the rows that were imported after the run was made."""
+    """Predict the rows that were imported after the run was made. A connected model waits to be asked."""
     stored = stored_predictions(storage, data, run)
-    if stored.roles.all() or not has_model(storage, run):
+    if stored.roles.all() or is_connected(run) or not has_model(storage, run):
         return run
     predictions = stored.copy()
     predict_missing(storage, data, predictor_of(storage, data, run), model_of(storage, run).seen, predictions, progress)

@@ -1,6 +1,7 @@
 """The one place where a run's model is obtained, wherever it is kept."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from hateviz.errors import HatevizError, quoted
 from hateviz.models.checkpoint import Seen, load_seen, read_checkpoint
@@ -11,6 +12,8 @@ from hateviz.naming import operation
 from hateviz.schema import Floats
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import PREDICTIONS, Run
+from hateviz.workspace.connections.connection import connection_of
+from hateviz.workspace.connections.models import connected_model
 from hateviz.workspace.storage import Storage
 
 
@@ -22,7 +25,7 @@ class RunModel:
 
 
 def has_model(storage: Storage, run: Run) -> bool:
-    """Whether the run can predict a new text now."""
+    """Whether the run can predict a new text. A connected one does so only inside `consent.asking`."""
     return run.provenance.checkpoint is not None or run.id in storage.models_in_memory
 
 
@@ -43,10 +46,13 @@ def require_model(storage: Storage, run: Run) -> None:
 def model_of(storage: Storage, run: Run) -> RunModel:
     def read() -> RunModel:
         folder = storage.checkpoint(run)
-        return RunModel(read_checkpoint(folder).model, load_seen(folder))
+        connection = connection_of(run)
+        connect = partial(connected_model, storage, storage.dataset(run.dataset), connection) if connection else None
+        return RunModel(read_checkpoint(folder, connect).model, load_seen(folder))
 
     require_model(storage, run)
-    return storage.models_in_memory.get(run.id) or storage.cached("model", run.id, read, most=3)
+    key = run.id, run.provenance.settings.get("policy")  # a purge may take a text out of it
+    return storage.models_in_memory.get(run.id) or storage.cached("model", key, read, most=3)
 
 
 def thresholded(storage: Storage, data: Dataset, run: Run, task: str, offsets: Floats) -> RunModel | None:

@@ -31,6 +31,7 @@ from hateviz.schema import (
 )
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Run
+from hateviz.workspace.connections.connection import is_connected
 from hateviz.workspace.predictions import blank_predictions, fill, predict_new_rows, stored_predictions
 from hateviz.workspace.run_models import has_model, predictor_of
 from hateviz.workspace.storage import Storage
@@ -133,7 +134,9 @@ class Scope:
     def require_predictions(self) -> None:
         name = quoted(self._run_of_task().name)
         if not self.has_predictions:
-            fix = f"Add them with {operation('import_predictions')}."
+            fix = (
+                f"Add them with {operation('add_model' if is_connected(self.require_run()) else 'import_predictions')}."
+            )
             raise HatevizError(f"The run {name} has no predictions for {quoted(self.split)}. {fix}")
 
     @property
@@ -162,8 +165,7 @@ class Scope:
     def predict_in(self, other: Dataset, rows: Ints, progress: Progress) -> TaskPredictions:
         """The run's answers, in its own classes, for these rows of another dataset. They are not stored."""
         into = blank_predictions(self.data, list(self.predictor.class_maps), len(other))
-        fill(self.storage, other, self.predictor, into, rows, progress)
-        into.roles[rows] = Role.UNSEEN
+        into.roles[fill(self.storage, other, self.predictor, into, rows, progress)] = Role.UNSEEN
         return self.decide(into)
 
     @cached_property

@@ -28,6 +28,7 @@ _PLACES = {
     ),
     "'Manage' on the Data page": ("split", "set_aside", "remove_split", "purge", "delete_run", "delete_dataset"),
     "the Train page": ("train", "retrain"),
+    "'Connect' on the Train page": ("add_model",),
     "the Relabel page": ("queue",),
 }
 

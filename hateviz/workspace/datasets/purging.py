@@ -21,6 +21,7 @@ from hateviz.store import datasets, documents, erasing, rows
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.workspace import layout
+from hateviz.workspace.connections import kept_answers
 from hateviz.workspace.storage import Storage
 
 _SHORTEST_QUOTATION = 20
@@ -134,6 +135,8 @@ def purge(storage: Storage, dataset: Dataset, positions: Ints, progress: Progres
         texts = _Texts(_erase_rows(tx, data, positions))
         erasing.blank_notes(tx, data, positions.tolist(), lambda note: bool(texts.quoted_in(note)))
         erasing.redact_jobs(tx, texts.redact)
+        erasing.redact_policies(tx, lambda policy: texts.redact_lines(policy) if texts.quoted_in(policy) else policy)
+        kept_answers.purge(tx, texts.quoted_in)
         documents.delete(tx, data.id, documents.ROW_LIST)
         for index, name in enumerate(names := datasets.names(tx)):
             other = datasets.load(tx, name)

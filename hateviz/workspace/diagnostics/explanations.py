@@ -13,20 +13,24 @@ from hateviz.explain.attributions import GRADIENTS, Attribution, LocalExplanatio
 from hateviz.explain.figure import Figure
 from hateviz.explain.global_explanation import GlobalExplanation, explain_rows
 from hateviz.explain.instance import Instance
+from hateviz.explain.occlusion import most_variants, smallest_flip
 from hateviz.formats import limits
 from hateviz.formats.files import atomic_write
 from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.results.explanations import DriversResult
-from hateviz.schema import UNLABELLED
+from hateviz.schema import UNLABELLED, Ints
 from hateviz.store.runs import Run
+from hateviz.text.words import split_words
 from hateviz.workspace import cache, preferences, run_models
+from hateviz.workspace.connections import consent
+from hateviz.workspace.connections.connection import connection_of
 from hateviz.workspace.layout import output_path
 from hateviz.workspace.scope import Scope, open_scope
 
 GLOBAL_KIND = "survey"
 """What format 1 calls a global explanation, as a job and as a stored result."""
-_MOST_ROWS = 600
+_MOST_ROWS, _MOST_ROWS_SENT = 600, 150
 
 
 def can_explain(scope: Scope) -> bool:
@@ -63,7 +67,14 @@ def explain(scope: Scope, text: str, by: Sequence[str] = (), label: int | None =
         attributions = [storage.cached("attribution", (key, m), partial(attribute, m), 16) for m in chosen]
         return methods.explanation_of(subject, attributions)
 
-    return storage.cached("explanation", (key, chosen), make, 32)
+    with consent.at_most(most_variants(len(split_words(text[: limits.TEXT_CHARACTERS])))):
+        return storage.cached("explanation", (key, chosen), make, 32)
+
+
+def flip(scope: Scope, text: str) -> list[int] | None:
+    subject = instance(scope, text)
+    with consent.at_most(most_variants(len(subject.words), to_flip=True)):
+        return smallest_flip(subject)
 
 
 def preview(scope: Scope, text: str, label: int | None = None) -> LocalExplanation:
@@ -126,13 +137,23 @@ def stored_global(scope: Scope) -> GlobalExplanation | None:
     return cache.get(scope.storage, scope.data, *_global_key(scope), GlobalExplanation)
 
 
-def explain_split(scope: Scope, progress: Progress = SILENT) -> GlobalExplanation:
+def _sample(scope: Scope) -> Ints:
+    """An address charges for every word's deletion, so it gets fewer rows."""
     applies = scope.included & (scope.data.current[scope.task.name] >= UNLABELLED)
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(applies))[:_MOST_ROWS]
-    if not len(rows):
+    most = _MOST_ROWS_SENT if (connection := connection_of(scope.require_run())) and connection.address else _MOST_ROWS
+    return np.random.default_rng(0).permutation(np.flatnonzero(applies))[:most]
+
+
+def most_variants_for_split(scope: Scope) -> int:
+    return sum(most_variants(len(split_words(text))) for text in scope.storage.texts(scope.data, _sample(scope)))
+
+
+def explain_split(scope: Scope, progress: Progress = SILENT) -> GlobalExplanation:
+    if not len(rows := _sample(scope)):
         raise HatevizError("The task applies to no row of this split. Choose another.")
     texts = scope.storage.texts(scope.data, rows)
-    explanation = explain_rows(scope.predictor, scope.task.name, rows, texts, scope.labels[rows], progress)
+    with consent.at_most(most_variants_for_split(scope)):
+        explanation = explain_rows(scope.predictor, scope.task.name, rows, texts, scope.labels[rows], progress)
     cache.put(scope.storage, scope.data, *_global_key(scope), GlobalExplanation, explanation)
     preferences.put(scope.storage, scope.data, f"method/{_run_and_task(scope)}", explanation.best)
     return explanation

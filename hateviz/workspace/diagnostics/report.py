@@ -16,6 +16,7 @@ from hateviz.explain import figure
 from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import DEV, TRAIN
+from hateviz.workspace.connections.connection import is_connected
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice, explanations, shift, slices
 from hateviz.workspace.runs.evaluation import score, scores
@@ -31,9 +32,9 @@ def _pair(scope: Scope) -> shift.Pair | None:
 
 
 def _examples(scope: Scope) -> Iterator[tuple[browsing.RowSummary, Markup | None]]:
-    """The most confident mistakes, explained where the run has a model."""
+    """The most confident mistakes, explained where the run has a model that costs nothing to ask."""
     for row in browsing.row_summaries(scope, browsing.ordered(scope, scope.wrong, _EXAMPLES)):
-        if explanations.can_explain(scope):
+        if explanations.can_explain(scope) and not is_connected(scope.require_run()):
             best = explanations.available_methods(scope)[:1]
             yield row, figure.attributions_html(explanations.explain(scope, row.text, best))
         else:

@@ -13,7 +13,7 @@ from hateviz.models.checkpoint import fingerprints
 from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.results.scores import SuiteScore
-from hateviz.schema import Bools, Ints, Role, Task, spoken
+from hateviz.schema import UNLABELLED, Bools, Ints, Role, Task, spoken
 from hateviz.workspace import cache
 from hateviz.workspace.datasets import search
 from hateviz.workspace.run_models import model_of, require_model
@@ -86,11 +86,16 @@ class Check:
     is_stated: bool
     """Whether the user gave the whole mapping."""
     predicted: Ints
+    """Negative where the model gave no class."""
     seen: Bools
 
     @cached_property
-    def cases(self) -> Bools:
+    def _labelled(self) -> Bools:
         return (self.suite.labels >= 0) & ~self.suite.data.excluded
+
+    @cached_property
+    def cases(self) -> Bools:
+        return self._labelled & (self.predicted >= 0)
 
     @cached_property
     def failed(self) -> Bools:
@@ -157,7 +162,9 @@ class Check:
         mistakes = (whole["false_alarm_rate"] or 0) + (whole["miss_rate"] or 0)
         remedy = f"If it does not, change {option('mapping')}."
         seen = f"The run learned from {whole['seen_n']:,} of the suite's {counted(whole['n'], 'case')}"
+        unscored = int((self._labelled & ~self.cases).sum())
         warnings = {
+            f"The model gave no class for {counted(unscored, 'case')}, and the figures leave those out.": unscored,
             f"This assumes that {spoken(task.name, '1')} means harmful. {remedy}": is_assumed,
             "The suite's class 1 is taken to be the harmful one.": _is_zero_or_one(self.suite.task),
             "The run does worse than guessing, so the mapping may be the wrong way round.": mistakes
@@ -187,9 +194,12 @@ def check(scope: Scope, suite: Scope, mapping: Mapping[str, str] | None = None, 
     whole = _whole_mapping(scope.task, suite.task, mapping or {})
 
     def predict() -> tuple[list[int], list[bool]]:
-        probabilities = scope.predict_in(suite.data, np.arange(len(suite.data)), progress).probabilities
+        answers = scope.predict_in(suite.data, np.arange(len(suite.data)), progress)
         onto_suite = np.eye(len(suite.task.classes))[list(map(suite.task.index, whole.values()))]
-        return (probabilities @ onto_suite).argmax(axis=1).tolist(), _learned_from(scope, suite).tolist()
+        predicted = np.where(answers.roles > 0, (answers.probabilities @ onto_suite).argmax(axis=1), UNLABELLED)
+        if not ((predicted >= 0) & (suite.labels >= 0) & ~suite.data.excluded).any():
+            raise HatevizError(f"The model gave no class for any case of {quoted(suite.data.name)}.")
+        return predicted.tolist(), _learned_from(scope, suite).tolist()
 
     name = f"check/{run.id}/{scope.task.name}"
     stamp = repr((suite.data.revision, scope.data.revision, whole))

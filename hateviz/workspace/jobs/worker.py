@@ -14,13 +14,16 @@ from hateviz.errors import HatevizError, first_line
 from hateviz.naming import named_by
 from hateviz.places import given_path
 from hateviz.progress import Progress, Update
+from hateviz.results.connections import ConnectedRun
 from hateviz.results.runs import NewRun, TrainedRun
 from hateviz.store import jobs
 from hateviz.workspace import fetching
+from hateviz.workspace.connections.connection import Target
+from hateviz.workspace.connections.consent import asking
 from hateviz.workspace.diagnostics import explanations
 from hateviz.workspace.jobs.messages import DeferredNaming, filled_in
 from hateviz.workspace.jobs.processes import remove_upload
-from hateviz.workspace.runs import external_models, training
+from hateviz.workspace.runs import connecting, external_models, training
 from hateviz.workspace.runs.plans import TrainRequest
 from hateviz.workspace.scope import open_scope
 from hateviz.workspace.storage import Storage
@@ -31,7 +34,8 @@ Arguments = dict[str, Any]
 
 
 def _survey(storage: Storage, arguments: Arguments, progress: Progress) -> Arguments:
-    return {"best": explanations.explain_split(open_scope(storage, **arguments), progress).best}
+    with asking():
+        return {"best": explanations.explain_split(open_scope(storage, **arguments), progress).best}
 
 
 def _train(storage: Storage, arguments: Arguments, progress: Progress) -> TrainedRun:
@@ -48,7 +52,16 @@ def _add_checkpoint(storage: Storage, arguments: Arguments, progress: Progress) 
 
 def _apply(storage: Storage, arguments: Arguments, progress: Progress) -> NewRun:
     model_task = arguments.pop("own_task")  # its name in the jobs that workspaces have stored
-    return {"run": external_models.apply_run(storage, **arguments, model_task=model_task, progress=progress).name}
+    with asking(print, progress):
+        return {"run": external_models.apply_run(storage, **arguments, model_task=model_task, progress=progress).name}
+
+
+def _connect(storage: Storage, arguments: Arguments, progress: Progress) -> ConnectedRun:
+    """A job allows nothing, since it may have come with the workspace."""
+    scope, target = open_scope(storage, arguments.pop("dataset"), task=arguments.pop("task")), arguments.pop("target")
+    request = connecting.Request(source=Target(**target) if target else None, **arguments)
+    with asking(print, progress):
+        return connecting.carry_out(connecting.plan(scope, request))
 
 
 _OPERATIONS: dict[str, Callable[[Storage, Arguments, Progress], Mapping[str, object]]] = {
@@ -56,6 +69,7 @@ _OPERATIONS: dict[str, Callable[[Storage, Arguments, Progress], Mapping[str, obj
     "fetch": _fetch,
     "checkpoint": _add_checkpoint,
     "apply": _apply,
+    "connect": _connect,
     "survey": _survey,
 }
 

@@ -23,11 +23,12 @@ def pick_for_repair(
     candidates = candidates & scope.evaluated.any() & (scope.predictions.predicted >= 0)
     with storage.db.read() as tx:
         unadapted = runs.get_predictions(tx, data, run, runs.UNADAPTED)
-    predictions = unadapted if unadapted.roles.all() else stored_predictions(storage, data, run)
+    stored = stored_predictions(storage, data, run)
+    scored = stored.roles > 0
+    predictions = unadapted if unadapted.roles[scored].all() else stored
     labels = adaptation_labels(data, scope.split, task)
     keys = storage.copy_keys(data)
-    source, target = rows_for_adapting(data, scope.split, np.flatnonzero(labels >= 0), seed)
-    source = source[predictions.roles[source] > 0]
+    source, target = rows_for_adapting(data, scope.split, np.flatnonzero((labels >= 0) & scored), seed, scored)
     both = np.r_[source, target]
 
     progress(0.0, "Comparing the splits")

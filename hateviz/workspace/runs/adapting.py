@@ -6,15 +6,17 @@ import numpy as np
 
 from hateviz.analysis.probes import at_most
 from hateviz.analysis.shift.shares import mixture_shares
-from hateviz.errors import quoted
+from hateviz.errors import HatevizError, counted, quoted
 from hateviz.models.adapt import adaptation
 from hateviz.models.checkpoint import fingerprints, seen_texts
 from hateviz.models.protocol import softmax
 from hateviz.models.wrappers import Adapted, unwrap
+from hateviz.naming import operation
 from hateviz.progress import Progress
-from hateviz.schema import TRAIN, Floats, Ints, Role, Scores
+from hateviz.schema import TRAIN, Bools, Floats, Ints, Role, Scores
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions
+from hateviz.workspace.connections.models import is_on_request
 from hateviz.workspace.datasets.similar import vectors_of
 from hateviz.workspace.predictions import predict_missing
 from hateviz.workspace.runs.plans import TrainedModel, TrainRequest, adaptation_digest
@@ -24,16 +26,14 @@ from hateviz.workspace.storage import Storage
 _BATCH = 1000
 
 
-def rows_for_adapting(data: Dataset, split: str, labelled: Ints, seed: int) -> tuple[Ints, Ints]:
-    """Samples of the source and the target. The target's holds every labelled row that adapting can use."""
-    source = (
-        at_most(data.rows(TRAIN), adaptation.MOST_TEXTS, seed)
-        if TRAIN in data.splits and split != TRAIN
-        else np.arange(0)
-    )
-    return source, np.union1d(
-        at_most(data.rows(split), adaptation.MOST_TEXTS, seed), at_most(labelled, adaptation.MOST_LABELS, seed)
-    )
+def rows_for_adapting(data: Dataset, split: str, labelled: Ints, seed: int, scored: Bools) -> tuple[Ints, Ints]:
+    """Samples of the source's and the target's scored rows. The target's has every labelled row that can be used."""
+
+    def sample(name: str) -> Ints:
+        return at_most(data.rows(name)[scored[data.rows(name)]], adaptation.MOST_TEXTS, seed)
+
+    source = sample(TRAIN) if TRAIN in data.splits and split != TRAIN else np.arange(0)
+    return source, np.union1d(sample(split), at_most(labelled, adaptation.MOST_LABELS, seed))
 
 
 def as_logits(probabilities: Floats) -> Floats:
@@ -69,10 +69,15 @@ def adapt(
 ) -> TrainedModel:
     data, class_maps, before = trained.data, trained.predictor.class_maps, trained.predictions
     base, _, offsets = unwrap(trained.predictor.model)
-    predict_missing(storage, data, trained.predictor, trained.seen, before, progress.between(0, 0.1))
+    if not is_on_request(base):
+        predict_missing(storage, data, trained.predictor, trained.seen, before, progress.between(0, 0.1))
+    scored = before.roles != Role.MISSING
+    if not scored[data.rows(split)].any():
+        raise HatevizError(f"The run has no predictions for {quoted(split)}. Add them with {operation('add_model')}.")
     labels = {task: adaptation_labels(data, split, task, request.use_imported) for task in class_maps}
-    labelled = np.flatnonzero(np.logical_or.reduce([values >= 0 for values in labels.values()]))
-    source, target = rows_for_adapting(data, split, labelled, request.seed)
+    has_label = np.logical_or.reduce([values >= 0 for values in labels.values()])
+    labelled = np.flatnonzero(has_label & scored)
+    source, target = rows_for_adapting(data, split, labelled, request.seed, scored)
 
     def base_logits(rows: Ints) -> Scores:
         """In the model's order of classes, and without the threshold that adapting replaces."""
@@ -101,14 +106,15 @@ def adapt(
     after = before.copy()
     for start in range(0, len(data), _BATCH):
         progress(0.6 + 0.4 * start / len(data), "Predicting")
-        rows = np.arange(start, min(start + _BATCH, len(data)))
+        if not len(rows := start + np.flatnonzero(scored[start : start + _BATCH])):
+            continue
         logits, vectors = base_logits(rows), vectors_of(storage, data, request.encoder)(rows)
         put(after, rows, correction.apply(storage.texts(data, rows), logits, vectors))
         put(before, rows, logits)
 
     keys = storage.copy_keys(data)
     fitted = np.isin(keys, keys[labelled]) & (data.in_split(split) | (before.roles == Role.UNSEEN))
-    after.roles[fitted] = Role.FITTED
+    after.roles[fitted & scored] = Role.FITTED
     seen = {
         **(trained.seen or seen_texts([], [])),
         "adapted": fingerprints(storage.texts(data, np.flatnonzero(fitted))),
@@ -124,7 +130,9 @@ def adapt(
         labels_spent=earlier + len(labelled),
         notes=notes,
     )
-    if not len(labelled):
+    if unscored := int((has_label & ~scored).sum()):
+        trained.warnings.append(f"Adapting left out {counted(unscored, 'labelled row')} with no prediction.")
+    elif not len(labelled):
         trained.warnings.append(
             f"No row of {quoted(split)} has been labelled since import, so only its texts were used. "
             f"The repair queue picks rows to label."

@@ -17,6 +17,9 @@ from hateviz.results.runs import PredictedFile
 from hateviz.schema import Task
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
+from hateviz.workspace.connections import consent
+from hateviz.workspace.connections.connection import is_connected
+from hateviz.workspace.connections.models import remote
 from hateviz.workspace.run_models import predictor_of, require_model
 from hateviz.workspace.runs.model_card import model_card
 from hateviz.workspace.scope import Scope
@@ -27,14 +30,14 @@ _OUTPUTS = "outputs"
 
 
 def can_export(run: Run) -> bool:
-    return run.provenance.checkpoint is not None
+    return run.provenance.checkpoint is not None and not is_connected(run)
 
 
 def export_run(scope: Scope, target: Path) -> None:
     run = scope.require_run()
     require_model(scope.storage, run)
     if not can_export(run):
-        raise HatevizError(f"The model of {quoted(run.name)} is a function, so it has no weights to export.")
+        raise HatevizError(f"The model of {quoted(run.name)} is outside the workspace, so it has no weights to export.")
     checkpoint.read_manifest(folder := scope.storage.checkpoint(run))
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise HatevizError(f"{target} exists and is not an empty folder. Name a new one.")
@@ -95,5 +98,8 @@ def predict_file(
         for ids, texts in text_batches(source, reading, columns, progress, warnings)
         for line in zip(ids, *predicted(texts).values(), strict=True)
     )
-    rows = write_table(target, ["id", *predicted([])], lines, streamed=True)
+    # The user must hear how many texts leave before any does, so the file is first read once to count them.
+    counting = text_batches(source, reading, columns, SILENT, []) if remote(predictor.model) else ()
+    with consent.at_most(sum(len(texts) for _, texts in counting)):
+        rows = write_table(target, ["id", *predicted([])], lines, streamed=True)
     return {"rows": rows, "warnings": warnings} if warnings else {"rows": rows}

@@ -1,17 +1,13 @@
-"""Runs of models that were not trained on this dataset: a checkpoint, a function, or another dataset's run."""
+"""Runs of models that were not trained on this dataset: a checkpoint, or another dataset's run."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from hateviz.errors import HatevizError
 from hateviz.models import checkpoint
-from hateviz.models.external.function import FUNCTION, FunctionModel
 from hateviz.models.predictor import ClassMaps, Predictor, identity_class_maps, match_classes
 from hateviz.places import given_path
 from hateviz.progress import SILENT, Progress
-from hateviz.schema import find_task
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Provenance, Run
 from hateviz.workspace.predictions import blank_predictions, predict_missing
@@ -81,24 +77,6 @@ def add_checkpoint(
         provenance = Provenance(checkpoint.FINE_TUNED, classifier.settings.model_dump(mode="json"))
     class_maps = chained(predictor.class_maps, match_classes(predictor.tasks, data.tasks, mapping, task, model_task))
     return _predict_and_register(storage, data, name, provenance, RunModel(predictor.model, seen), class_maps, progress)
-
-
-def add_model(
-    storage: Storage,
-    predict: object,
-    dataset: str,
-    name: str,
-    mapping: Mapping[str, str],
-    task: str | None = None,
-    progress: Progress = SILENT,
-) -> Run:
-    """The predictions are stored. The model is never pickled, so it lasts only while `storage` is open."""
-    data = open_scope(storage, dataset).data
-    name = free_run_name(storage, name)
-    model = FunctionModel(predict, data.tasks, find_task(data.tasks, task), mapping, storage.texts(data, np.arange(1)))
-    provenance = Provenance(FUNCTION, has_probabilities=model.has_probabilities)
-    class_maps = identity_class_maps(model.tasks)
-    return _predict_and_register(storage, data, name, provenance, RunModel(model), class_maps, progress)
 
 
 def apply_run(

@@ -1,0 +1,63 @@
+"""Calls cost money and leave the machine, so a connected model is called only inside `asking`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from hateviz.errors import HatevizError, counted
+from hateviz.progress import SILENT, Progress
+from hateviz.workspace.connections.connection import Target
+
+
+@dataclass
+class _Estimate:
+    texts: int
+    told: set[Target]
+
+
+_asked: ContextVar[tuple[Callable[[str], object], Progress] | None] = ContextVar("asked", default=None)
+_estimate: ContextVar[_Estimate | None] = ContextVar("estimate", default=None)
+
+
+def cost(target: Target, texts: int, at_most: bool = False) -> str:
+    amount = f"{'up to ' * at_most}{counted(texts, 'text')}"
+    return f"This sends {amount} to {target.title}." if target.address else f"This runs {target.title} on {amount}."
+
+
+class Unasked(HatevizError):
+    """The work needs calls that nobody has asked for. The message says how many, and to whom."""
+
+
+@contextmanager
+def asking(tell: Callable[[str], object] = print, progress: Progress = SILENT) -> Iterator[None]:
+    """Around work that the user has asked of a model. `tell` hears how many texts go where, before they do."""
+    token = _asked.set((tell, progress))
+    try:
+        yield
+    finally:
+        _asked.reset(token)
+
+
+@contextmanager
+def at_most(texts: int) -> Iterator[None]:
+    """Around work that calls a model many times, so that the user hears one figure for all of it."""
+    token = _estimate.set(_estimate.get() or _Estimate(texts, set()))
+    try:
+        yield
+    finally:
+        _estimate.reset(token)
+
+
+def before_calling(target: Target, texts: int) -> Progress:
+    """Refuses, or tells the user. Returns where to report how far the calls are."""
+    estimate = _estimate.get()
+    sentence = cost(target, estimate.texts if estimate else texts, at_most=bool(estimate))
+    if (asked := _asked.get()) is None:
+        raise Unasked(sentence)
+    tell, progress = asked
+    if target.address and not (estimate and target in estimate.told):
+        tell(sentence)
+    if estimate:
+        estimate.told.add(target)
+    return SILENT if estimate else progress
