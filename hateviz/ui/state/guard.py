@@ -14,6 +14,8 @@ from hateviz.errors import HatevizError, quoted
 from hateviz.ui.state import session
 from hateviz.ui.state.tab import Stamp, Tab, this_tab
 
+_TOO_SOON = "That click came while the last one was being carried out, so it did nothing."
+
 
 def _digest(value: object) -> object:
     """`repr` would leave out the middle of a long array."""
@@ -50,7 +52,10 @@ def stamp(on: object = None) -> Stamp:
 
 def note_click(drawn: Stamp) -> None:
     """A button's callback. It gets the stamp from the draw that was clicked on, before the page runs again."""
-    this_tab().clicked = drawn
+    tab = this_tab()
+    tab.clicked = drawn if drawn.actions == tab.actions else None
+    if tab.clicked is None:  # told here, since the last action may have taken the button off the page
+        session.tell(_TOO_SOON, "bad")
 
 
 def deleted(dataset: str) -> HatevizError:
@@ -60,7 +65,7 @@ def deleted(dataset: str) -> HatevizError:
 def check(drawn: Stamp, on: object = None) -> None:
     now = _now(this_tab())
     if drawn.actions != now.actions:
-        raise HatevizError("That click came while the last one was being carried out, so it did nothing.")
+        raise HatevizError(_TOO_SOON)
     if drawn.dataset and drawn.dataset_id != now.dataset_id and now.dataset in (None, drawn.dataset):
         raise deleted(drawn.dataset)
     if drawn != now._replace(on=_digest(on)):

@@ -35,7 +35,7 @@ class Tab:
     busy: AbstractContextManager[bool] = field(default_factory=threading.RLock)
     """Held during an action. A new click starts a new draw at once, in another thread."""
     drawn: Stamp = field(default_factory=Stamp)
-    clicked: Stamp = field(default_factory=Stamp)
+    clicked: Stamp | None = None
 
 
 def this_tab() -> Tab:

@@ -33,13 +33,14 @@ def data_page(trained, open_page):
     return open_page("data")
 
 
-def test_every_place_that_a_message_names_exists(data_page):
+def test_every_place_that_a_message_names_exists(data_page, open_page):
     naming = ControlNaming()
     in_sidebar = {control.label for control in [*data_page.sidebar.selectbox, *data_page.sidebar.text_input]}
     for argument in ("dataset", "run", "task", "split", "annotator"):
         assert naming.option(argument, None).removesuffix(" in the sidebar").strip("'") in in_sidebar
 
     places = {f"'{title}' on the Data page" for title in data_page.button_group(key="address-tab").options}
+    places |= {f"'{title}' on the Train page" for title in open_page("train").button_group(key="address-tab").options}
     places |= {f"the {title} page" for title, _ in PAGES.values()}
     named = [call.args[0] for call in calls_of("operation", nodes_in("hateviz"))]
     operations = {name.value for name in named if isinstance(name, ast.Constant)}

@@ -31,12 +31,12 @@ def refusals(controls: Controls = None) -> Iterator[None]:
 def clicked(label: str, on: object = None, draw: Callable[..., bool] = st.button, **button: Any) -> bool:
     """Whether the button was clicked on a page that is still true. If it no longer is, the visitor is told."""
     stamp = guard.stamp(on)
-    if not draw(label, on_click=guard.note_click, args=(stamp,), **button):
+    if not draw(label, on_click=guard.note_click, args=(stamp,), **button) or not (drawn := this_tab().clicked):
         return False
     try:
-        guard.check(this_tab().clicked, on)
+        guard.check(drawn, on)
     except HatevizError as error:
-        if this_tab().clicked == stamp:  # only a fragment has been drawn anew, and the page around it is still behind
+        if drawn == stamp:  # only a fragment has been drawn anew, and the page around it is still behind
             session.tell(str(error), "bad")
             st.rerun()
         notice(str(error), "bad")
