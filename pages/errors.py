@@ -5,6 +5,7 @@ import streamlit as st
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import row_list, scores, screen
 from hateviz.ui.state import address
+from hateviz.workspace.connections.connection import connection_of
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice
 from hateviz.workspace.runs import evaluation
@@ -13,7 +14,9 @@ shell.enter()
 scope = sidebar.scope()
 score = evaluation.score(scope)
 if score is None:
-    if scope.run:
+    if scope.run and connection_of(scope.run) and not scope.has_predictions:
+        screen.next_step(f"The run has not scored {scope.split} yet.", "Score it", "train", {"tab": "connect"})
+    elif scope.run:
         lacking = f"The run has no predictions for labelled rows of {scope.split}, so there is nothing to score."
         screen.next_step(lacking, "Label some", "relabel")
     else:

@@ -1,9 +1,11 @@
 """Why is it worse on that split?"""
 
+from functools import partial
+
 import streamlit as st
 
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.components import screen
+from hateviz.ui.components import calls, screen
 from hateviz.ui.shift import causes, diagnosis
 from hateviz.ui.state import address
 from hateviz.workspace.diagnostics import shift
@@ -14,7 +16,8 @@ if pair is None:
     screen.next_step("Shift is between two splits, and there is only one.", "Import another", "data", {"tab": "import"})
     st.stop()
 
-with screen.working() as progress:
-    diagnosed = shift.diagnosis(pair, progress)
+diagnosed = calls.on_request(partial(shift.diagnosis, pair), "work")
+if diagnosed is None:
+    st.stop()
 most_important = diagnosis.summary(pair, diagnosed)
 causes.SECTIONS[address.tabs(causes.TABS, most_important)](pair, diagnosed)

@@ -1,10 +1,12 @@
-"""Train or retrain, and watch it."""
+"""Train, retrain or connect a model, and watch it."""
 
 import streamlit as st
 
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import job_status, screen
-from hateviz.ui.train import train_forms
+from hateviz.ui.state import address
+from hateviz.ui.train import connect_forms, train_forms
+from hateviz.workspace.connections.connection import connection_of
 from hateviz.workspace.run_models import has_model
 from hateviz.workspace.runs import plans, retraining
 
@@ -12,6 +14,11 @@ shell.enter()
 scope = sidebar.scope()
 if len(scope.task.classes) < 2:
     screen.next_step("A model needs at least two classes.", "Add a class", "data", {"tab": "classes"})
+    st.stop()
+connection = connection_of(scope.run) if scope.run and scope.run in scope.runs_of_task() else None
+usual_tab = "connect" if connection and not address.get("adapt") else "train"
+if address.tabs({"train": "Train", "connect": "Connect"}, usual_tab) == "connect":
+    connect_forms.draw(scope, connection)
     st.stop()
 missing_labels = plans.missing_labels(scope.data)
 screen.lead(missing_labels or retraining.state_of(scope))

@@ -17,6 +17,8 @@ from hateviz.store.rows import batched
 
 KEY, BULK, FILE, REVIEW, UNDO = "key", "bulk", "file", "review", "undo"
 SKIP, UNSURE = "skip", "unsure"
+ACCEPTED = "accepted"
+"""A key that gave the class which an LLM was suggesting on the screen."""
 
 _TIES = "log", "first-version-with-open-ties"
 """The document that tells this release's actions from those of release 0.1, whose votes broke ties."""
@@ -210,6 +212,11 @@ def events(tx: Transaction, dataset: Dataset, positions: Sequence[int] | None = 
     return _events(tx, dataset, _log(dataset).where(*where).order_by(_event.id))
 
 
+def count_accepted(tx: Transaction, dataset: Dataset, task: str) -> int:
+    where = _action.how == ACCEPTED, ~_action.undone, _event.task_id == dataset.stored(task).id
+    return tx.scalar(sa.select(sa.func.count()).select_from(_select(dataset, _event.id).where(*where).subquery())) or 0
+
+
 def written_log(tx: Transaction, dataset: Dataset) -> list[LogLine]:
     """Oldest first, and untouched by any merge: with the classes that were given, and with tasks that have gone."""
     stored = {stored.id: stored for stored in tasks.load(tx, dataset.id, hidden_too=True)}
@@ -223,7 +230,7 @@ def written_log(tx: Transaction, dataset: Dataset) -> list[LogLine]:
 
 def recent_answers(tx: Transaction, dataset: Dataset, annotator: str, since: int, most: int) -> list[Event]:
     """Those given one at a time after that version, newest first."""
-    theirs = _is_by(tx, dataset, annotator), _action.how == KEY, ~_action.undone, _event.version > since
+    theirs = _is_by(tx, dataset, annotator), _action.how.in_((KEY, ACCEPTED)), ~_action.undone, _event.version > since
     return _events(tx, dataset, _log(dataset).where(*theirs).order_by(_event.version.desc()).limit(most))
 
 

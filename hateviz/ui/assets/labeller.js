@@ -185,7 +185,9 @@ class Labeller {
     const others = answered ? this.row.similar.filter((row) => this.together.has(row.position)) : [];
     const rows = [this.row, ...others].map(({ position, id }) => ({ position, id }));
     this.notes.sent(this.row);
-    const token = this.outbox.add({ kind, rows, labels: answered ? this.chosen : {}, note: this.row.note, review: this.data.review });
+    const follows = answered && this.row.suggestion && Object.entries(this.row.guess).every(([task, label]) => this.draft[task] === label);
+    const accepted = follows ? this.row.suggestion.run : null;
+    const token = this.outbox.add({ kind, rows, labels: answered ? this.chosen : {}, note: this.row.note, review: this.data.review, accepted });
     this.done.push({ token, row: this.row, rows, before: this.row.given, given: answered ? this.draft : this.row.given });
     this.undone = [];
     this.apply(this.done.at(-1));
@@ -320,7 +322,7 @@ class Labeller {
       return element("div", "hv-card empty", element("p", "hv-lead", finished ? this.data.whenEmpty : "Fetching the next rows\u2026"));
     }
     row.seen = true;
-    const facts = [["Label", row.labels], ["Model", row.guess], ["Your answer", row.given], ["So far", this.draft]]
+    const facts = [["Label", row.labels], [row.suggestion ? "Suggested" : "Model", row.guess], ["Your answer", row.given], ["So far", this.draft]]
       .map(([name, labels]) => [name, this.chips(labels)])
       .filter(([, chips]) => chips.length)
       .map(([name, chips]) => element("span", "", element("span", "hv-quiet", `${name} `), ...chips));
@@ -330,6 +332,7 @@ class Labeller {
       element("div", "hv-quiet", [row.id, row.split, row.reason].filter(Boolean).join(" \u00b7 ")),
       this.text(row.text, "hv-big"),
       element("div", "hv-facts", ...facts),
+      row.suggestion?.reply && this.text(row.suggestion.reply, "hv-quiet"),
     );
     card.dataset.row = row.id;
     return card;

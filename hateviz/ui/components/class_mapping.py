@@ -34,3 +34,16 @@ def choose(theirs: Task, ours: Task, proposed: Mapping[str, str] | None = None) 
 def forget() -> None:
     """A callback for choosing another model: what the last one's classes meant says nothing of the next."""
     address.go(None, {name: None for name in st.query_params if name.startswith("means-")})
+
+
+def typed(key: str, usual: Mapping[str, str] | None = None) -> dict[str, str]:
+    """For a model whose classes are not known yet."""
+    text = st.text_input(
+        "Class names",
+        "; ".join(map("=".join, (usual or {}).items())),
+        key=f"map-{key}-{usual}",
+        placeholder="LABEL_0=not-hate; LABEL_1=hate",
+        help="Only where the model's class names differ from the dataset's.",
+    )
+    pairs = (pair.partition("=") for pair in text.split(";") if pair.strip())
+    return {theirs.strip(): ours.strip() for theirs, _, ours in pairs}

@@ -8,7 +8,7 @@ import streamlit as st
 from hateviz.errors import HatevizError
 from hateviz.formats.predictions.columns import PredictionOptions, candidate_columns
 from hateviz.formats.predictions.reading import read_prediction_file
-from hateviz.ui.components import class_mapping, job_status, markup, run_name, screen
+from hateviz.ui.components import calls, class_mapping, job_status, markup, run_name, screen
 from hateviz.ui.components.markup import h
 from hateviz.ui.components.uploads import on_disk, save_uploads
 from hateviz.ui.state import access, address, session
@@ -23,17 +23,6 @@ CONTROLS = {"name": "Run name", "mapping": "Class names", "column": "Column", "p
 
 def _heading(title: str, explanation: str) -> None:
     screen.show(h("<h4>{}</h4>{}", title, markup.quiet(explanation)))
-
-
-def _mapping(key: str) -> dict[str, str]:
-    typed = st.text_input(
-        CONTROLS["mapping"],
-        key=f"map-{key}",
-        placeholder="LABEL_0=not-hate; LABEL_1=hate",
-        help="Only where the model's class names differ from the dataset's.",
-    )
-    pairs = (pair.partition("=") for pair in typed.split(";") if pair.strip())
-    return {theirs.strip(): ours.strip() for theirs, _, ours in pairs}
 
 
 def _column_options(scope: Scope, upload: Any, mapping: dict[str, str]) -> PredictionOptions:
@@ -64,7 +53,10 @@ def _predictions_form(scope: Scope) -> None:
     upload = st.file_uploader("Predictions", label_visibility="collapsed")
     usual_name = next_run_name(scope.storage, "predictions")
     hint = "To add another split to earlier predictions, give their name."
-    name, mapping = run_name.ask(CONTROLS["name"], usual_name, "predictions-name", hint), _mapping("predictions")
+    name, mapping = (
+        run_name.ask(CONTROLS["name"], usual_name, "predictions-name", hint),
+        class_mapping.typed("predictions"),
+    )
     options = _column_options(scope, upload, mapping) if upload else PredictionOptions()
 
     def add() -> None:
@@ -83,7 +75,7 @@ def _checkpoint_form(scope: Scope) -> None:
     uploads = st.file_uploader("Or its files", accept_multiple_files=True)
     usual_name = next_run_name(scope.storage, "checkpoint")
     name = run_name.ask(CONTROLS["name"], usual_name, "checkpoint-name")
-    mapping = _mapping("checkpoint")
+    mapping = class_mapping.typed("checkpoint")
 
     def add() -> None:
         run, source = free_run_name(scope.storage, name), typed
@@ -117,7 +109,8 @@ def _apply_form(scope: Scope) -> None:
         target = {"dataset": dataset, "name": name, "mapping": mapping, "task": scope.task.name}
         job_status.start("apply", f"Applying {run.name}", {**source, **target}, ("overview", {"run": name}))
 
-    screen.action("Apply the run", apply, disabled=mapping is None)
+    cost = calls.question(run, lambda: len(scope.data))
+    screen.action("Apply the run", apply, ask=cost, disabled=mapping is None)
 
 
 def model_forms(scope: Scope) -> None:
@@ -126,3 +119,6 @@ def model_forms(scope: Scope) -> None:
     for column, form in zip(st.columns(3, gap="large"), forms, strict=True):
         with column:
             form(scope)
+    screen.next_step(
+        "An LLM, a server or a Python function can be a run too.", "Connect one", "train", {"tab": "connect"}
+    )

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from hateviz.errors import counted, quoted
 from hateviz.schema import Bools
-from hateviz.ui.components import class_mapping, markup, screen
+from hateviz.ui.components import calls, class_mapping, markup, screen
 from hateviz.ui.components.markup import bar, chip, h, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
@@ -92,8 +92,9 @@ def draw(scope: Scope) -> None:
         proposed = suites.proposed_mapping(scope.task, suite.task)
         if (mapping := class_mapping.choose(scope.task, suite.task, proposed)) is None:
             return
-    with screen.working() as progress:
-        check = suites.check(scope, suite, None if mapping == proposed else mapping, progress)
+    stated = None if mapping == proposed else mapping
+    if (check := calls.on_request(lambda progress: suites.check(scope, suite, stated, progress), "work")) is None:
+        return
     with answer:
         screen.lead(_lead(check))
         with screen.refusals({"mapping": "Its 1 means"}):  # the warnings name that control

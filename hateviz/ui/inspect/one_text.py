@@ -11,7 +11,7 @@ from hateviz.explain.figure import Figure
 from hateviz.schema import Role
 from hateviz.ui.components import markup, row_list, screen
 from hateviz.ui.components.markup import chip, h, link, quiet
-from hateviz.ui.inspect import attributions, no_model, training_evidence, what_if
+from hateviz.ui.inspect import attributions, connected, no_model, training_evidence, what_if
 from hateviz.ui.inspect.subject import UNEDITED, Subject, choose
 from hateviz.ui.state import address
 from hateviz.workspace.diagnostics import explanations
@@ -29,7 +29,9 @@ def _prediction(scope: Scope, subject: Subject, explanation: LocalExplanation) -
         ending = h(", against {} for the row as stored. {}", f"{before:.2f}", back)
     elif row and row.label >= 0:
         ending = h(", {} the label is {}.", "and" if row.label == predicted else "but", chip(task, row.label))
-    says = h("The run says {} with probability {}", chip(task, predicted), f"{probabilities[predicted]:.2f}")
+    says = h("The run says {}", chip(task, predicted))
+    if scope.require_run().provenance.has_probabilities:
+        says += f" with probability {probabilities[predicted]:.2f}"
     screen.lead(says + ending, key="verdict")
     screen.note(explanation.assumption)
     if row and subject.is_as_stored and scope.predictions.roles[row.position] == Role.OUT_OF_FOLD:
@@ -69,6 +71,8 @@ def _explain(scope: Scope, subject: Subject, top: DeltaGenerator) -> None:
     """Everything else is on the screen before integrated gradients are worked out."""
     run, classes, text = scope.require_run().name, scope.task.classes, subject.text
     label = classes.index(address.get("class")) if address.get("class") in classes else None
+    if not connected.is_ready(scope, subject, label, "explain"):
+        return
     with st.spinner("Explaining"):
         by_run = {run: (first := explanations.preview(scope, text, label))}
     with top:
@@ -76,7 +80,9 @@ def _explain(scope: Scope, subject: Subject, top: DeltaGenerator) -> None:
     with (controls := st.container(horizontal=True, vertical_alignment="bottom")):
         address.select("Class to explain", "class", classes, classes[first.target], width=240)
         second = _second_run(scope)
-    beside = second.require_run().name if second else None
+    beside = (
+        second.require_run().name if second and connected.is_ready(second, subject, first.target, "beside") else None
+    )
     if second and beside:
         by_run[beside] = explanations.preview(second, text, first.target)
     preview = Figure(by_run)
@@ -101,6 +107,8 @@ def _explain(scope: Scope, subject: Subject, top: DeltaGenerator) -> None:
 def draw(scope: Scope) -> None:
     subject, top = choose(scope), st.container(gap="xsmall")
     _card(scope, subject)
+    with st.container():
+        connected.reply(scope, subject.text)
     if explanations.can_explain(scope):
         _explain(scope, subject, top)
     else:

@@ -4,12 +4,13 @@ import streamlit as st
 
 from hateviz.errors import HatevizError
 from hateviz.explain.attributions import LocalExplanation
-from hateviz.explain.occlusion import MOST_DELETED, smallest_flip
+from hateviz.explain.occlusion import MOST_DELETED, most_variants
 from hateviz.formats import limits
-from hateviz.ui.components import markup, screen
+from hateviz.ui.components import calls, markup, screen
 from hateviz.ui.components.markup import h, joined, link, quiet
 from hateviz.ui.inspect.subject import Subject, typing
 from hateviz.ui.state import address
+from hateviz.workspace.connections.consent import asking
 from hateviz.workspace.diagnostics import explanations
 from hateviz.workspace.scope import Scope
 
@@ -39,10 +40,11 @@ def draw(scope: Scope, subject: Subject, explanation: LocalExplanation) -> None:
     st.text_area("Edit the text, or type your own", key="typed", on_change=use_typed, height=84, help=hint)
 
     def flip() -> None:
-        with st.spinner("Trying deletions"):
-            deleted = smallest_flip(explanations.instance(scope, original))
+        with st.spinner("Trying deletions"), asking(lambda _: None):
+            deleted = explanations.flip(scope, original)
         if deleted is None:
             raise HatevizError(f"No deletion of up to {MOST_DELETED} words was found that changes the prediction.")
         address.go(None, subject.striking(deleted))
 
-    screen.action("Find the smallest deletion that flips it", flip, on=original)
+    cost = calls.question(scope.run, lambda: most_variants(len(subject.words), to_flip=True))
+    screen.action("Find the smallest deletion that flips it", flip, on=original, ask=cost, confirm="Send them")

@@ -14,7 +14,7 @@ from hateviz.explain.global_explanation import (
     Driver,
     GlobalExplanation,
 )
-from hateviz.ui.components import job_status, markup, screen
+from hateviz.ui.components import calls, job_status, markup, screen
 from hateviz.ui.components.markup import bar, chip, h, joined, link, table
 from hateviz.ui.inspect import no_model
 from hateviz.ui.state import address
@@ -114,6 +114,7 @@ def _explain(scope: Scope) -> None:
         screen.action(
             "Explain it again" if explanation else "Explain the split",
             lambda: job_status.start(kind, f"Explaining {scope.split} with {run}", arguments),
+            ask=calls.question(scope.run, lambda: explanations.most_variants_for_split(scope)),
             type="secondary" if explanation else "primary",
         )
 

@@ -20,6 +20,7 @@ def draw(scope: Scope) -> None:
         hint = "Agreement beyond chance: 0 is chance, 1 is perfect, and 0.8 is usually called reliable."
         sentence = '<abbr title="{}">Krippendorff\'s alpha</abbr> is {}, on {} that two or more people answered.'
         screen.lead(h(sentence, hint, f"{agreement['alpha']:.3f}", counted(agreement["shared_rows"], "row")))
+        screen.note(" ".join(agreement["warnings"]))
     if disputed := list(annotators.disputes(scope)):
         place = dict.fromkeys(["tab", "rows", "blind", "overlap"]) | {
             "queue": "disputed",

@@ -17,6 +17,7 @@ from hateviz.ui.state import session
 from hateviz.workspace.datasets import browsing, similar
 from hateviz.workspace.labels import holds, key_presses, labelling, queues
 from hateviz.workspace.records import Dataset, Event, StoreError
+from hateviz.workspace.runs.connecting import llm_answers
 from hateviz.workspace.scope import Scope
 
 _RECENT = 30
@@ -72,6 +73,7 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
     others = [other for position in positions for other, _ in opened.similar_rows[position]]
     summaries = {row.position: row for row in browsing.row_summaries(scope, np.unique(others + positions).astype(int))}
     history = labelling.history(scope.storage, scope.data, positions)
+    said = llm_answers(scope, [summaries[position].text for position in positions])
 
     def basics(position: int, longest: int) -> Json:
         row, labels = summaries[position], None if blind else scope.data.labels_at(position)
@@ -92,6 +94,8 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
         row |= {"history": [], "similar": [other for other in alike if other["parent"] == row["parent"]]}
         if blind:
             return row
+        if (answer := said.get(summaries[position].text)) and summaries[position].predicted is not None:
+            row["suggestion"] = {"run": scope.require_run().name, "reply": answer.reply}
         return row | {
             "reason": opened.queue.reason(position) if position in opened.queue.positions else "",
             "guess": {scope.task.name: summaries[position].predicted},

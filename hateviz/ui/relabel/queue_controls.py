@@ -11,7 +11,8 @@ from hateviz.ui.relabel.labeller import OpenQueue, rank_afresh
 from hateviz.ui.state import address, session
 from hateviz.ui.train import train_forms
 from hateviz.workspace import preferences, run_models
-from hateviz.workspace.datasets import row_lists, splitting
+from hateviz.workspace.connections.connection import LONGEST_POLICY
+from hateviz.workspace.datasets import guidelines, row_lists, splitting
 from hateviz.workspace.labels import cautions, queues
 from hateviz.workspace.runs import retraining
 from hateviz.workspace.runs.registry import next_run_name
@@ -93,14 +94,17 @@ def open_queue(scope: Scope, name: str, overlap: bool, encoder: str) -> OpenQueu
 
 
 def guideline(scope: Scope) -> None:
-    preference = f"guideline/{scope.data.stored(scope.task.name).id}"
-    text = preferences.get(scope.storage, scope.data, preference)
+    text = guidelines.guideline(scope)
     advice = markup.quiet("Write down what each class means, so that everybody labels alike.")
     screen.show(h('<h4>Guideline</h4><div class="hv-guideline">{}</div>', text or advice))
     with st.popover("Edit the guideline", type="tertiary"), st.form("guideline", border=False, width=420):
-        edited = st.text_area("Guideline", text, height=260, max_chars=20_000)
+        edited = st.text_area("Guideline", text, height=260, max_chars=LONGEST_POLICY)
+        screen.action("Save", lambda: guidelines.set_guideline(scope, edited), draw=st.form_submit_button)
+    if policy := guidelines.other_policy(scope):
+        screen.note(f"{scope.require_run().name} was given another text as its policy.")
+        ask = "The run's policy will replace the guideline, for everybody." if text else ""
         screen.action(
-            "Save", lambda: preferences.put(scope.storage, scope.data, preference, edited), draw=st.form_submit_button
+            "Use its policy", lambda: guidelines.set_guideline(scope, policy), on=text, ask=ask, type="tertiary"
         )
 
 

@@ -1,6 +1,6 @@
 """Calls cost money and leave the machine, so a connected model is called only inside `asking`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -16,7 +16,14 @@ class _Estimate:
     told: set[Target]
 
 
-_asked: ContextVar[tuple[Callable[[str], object], Progress] | None] = ContextVar("asked", default=None)
+@dataclass(frozen=True)
+class _Asked:
+    tell: Callable[[str], object]
+    progress: Progress
+    only: Collection[Target] | None
+
+
+_asked: ContextVar[_Asked | None] = ContextVar("asked", default=None)
 _estimate: ContextVar[_Estimate | None] = ContextVar("estimate", default=None)
 
 
@@ -28,11 +35,17 @@ def cost(target: Target, texts: int, at_most: bool = False) -> str:
 class Unasked(HatevizError):
     """The work needs calls that nobody has asked for. The message says how many, and to whom."""
 
+    def __init__(self, cost: str, target: Target) -> None:
+        super().__init__(cost)
+        self.target = target
+
 
 @contextmanager
-def asking(tell: Callable[[str], object] = print, progress: Progress = SILENT) -> Iterator[None]:
+def asking(
+    tell: Callable[[str], object] = print, progress: Progress = SILENT, only: Collection[Target] | None = None
+) -> Iterator[None]:
     """Around work that the user has asked of a model. `tell` hears how many texts go where, before they do."""
-    token = _asked.set((tell, progress))
+    token = _asked.set(_Asked(tell, progress, only))
     try:
         yield
     finally:
@@ -53,11 +66,10 @@ def before_calling(target: Target, texts: int) -> Progress:
     """Refuses, or tells the user. Returns where to report how far the calls are."""
     estimate = _estimate.get()
     sentence = cost(target, estimate.texts if estimate else texts, at_most=bool(estimate))
-    if (asked := _asked.get()) is None:
-        raise Unasked(sentence)
-    tell, progress = asked
+    if (asked := _asked.get()) is None or (asked.only is not None and target not in asked.only):
+        raise Unasked(sentence, target)
     if target.address and not (estimate and target in estimate.told):
-        tell(sentence)
+        asked.tell(sentence)
     if estimate:
         estimate.told.add(target)
-    return SILENT if estimate else progress
+    return SILENT if estimate else asked.progress

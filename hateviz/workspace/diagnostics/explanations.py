@@ -71,6 +71,14 @@ def explain(scope: Scope, text: str, by: Sequence[str] = (), label: int | None =
         return storage.cached("explanation", (key, chosen), make, 32)
 
 
+def prepare(scope: Scope, text: str, label: int | None, other_versions: Sequence[str]) -> LocalExplanation:
+    """`explain`, and the predictions for the text as it was before any edit, under one count of calls."""
+    others = list({*other_versions} - {text})
+    with consent.at_most(most_variants(len(instance(scope, text).words)) + len(others)):
+        scope.predictor.probabilities(others)
+        return explain(scope, text, (), label)
+
+
 def flip(scope: Scope, text: str) -> list[int] | None:
     subject = instance(scope, text)
     with consent.at_most(most_variants(len(subject.words), to_flip=True)):

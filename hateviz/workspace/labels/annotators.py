@@ -2,6 +2,7 @@
 
 from hateviz.analysis import agreement
 from hateviz.analysis.votes import Vote, latest_votes
+from hateviz.errors import counted
 from hateviz.results.labels import Agreement
 from hateviz.schema import Task
 from hateviz.store import labels
@@ -44,6 +45,13 @@ def disputes(scope: Scope) -> dict[int, dict[str, int]]:
     return disputed
 
 
+def _about_suggestions(scope: Scope) -> list[str]:
+    with scope.storage.db.read() as tx:
+        accepted = labels.count_accepted(tx, scope.data, scope.task.name)
+    swayed = f"{counted(accepted, 'answer')} accepted an LLM's suggestion, which can raise agreement."
+    return [f"{swayed} Label blind to measure it fairly."] if accepted else []
+
+
 def measure_agreement(scope: Scope) -> Agreement:
     """A review is a verdict on the answers, and so is not counted as one."""
     task = scope.task
@@ -61,5 +69,5 @@ def measure_agreement(scope: Scope) -> Agreement:
         "shared_rows": shared_rows,
         "annotators": sorted({name for row in rows for name in row}),
         "pairs": agreement.pairwise(rows, len(task.classes)),
-        "warnings": [f"Krippendorff's alpha is undefined: {cause}."] if alpha is None else [],
+        "warnings": [f"Krippendorff's alpha is undefined: {cause}."] if alpha is None else _about_suggestions(scope),
     }

@@ -59,7 +59,10 @@ def store(storage: Storage, shown: Dataset, annotator: str, press: Mapping[str, 
         for task, value in ((find_task(data.tasks, name), value) for name, value in press["labels"].items())
     }
     how = kind if kind in (labels.SKIP, labels.UNSURE) else labels.REVIEW if press["review"] else labels.KEY
-    note = press["note"].encode(errors="replace").decode()
+    note = press["note"]
+    if suggester := press.get("accepted"):
+        how, note = labels.ACCEPTED if how == labels.KEY else how, f"Suggested by {suggester}. {note}".strip()
+    note = note.encode(errors="replace").decode()
     answers = [labels.Answer(position, chosen, note) for position in positions.tolist()]
     labelled = labelling.record_answers(storage, data, answers, annotator, how, str(press["token"]))
     return Outcome(f"Row {quoted(press['rows'][0]['id'])} is saved. {labelled.message}" if labelled.message else "")

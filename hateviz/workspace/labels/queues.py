@@ -49,7 +49,7 @@ class QueueRequest:
                 waiting[list(annotators.disputes(scope))] = False
         if self.annotator:
             hows = [] if self.strategy == "unsure" else [labels.SKIP, labels.UNSURE]
-            hows += [labels.KEY, labels.BULK, labels.FILE, labels.REVIEW] if self.overlap else []
+            hows += [labels.KEY, labels.ACCEPTED, labels.BULK, labels.FILE, labels.REVIEW] if self.overlap else []
             waiting &= ~_marked(scope, hows, self.annotator)
         return waiting
 

@@ -16,7 +16,13 @@ from hateviz.workspace.labels import merging
 from hateviz.workspace.labels.labelling import annotator_name
 from hateviz.workspace.storage import Storage
 
-_OF_ONE_ROW = {labels.KEY: "answer", labels.REVIEW: "review", labels.SKIP: "skip", labels.UNSURE: "'unsure'"}
+_OF_ONE_ROW = {
+    labels.KEY: "answer",
+    labels.ACCEPTED: "answer",
+    labels.REVIEW: "review",
+    labels.SKIP: "skip",
+    labels.UNSURE: "'unsure'",
+}
 
 
 class NothingToUndoError(HatevizError):

@@ -239,6 +239,20 @@ def allow_run(storage: Storage, run: Run, key_env: str | None = None, revoke: bo
     return {"run": run.name, "calls": target.title, "allowed": not revoke}
 
 
+def refused_rows(scope: Scope) -> Ints:
+    """The split's rows that the run's address was asked about, and named no class for."""
+
+    def look() -> Ints:
+        if (model := remote(scope.predictor.model)) is None:
+            return np.arange(0)
+        missing = scope.rows[scope.stored.roles[scope.rows] == Role.MISSING]
+        answers = model.kept(texts := scope.storage.texts(scope.data, missing))
+        return np.extract([text in answers and answers[text].scores is None for text in texts], missing)
+
+    run = scope.require_run()
+    return scope.storage.cached("refused", (run.id, run.revision, scope.data.revision, scope.split), look)
+
+
 def llm_answers(scope: Scope, texts: Sequence[str]) -> dict[str, Answer]:
     """By text, what the run's LLM has said. Nothing is called."""
     is_llm = scope.run is not None and scope.run.provenance.recipe == LLM and scope.run in scope.runs_of_task()

@@ -1,0 +1,26 @@
+"""What Inspect adds for a function, a server or an LLM."""
+
+from hateviz.ui.components import calls, markup, screen
+from hateviz.ui.components.markup import h
+from hateviz.ui.inspect.subject import Subject
+from hateviz.workspace.connections.connection import is_connected
+from hateviz.workspace.diagnostics import explanations
+from hateviz.workspace.runs.connecting import llm_answers
+from hateviz.workspace.scope import Scope
+
+
+def reply(scope: Scope, text: str) -> None:
+    if answer := llm_answers(scope, [text]).get(text):
+        title = "The LLM's answer and reason" if answer.scores else "The LLM named no class, so this text is unscored"
+        words = markup.tweet(answer.reply, 1000) if answer.reply else markup.quiet("Its reply was empty.")
+        screen.show(h('<h4>{}</h4><div class="hv-reply hv-guideline">{}</div>', title, words))
+
+
+def is_ready(scope: Scope, subject: Subject, label: int | None, key: str) -> bool:
+    """Whether the text can be explained with no call. If not, this offers to make them."""
+    if not is_connected(scope.require_run()):
+        return True
+    versions = [subject.original, *([subject.row.text] if subject.row else [])]
+    with screen.refusals():
+        return bool(calls.on_request(lambda _: explanations.prepare(scope, subject.text, label, versions), key, True))
+    return False
