@@ -153,6 +153,9 @@ class Both:
         if isinstance(ours, dict):
             if "seconds" in ours:
                 theirs["seconds"] = ours["seconds"]
+            if "warnings" in ours:  # each is worded for its caller: an argument here, a flag there
+                assert len(theirs["warnings"]) == len(ours["warnings"]), (theirs["warnings"], ours["warnings"])
+                theirs["warnings"] = ours["warnings"]
             if "path" in ours:
                 theirs["path"] = theirs["path"].replace(str(self.there), str(self.here))
         assert _loosely(theirs) == ours, f"{method} returns {ours}, but its command prints {theirs}"
