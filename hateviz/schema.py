@@ -53,6 +53,8 @@ class Task:
     """The class that a row counts as where the task does not apply, as HatEval's TR counts as 0."""
     codes: tuple[str, ...] = ()
     """Second names for the classes, where the dataset defines them, as TweetEval's numbers."""
+    label_set: str | None = None
+    """The set in which this is one label. Such a task has no parent, and two classes: no, then yes."""
 
     def index(self, name: str) -> int:
         if name not in self.classes:
@@ -82,16 +84,43 @@ class Task:
         return np.where(labels == NOT_APPLICABLE, self.fallback, labels)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {key: value for key, value in asdict(self).items() if key != "label_set" or value}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Task":
         under = tuple(tuple(parents) for parents in data["under"])
-        return cls(data["name"], tuple(data["classes"]), data["parent"], under, data["fallback"], tuple(data["codes"]))
+        nesting = data["parent"], under, data["fallback"]
+        return cls(data["name"], tuple(data["classes"]), *nesting, tuple(data["codes"]), data.get("label_set"))
 
 
 Tasks = tuple[Task, ...]
 """Parents come before their children."""
+
+
+def label_sets(tasks: Sequence[Task]) -> dict[str, Tasks]:
+    """Each label set's tasks, by its name. A task that has gained a third class is no longer a label."""
+    members = [task for task in tasks if len(task.classes) == 2]
+    names = dict.fromkeys(task.label_set for task in members)
+    return {name: tuple(task for task in members if task.label_set == name) for name in names if name}
+
+
+ANONYMOUS = -1
+
+
+@dataclass(frozen=True, eq=False)
+class ImportedVotes:
+    """One task's votes in one file: an entry for each vote, in the file's order.
+
+    A count of 2 out of 3 is three anonymous votes. Nobody who has a name votes twice on a row.
+    """
+
+    rows: Ints
+    """Counted from the file's first row."""
+    labels: Ints
+    """Always a class."""
+    annotators: Ints
+    """Places in `names`, or `ANONYMOUS`."""
+    names: tuple[str, ...] = ()
 
 
 def find_task(tasks: Sequence[Task], name: str | None) -> Task:

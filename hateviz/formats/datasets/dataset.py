@@ -18,7 +18,7 @@ from hateviz.formats.tables.layout import Layout
 from hateviz.formats.tables.table import Cell, Dialect, ReadOptions, Table, cell_text, is_blank, name_key
 from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
-from hateviz.schema import TRAIN, UNLABELLED, Labels, Task, Tasks
+from hateviz.schema import TRAIN, UNLABELLED, Floats, ImportedVotes, Labels, Task, Tasks
 
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 _FLOAT_ID = re.compile(r"(\d+)\.0")
@@ -47,13 +47,25 @@ class Source:
     spellings: dict[str, dict[str, Cell]]
     """By task, then by label."""
     layout: Layout = field(default_factory=Layout)
+    context: list[int] = field(default_factory=list)
+    """The columns with what came before the text, oldest first."""
+
+    def context_of(self, cells: Sequence[Cell]) -> list[tuple[str, str]]:
+        """A row's earlier turns, oldest first, each as its column's heading and its text. A list is several turns."""
+        return [
+            (self.columns[column], cell_text(turn))
+            for column in self.context
+            for turn in (cells[column] if isinstance(cells[column], list) else [cells[column]])
+            if not is_blank(turn)
+        ]
 
     def keeping(self, rows: Sequence[int]) -> "Source":
         """Once only these rows are left, counted from the file's first and in ascending order."""
         return replace(self, layout=self.layout.keeping(rows))
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if key != "layout" or self.layout != Layout()}
+        unused = {"layout": self.layout == Layout(), "context": not self.context}
+        return {key: value for key, value in asdict(self).items() if not unused.get(key)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Source":
@@ -70,6 +82,11 @@ class Part:
     texts: list[str]
     cells: list[list[Cell]]
     labels: Labels
+    """Where there are only votes, the class with the most. Equal votes leave a row unlabelled."""
+    votes: dict[str, ImportedVotes] = field(default_factory=dict)
+    """By task, for those that came with votes or counts."""
+    shares: dict[str, Floats] = field(default_factory=dict)
+    """By task, for those that came as shares of an unknown number of votes: each row's for class 1, or NaN."""
 
 
 @dataclass
