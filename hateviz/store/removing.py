@@ -11,7 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from hateviz.schema import Bools
-from hateviz.store import arrays, datasets, documents, rows, tables, tasks
+from hateviz.store import arrays, datasets, documents, rows, tables, tasks, votes
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import SEARCH, SPLIT, Dataset
 from hateviz.store.tasks import StoredTask
@@ -82,6 +82,8 @@ def _move_arrays(tx: Transaction, old: Dataset, new_id: int, stays: Bools, split
         if name == SEARCH:
             lines = compress(array.tobytes().split(b"\n"), stays)
             rest = np.frombuffer(b"\n".join(lines) + b"\n", np.uint8)
+        elif name.startswith(votes.PREFIX):
+            rest = votes.keeping(array, stays)
         else:
             rest = array[stays[: len(array)]]
         if name == SPLIT:
@@ -99,10 +101,13 @@ def _cut_predictions(tx: Transaction, dataset_id: int, stays: Bools) -> None:
 
 
 def _highest_code_in_use(tx: Transaction, dataset_id: int, task: StoredTask, size: int) -> int:
-    """Among the labels, the log and the runs. Negative if the task has no label and no run."""
+    """Among the labels, the votes, the log and the runs. Negative if the task has no label and no run."""
     event, run = tables.label_events.c, tables.runs.c
     of_task = event.dataset_id == dataset_id, event.task_id == task.id
-    codes = [-1, int(datasets.imported_codes(tx, dataset_id, task.id, size).max())]
+    codes = [
+        votes.highest_code(tx, dataset_id, task),
+        int(datasets.imported_codes(tx, dataset_id, task.id, size).max()),
+    ]
     codes += tx.scalars(sa.select(event.label).where(*of_task).distinct())
     for run_id in tx.scalars(sa.select(run.id).where(run.dataset_id == dataset_id)).all():
         if (classes := arrays.get(tx, tables.run_arrays, run_id, f"classes.{task.id}")) is not None:

@@ -15,7 +15,7 @@ from hateviz.formats.datasets.labels import label_key
 from hateviz.naming import operation
 from hateviz.results.classes import MergedTasks, TaskList
 from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Role, find_task
-from hateviz.store import documents, labels, rows, runs, tasks
+from hateviz.store import documents, labels, rows, runs, tasks, votes
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.tasks import StoredTask
@@ -187,7 +187,7 @@ def merge_tasks(
     annotator: str | None = None,
     token: str | None = None,
 ) -> MergedTasks:
-    """Classes are matched by name. Where both tasks have a label, that of `into` stands."""
+    """Classes are matched by name. Where both tasks have a label, that of `into` stands, as do its votes."""
     with storage.editing(dataset) as (tx, data):
         if token and labels.find_action(tx, data, token):
             return {**classes.describe(data), "differed": 0}
@@ -207,10 +207,13 @@ def _join_tasks(
     _save(tx, data, Merge(version, f"the merge of the task {quoted(name)} into {quoted(into)}", (target, gone)))
     keys = [label_key(own) for own in target.task.classes]
     names = classes.checked_classes([*target.task.classes, *(n for n in gone.task.classes if label_key(n) not in keys)])
-    tasks.save(tx, target.grown(replace(target.task, classes=names)))
+    tasks.save(tx, grown := target.grown(replace(target.task, classes=names)))
     tasks.save(tx, gone, hidden=True)
     theirs, ours, keys = data.current[name], data.current[into], list(map(label_key, names))
-    translated = np.array([*(keys.index(label_key(own)) for own in gone.task.classes), UNLABELLED])[theirs]
+    translation = np.array([*(keys.index(label_key(own)) for own in gone.task.classes), UNLABELLED])
+    translated, their_votes = translation[theirs], votes.get(tx, data.id, gone)
+    carried = their_votes.take(~np.isin(their_votes.rows, votes.get(tx, data.id, target).rows))
+    votes.put(tx, data.id, grown, _copy_name(version), replace(carried, labels=translation[carried.labels]))
     moving = np.flatnonzero((ours < 0) & (theirs >= 0)).tolist()
     answers = [labels.Answer(row, {into: int(translated[row])}, f"From the task {name}") for row in moving]
     return answers, int(((ours >= 0) & (theirs >= 0) & (ours != translated)).sum())
@@ -223,6 +226,7 @@ def _new_classes_are_used(tx: Transaction, data: Dataset, merge: Merge, target: 
     return bool(
         any(label_key(own) not in from_merge for own in target.task.classes[first:])
         or (data.imported[name] >= first).any()
+        or (votes.get(tx, data.id, target).labels >= first).any()
         or any(parent >= first for child in _children(data, target) for parent in child.task.applies_under)
         or any(action and run.created > action.time for run in runs.every(tx, data.name))
         or any(
@@ -239,6 +243,7 @@ def _part_tasks(tx: Transaction, data: Dataset, merge: Merge) -> None:
         fix = f"Rename it with {operation('rename_task')}."
         raise HatevizError(f"Another task is now called {quoted(gone.task.name)}. {fix}")
     target, first = _today(data, before), len(before.task.classes)
+    votes.delete(tx, data.id, target, _copy_name(merge.version))
     if first and not _new_classes_are_used(tx, data, merge, target, first):
         tasks.save(tx, target.shrunk(first))
     tasks.save(tx, gone)
