@@ -83,10 +83,10 @@ class Instance:
         texts = [without_words(self.text, self.words, deleted) for deleted in deletions]
         return self.predictor.probabilities(texts)[self.task]
 
-    def falls(self, deletions: Sequence[Collection[int]]) -> Floats:
-        """How far the target's probability falls without each set of words; 0 where the model then gives no class."""
+    def falls(self, deletions: Sequence[Collection[int]], unanswered: float = 0) -> Floats:
+        """How far the target's probability falls without each set of words, if the model then still gives a class."""
         probabilities = self.probabilities_without([[], *deletions])[:, self.target]
-        falls: Floats = np.nan_to_num(probabilities[0] - probabilities[1:])
+        falls: Floats = np.nan_to_num(probabilities[0] - probabilities[1:], nan=unanswered)
         return falls
 
     def sum_by_word(self, values: Floats, owners: Sequence[int]) -> Floats:

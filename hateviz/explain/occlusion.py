@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hateviz.errors import HatevizError
+from hateviz.errors import HatevizError, counted
 from hateviz.explain.attributions import OCCLUSION, Attribution
 from hateviz.explain.instance import Instance
 from hateviz.schema import Floats
@@ -24,10 +24,13 @@ def occlusion(instance: Instance) -> Attribution:
     scores, read = np.zeros(len(instance.words)), instance.words_read
     size = max(1, -(-len(read) // min(_MOST_GROUPS, instance.most_variants)))
     groups = [read[start : start + size] for start in range(0, len(read), size)]
-    for group, fall in zip(groups, instance.falls(groups), strict=True):
+    falls = instance.falls(groups, unanswered=np.nan)
+    for group, fall in zip(groups, np.nan_to_num(falls), strict=True):
         scores[group] = fall / len(group)
     note = f"The text is long, so words were deleted {size:,} at a time." if size > 1 else ""
-    return Attribution(OCCLUSION, scores.tolist(), note)
+    if unanswered := int(np.isnan(falls).sum()):
+        note += f" The model gave no class after {counted(unanswered, 'deletion')}, so those words show as 0."
+    return Attribution(OCCLUSION, scores.tolist(), note.strip())
 
 
 def smallest_flip(instance: Instance) -> list[int] | None:

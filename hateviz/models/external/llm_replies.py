@@ -8,7 +8,9 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 _LEAD = r"""[\s*_`"'#>{\[]*"""
-_OPENING = rf"""(?:```\w*)?{_LEAD}(?:(?:class|label|answer|classification|category)[\s*_"']*:{_LEAD})?"""
+_NOUN = "(?:class|label|answer|classification|category)"
+_INTRODUCTION = rf"""{_NOUN}[\s*_"']*:|(?:the|this) (?:{_NOUN}|post) is(?: classified as)?[: ]"""
+_OPENING = rf"(?:```\w*)?{_LEAD}(?:(?:{_INTRODUCTION}){_LEAD})?"
 _SEPARATORS = r"(?<=\w)[-_ ]+"
 
 
@@ -48,7 +50,7 @@ def named_class(reply: str, classes: Sequence[str]) -> NamedClass | None:
         for name in sorted(classes, key=len, reverse=True):
             spelling = "[-_ ]?".join(map(re.escape, re.split(_SEPARATORS, name)))
             stop = r"\.[ \t]*(?:\n|\Z)" if name.isdecimal() else r"\.(?:\s|\Z)"  # "1. The post" starts a list
-            end = rf"""(?:["']\s*[,}}]|[*_`"'\]]*(?:[ \t\r]*(?:\n|\Z|[:(|\u2013\u2014])| - |{stop}))"""
+            end = rf"""(?:["']\s*[,}}]|[*_`"'\]]*(?:[ \t\r]*(?:\n|\Z|[:(|\u2013\u2014])| - |,? because |{stop}))"""
             if match := re.match(f"(?i:{_OPENING})({spelling}){end}", reply, flags):
                 return NamedClass(name, match.start(1))
     return None

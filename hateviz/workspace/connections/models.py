@@ -100,9 +100,6 @@ class ImportedFunction(Function, _Saved):
 
 
 class Remote(OnRequest, _Saved):
-    failure = ""
-    """Why some texts of the last call got no answer at all."""
-
     @cached_property
     def _client(self) -> Client:
         connection = self.connection
@@ -118,19 +115,25 @@ class Remote(OnRequest, _Saved):
         """By text, the answers that need no call."""
         return kept_answers.get(self.storage, self._question, texts)
 
-    def predict(self, texts: Sequence[str]) -> Scores:
+    def fetch(self, texts: Sequence[str]) -> tuple[dict[str, Answer], str]:
+        """By text, the answers that were kept or could be got; and why any others could not."""
         answers = self.kept(texts)
-        if new := [text for text in dict.fromkeys(texts) if text not in answers]:
-            answers |= self._send(new)
-        return self._scores([answers.get(text, Answer(None)) for text in texts])
+        new = [text for text in dict.fromkeys(texts) if text not in answers]
+        return answers, self._send(new, answers) if new else ""
+
+    def predict(self, texts: Sequence[str]) -> Scores:
+        answers, failure = self.fetch(texts)
+        if failure:
+            raise HatevizError(f"{failure}\nAny other answers are kept. Start again to ask only for the rest.")
+        return self._scores([answers[text] for text in texts])
 
     def _scores(self, answers: Sequence[Answer]) -> Scores:
         return {self.tasks[0].name: probabilities_of_answers(answers, self.tasks[0], self.connection.mapping)}
 
-    def _send(self, texts: list[str]) -> dict[str, Answer]:
+    def _send(self, texts: list[str], received: dict[str, Answer]) -> str:
         permission = permissions.require(self.storage, self.connection.target)
         progress = consent.before_calling(permission.target, len(texts))
-        data, received = self.storage.dataset(self.data), dict[str, Answer]()
+        data = self.storage.dataset(self.data)
 
         def keep(answers: dict[str, Answer]) -> None:
             self._scores(list(answers.values()))  # refuses what cannot be read, before it is kept for good
@@ -139,8 +142,7 @@ class Remote(OnRequest, _Saved):
 
         from hateviz.workspace.connections.sending import send  # slow to import
 
-        self.failure = send(self._client, permissions.key_for(permission), texts, keep, progress)
-        return received
+        return send(self._client, permissions.key_for(permission), texts, keep, progress)
 
 
 def _joined(parts: Sequence[Scores]) -> Scores:

@@ -36,7 +36,7 @@ def send(
                         answered, in_a_row = answered + future.result(), 0
                     except RequestFailed as error:
                         failures.append(error)
-                        if (in_a_row := in_a_row + 1) >= min(_FAILURES_IN_A_ROW, len(batches)):
+                        if (in_a_row := in_a_row + 1) >= _FAILURES_IN_A_ROW:
                             raise
                     progress(answered / len(texts), f"{answered:,} of {len(texts):,} texts answered")
         except HatevizError as error:

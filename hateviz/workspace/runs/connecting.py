@@ -1,6 +1,7 @@
 """Runs of a function, a server or an LLM, which score only the rows that they are asked to."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -130,47 +131,54 @@ def plan(scope: Scope, request: Request) -> Plan:
 
 def carry_out(planned: Plan) -> ConnectedRun:
     """Inside `consent.asking`, and only if the user has allowed the model."""
-    sent, model = planned.to_send, planned.new_model
-    run, predictions = _create(planned, model) if model else _extend(planned)
-    scored = int((predictions.roles[planned.rows] != Role.MISSING).sum())
-    warnings = _warnings(planned, planned.remote) if planned.remote else []
+    sent, model, rows, warnings = planned.to_send, planned.new_model, planned.rows, []
+    with reserved_name(planned.scope.storage, planned.name) if model else nullcontext():
+        if planned.remote:  # a text that fails every time must not cost the others their run
+            kept, failure = planned.remote.fetch(planned.texts)
+            if failure and not kept:
+                raise HatevizError(failure)
+            warnings = _warnings(planned, [kept.get(text) for text in planned.texts], failure)
+            if isinstance(model, Remote):
+                kinds = {type(answer.scores) for answer in kept.values()}
+                model.has_probabilities = dict in kinds or str not in kinds
+            planned = replace(
+                planned, rows=planned.missing[[text in kept for text in planned.texts]] if failure else rows
+            )
+        predictions = _create(planned, model) if model else _extend(planned)
     if model and model.connection.policy and not guidelines.follow_policy(planned.scope, model.connection.policy):
         warnings.append("The guideline on Relabel is another text than this policy, and was left as it is.")
-    return ConnectedRun(run=run.name, rows=scored, unscored=len(planned.rows) - scored, sent=sent, warnings=warnings)
+    scored = int((predictions.roles[rows] != Role.MISSING).sum())
+    return ConnectedRun(run=planned.name, rows=scored, unscored=len(rows) - scored, sent=sent, warnings=warnings)
 
 
-def _create(planned: Plan, model: Function | Remote) -> tuple[Run, Predictions]:
+def _create(planned: Plan, model: Function | Remote) -> Predictions:
     storage, data, connection = planned.scope.storage, planned.scope.data, model.connection
-    with reserved_name(storage, planned.name):
-        scores = model.predict(planned.texts)  # only now does a function show which tasks it answers
-        predictions = blank_predictions(data, list(scores))
-        predictions.roles[put_scores(predictions, planned.rows, scores)] = Role.UNSEEN
-        if isinstance(model, Remote):
-            model.has_probabilities = any(isinstance(a.scores, dict) for a in model.kept(planned.texts).values())
-        provenance = Provenance(
-            connection.kind,
-            connection.settings if connection.target != Target() else {},
-            label_version=data.label_version,
-            has_probabilities=model.has_probabilities,
-            notes={"seen_unknown": True},
-        )
-        class_maps = identity_class_maps(model.tasks)
-        return register(storage, data, planned.name, provenance, class_maps, predictions, RunModel(model)), predictions
+    scores = model.predict(planned.texts)  # only now does a function show which tasks it answers
+    predictions = blank_predictions(data, list(scores))
+    predictions.roles[put_scores(predictions, planned.rows, scores)] = Role.UNSEEN
+    provenance = Provenance(
+        connection.kind,
+        connection.settings if connection.target != Target() else {},
+        label_version=data.label_version,
+        has_probabilities=model.has_probabilities,
+        notes={"seen_unknown": True},
+    )
+    register(storage, data, planned.name, provenance, identity_class_maps(model.tasks), predictions, RunModel(model))
+    return predictions
 
 
-def _extend(planned: Plan) -> tuple[Run, Predictions]:
+def _extend(planned: Plan) -> Predictions:
     storage, data, run = planned.scope.storage, planned.scope.data, planned.scope.require_run()
     predictor = predictor_of(storage, data, run)
     predictions = planned.scope.stored.copy()
     predict_missing(storage, data, predictor, model_of(storage, run).seen, predictions, rows=planned.missing)
     with storage.editing(data) as (tx, now):
         add_rows(tx, now, run, runs.get_predictions(tx, now, storage.run(run)), data, predictions)
-    return run, predictions
+    return predictions
 
 
-def _warnings(planned: Plan, model: Remote) -> list[str]:
-    kept, scope = model.kept(planned.texts), planned.scope
-    answers = [kept.get(text) for text in planned.texts]
+def _warnings(planned: Plan, answers: Sequence[Answer | None], failure: str) -> list[str]:
+    scope = planned.scope
     failed, bare = answers.count(None), sum(isinstance(answer.scores, str) for answer in answers if answer)
     silent = [row for row, answer in zip(planned.missing, answers, strict=True) if answer and answer.scores is None]
     examples = listed(scope.storage.ids(scope.data, np.array(silent[:3], dtype=np.int64)))
@@ -178,7 +186,7 @@ def _warnings(planned: Plan, model: Remote) -> list[str]:
     warnings = {
         f"The model refused or named no class for {counted(len(silent), 'row')}, such as {examples}. "
         "Scores leave those out, which may flatter it.": silent,
-        f"{counted(failed, 'row')} got no answer. {model.failure} Ask again to try only those.": failed,
+        f"{counted(failed, 'row')} got no answer. {failure} Ask again to try only those.": failed,
         f"{counted(bare, 'answer')} came without probabilities, so no threshold can move them.": bare,
         f"{counted(reused, 'answer')} had been kept from before. If the model behind the address has changed since, "
         f"add it anew with {option('revision')}.": reused,

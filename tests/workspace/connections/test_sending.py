@@ -50,6 +50,15 @@ def test_a_text_that_always_fails_holds_up_no_other_and_is_asked_again(ask, mode
     assert ask(5) == {"run": "llm", "rows": 5, "unscored": 0, "sent": 1, "warnings": []}
 
 
+def test_an_explanation_rests_on_no_failed_request_and_names_a_refused_one(trained, ask, model_server):
+    ask(1)
+    model_server.instead = lambda request: (500, "oops") if post_in(request).strip() == "river" else None
+    with pytest.raises(HatevizError, match="oops"):
+        trained.explain("llm", "river food")
+    model_server.instead = lambda _: (200, completion("I would rather not."))
+    assert "no class after 1 deletion" in trained.explain("llm", "river food")._repr_html_()
+
+
 def test_a_silent_server_times_out(ask, model_server, monkeypatch):
     monkeypatch.setenv("HATEVIZ_TIMEOUT", "0.05")
     model_server.instead = lambda _: time.sleep(1)
