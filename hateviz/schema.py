@@ -104,25 +104,6 @@ def label_sets(tasks: Sequence[Task]) -> dict[str, Tasks]:
     return {name: tuple(task for task in members if task.label_set == name) for name in names if name}
 
 
-ANONYMOUS = -1
-
-
-@dataclass(frozen=True, eq=False)
-class ImportedVotes:
-    """One task's votes in one file: an entry for each vote, in the file's order.
-
-    A count of 2 out of 3 is three anonymous votes. Nobody who has a name votes twice on a row.
-    """
-
-    rows: Ints
-    """Counted from the file's first row."""
-    labels: Ints
-    """Always a class."""
-    annotators: Ints
-    """Places in `names`, or `ANONYMOUS`."""
-    names: tuple[str, ...] = ()
-
-
 def find_task(tasks: Sequence[Task], name: str | None) -> Task:
     """The task of that name, or the first."""
     for task in tasks:

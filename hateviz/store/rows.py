@@ -13,7 +13,7 @@ from hateviz.formats.datasets.dataset import Imported, Part, Source
 from hateviz.formats.tables.table import Cell
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Ints
-from hateviz.store import datasets, tables, tasks
+from hateviz.store import datasets, tables, tasks, votes
 from hateviz.store.database import Transaction, check_exists
 from hateviz.store.datasets import COPY_KEY, SEARCH, Dataset
 from hateviz.text.copies import key_of_searchable, searchable
@@ -90,6 +90,8 @@ def _add_labels(tx: Transaction, dataset: Dataset, imported: Imported) -> None:
         earlier = datasets.imported_codes(tx, dataset.id, stored.id, len(dataset))
         added = [stored.encode(part.labels[task.name]) for part in imported.parts]
         datasets.put_imported_codes(tx, dataset.id, stored.id, np.concatenate([earlier, *added]))
+        by_part = [(len(part.ids), part.votes.get(task.name)) for part in imported.parts]
+        votes.add(tx, dataset.id, stored, len(dataset), by_part)
 
 
 def copy_keys(tx: Transaction, dataset_id: int) -> Ints:

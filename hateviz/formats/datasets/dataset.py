@@ -18,7 +18,8 @@ from hateviz.formats.tables.layout import Layout
 from hateviz.formats.tables.table import Cell, Dialect, ReadOptions, Table, cell_text, is_blank, name_key
 from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
-from hateviz.schema import TRAIN, UNLABELLED, Floats, ImportedVotes, Labels, Task, Tasks
+from hateviz.schema import TRAIN, UNLABELLED, Labels, Task, Tasks
+from hateviz.votes import Votes
 
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 _FLOAT_ID = re.compile(r"(\d+)\.0")
@@ -83,10 +84,8 @@ class Part:
     cells: list[list[Cell]]
     labels: Labels
     """Where there are only votes, the class with the most. Equal votes leave a row unlabelled."""
-    votes: dict[str, ImportedVotes] = field(default_factory=dict)
-    """By task, for those that came with votes or counts."""
-    shares: dict[str, Floats] = field(default_factory=dict)
-    """By task, for those that came as shares of an unknown number of votes: each row's for class 1, or NaN."""
+    votes: dict[str, Votes] = field(default_factory=dict)
+    """By task, for those that came with votes, counts or shares. Rows count from the part's first."""
 
 
 @dataclass
