@@ -10,18 +10,26 @@ from scipy import sparse
 
 from hateviz.progress import Progress
 from hateviz.schema import Ints
+from hateviz.text.words import find_words, has_unspaced_script
 
 SIMILAR = 0.8
 """The share of their words that two texts have in common."""
 _FEWEST_WORDS = 5
 _BANDS, _HASHES_IN_BAND = 12, 5
-_WORD = regex.compile(r"https?://\S+|@\w+|([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{So}]|\w+)")
+_WORD = regex.compile(r"https?://\S+|@\w+|(\p{So}|\w+)")
+
+
+def _words(line: str) -> list[str]:
+    if has_unspaced_script(line):
+        line = " ".join(word.text for word in find_words(line))
+    words: list[str] = _WORD.findall(line)
+    return words
 
 
 def _word_sets(lines: Iterable[str]) -> sparse.csr_matrix:
     words, ends = array("i"), array("q", [0])
     for line in lines:
-        words.extend(sorted({crc32(word.encode()) >> 1 for word in _WORD.findall(line) if word}))
+        words.extend(sorted({crc32(word.encode()) >> 1 for word in _words(line) if word}))
         ends.append(len(words))
     shape = len(ends) - 1, 2**31 - 1
     return sparse.csr_matrix((np.ones(len(words), np.int8), np.array(words), np.array(ends)), shape)

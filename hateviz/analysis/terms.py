@@ -16,10 +16,21 @@ _KINDS = ("word", "hashtag", "mention", "emoji", "url")
 _MEANINGFUL = frozenset({"word", "hashtag", "emoji", "emoticon", "number"})
 
 
+def _single(words: Sequence[Word]) -> list[str]:
+    return [word.text for word in words if word.kind in _MEANINGFUL]
+
+
+def _pairs(words: Sequence[Word]) -> list[str]:
+    return [
+        one.text + other.text if one.end == other.start else f"{one.text} {other.text}"
+        for one, other in pairwise(words)
+        if one.kind == other.kind == "word"
+    ]
+
+
 def spellings(words: Sequence[Word]) -> list[str]:
-    """A text's terms as they were typed."""
-    single = [word.text for word in words if word.kind in _MEANINGFUL]
-    return single + [f"{one.text} {other.text}" for one, other in pairwise(words) if one.kind == other.kind == "word"]
+    """A text's terms as they were typed, so a pair has no space where the script has none."""
+    return _single(words) + _pairs(words)
 
 
 def term_key(spelling: str) -> str:
@@ -43,10 +54,11 @@ class Terms:
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Terms":
         typed: dict[str, int] = {}
-        occurrences, ends, kinds = [], [0], []
+        occurrences, ends, kinds, single = [], [0], [], set[str]()
         for text in texts:
             words = split_words(text)
-            occurrences += [typed.setdefault(spelling, len(typed)) for spelling in spellings(words)]
+            single.update(alone := _single(words))
+            occurrences += [typed.setdefault(spelling, len(typed)) for spelling in alone + _pairs(words)]
             ends.append(len(occurrences))
             kinds.append(Counter(word.kind for word in words))
         uses, spelt = np.bincount(occurrences, minlength=len(typed)), list(typed)
@@ -62,7 +74,7 @@ class Terms:
         matrix.sum_duplicates()
         matrix.data[:] = 1
         per_row = {kind: np.array([row[kind] for row in kinds]) for kind in _KINDS}
-        return cls(names, matrix, np.array([" " in name for name in names], dtype=bool), per_row)
+        return cls(names, matrix, np.array([name not in single for name in names], dtype=bool), per_row)
 
     @property
     def lengths(self) -> Ints:

@@ -8,9 +8,10 @@ import numpy as np
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.features.word_vectors import default_vectors, unit_rows
 from hateviz.schema import Floats
-from hateviz.text.steps import token_texts, tokenize
+from hateviz.text.steps import BY_SIGN, token_texts, tokenize
 
-_STEPS = ("drop_mentions", "drop_urls", "split_hashtags", "spell_emoji", "lower")
+_STEPS = (BY_SIGN, "drop_mentions", "drop_urls", "split_hashtags", "spell_emoji", "lower")
+"""The default vectors know signs, and no words, of the scripts without spaces."""
 _MOST_TOKENS = 256
 
 

@@ -9,9 +9,10 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from hateviz.schema import Floats
 from hateviz.text.repair import repair
-from hateviz.text.steps import stop_words, token_texts
+from hateviz.text.steps import BY_SIGN, stop_words, token_texts
 
-_PLAIN_WORDS = ("strip_hash", "drop_punctuation", "lower")
+_PLAIN_WORDS = (BY_SIGN, "strip_hash", "drop_punctuation", "lower")
+"""By sign, so that a term is found however the text around it would be cut."""
 _LONGEST_FOR_SENTIMENT = 2000  # VADER's time grows with the square of the length
 
 

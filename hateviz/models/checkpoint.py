@@ -21,6 +21,8 @@ from hateviz.models.recipes.registry import find_recipe
 from hateviz.models.wrappers import Adapted, unwrap, with_offsets
 from hateviz.schema import Bools, Ints, Task, Tasks
 from hateviz.text.normalization import composed
+from hateviz.text.steps import BY_SIGN
+from hateviz.text.words import CUTTING
 
 FORMAT_VERSION = 1
 MANIFEST = "hateviz.json"
@@ -44,6 +46,14 @@ class Manifest:
     offsets: dict[str, list[float]]
     notes: dict[str, Any]
     sha256: dict[str, str]
+    word_cutting: str | None = None
+    """None in a checkpoint from before scripts without spaces were cut into words."""
+
+    @property
+    def settings_as_trained(self) -> dict[str, Any]:
+        if self.word_cutting or "steps" not in self.settings:
+            return self.settings
+        return self.settings | {"steps": [BY_SIGN, *self.settings["steps"]]}
 
 
 class Checkpoint(NamedTuple):
@@ -74,6 +84,7 @@ def save_checkpoint(model: Model, recipe: str, seed: int, folder: Path) -> None:
         "tasks": [task.to_json() for task in base.tasks],
         "offsets": {task.name: offsets.get(task.name, np.zeros(len(task.classes))).tolist() for task in base.tasks},
         "notes": base.notes,
+        "word_cutting": CUTTING,
         "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     }
     folder.mkdir(parents=True, exist_ok=True)
@@ -103,9 +114,8 @@ def read_manifest(folder: Path) -> Manifest:
                 f"{FORMAT_VERSION}. Upgrade hateviz."
             )
         tasks = tuple(map(Task.from_json, data["tasks"]))
-        return Manifest(
-            data["recipe"], data["settings"], data["seed"], tasks, data["offsets"], data["notes"], data["sha256"]
-        )
+        described = data["recipe"], data["settings"], data["seed"], tasks, data["offsets"], data["notes"]
+        return Manifest(*described, data["sha256"], data.get("word_cutting"))
 
 
 def _model_class(recipe: str) -> Any:
@@ -127,7 +137,11 @@ def read_checkpoint(folder: Path, connect: Callable[[Tasks], Any] | None = None)
                 if hashlib.file_digest(file, "sha256").hexdigest() != manifest.sha256[name]:
                     raise ValueError(f"{name} does not match its checksum")
         state = State(load_file(folder / WEIGHTS), json.loads((folder / EXTRAS).read_bytes()))
-        base = connect(tasks) if connect else model_class(tasks, model_class.settings_class.parse(manifest.settings))
+        base = (
+            connect(tasks)
+            if connect
+            else model_class(tasks, model_class.settings_class.parse(manifest.settings_as_trained))
+        )
         base.restore(state.part("model"))
         base.notes = manifest.notes
         offsets = {task.name: np.reshape(manifest.offsets[task.name], len(task.classes)) for task in tasks}

@@ -1,5 +1,6 @@
 """Preprocessing, as named steps. Each turns one token into none, one or several."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from itertools import chain, islice
@@ -10,11 +11,14 @@ import regex
 
 from hateviz.text.normalization import composed
 from hateviz.text.repair import repair_with_spans
-from hateviz.text.words import EMOTICONS, Word, find_words, split_words
+from hateviz.text.words import EMOTICONS, Word, find_words, has_unspaced_script, split_words
 
 Piece = tuple[str, str]
 """A token's text and its kind."""
 Step = Callable[[str, str], list[Piece]]
+
+BY_SIGN = "by_sign"
+"""The step that reads scripts without spaces a sign at a time. It acts first, wherever it stands."""
 
 _HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\d+")
 _CONTRACTION = regex.compile(r"(?i)(.+?)(n't|'s|'re|'ve|'ll|'d|'m)")
@@ -36,7 +40,7 @@ def _dropping(*kinds: str) -> Step:
 
 
 def _strip_hash(text: str, kind: str) -> list[Piece]:
-    return [(text.removeprefix("#") if kind == "hashtag" else text, kind)]
+    return [(text.strip("#") if kind == "hashtag" else text, kind)]
 
 
 def _split_hashtags(text: str, kind: str) -> list[Piece]:
@@ -91,6 +95,7 @@ def _drop_stop_words(text: str, kind: str) -> list[Piece]:
 
 
 STEPS: dict[str, Step] = {
+    BY_SIGN: lambda text, kind: [(text, kind)],
     "strip_hash": _strip_hash,
     "split_hashtags": _split_hashtags,
     "drop_mentions": _dropping("mention"),
@@ -124,10 +129,14 @@ def _apply(steps: tuple[str, ...], text: str, kind: str) -> tuple[str, ...]:
 
 
 def tokenize(text: str, steps: tuple[str, ...], max_tokens: int | None = None) -> Tokens:
-    words = split_words(text)
+    words = read = split_words(text)
+    positions: Sequence[int] = range(len(words))
+    if BY_SIGN in steps and has_unspaced_script("".join([word.text for word in words])):
+        read, starts = split_words(text, by_sign=True), [word.start for word in words]
+        positions = [bisect_right(starts, sign.start) - 1 for sign in read]
     texts: list[str] = []
     owners: list[int] = []
-    for position, word in enumerate(words):
+    for position, word in zip(positions, read, strict=True):
         pieces = _apply(steps, word.text, word.kind)
         texts += pieces
         owners += [position] * len(pieces)
@@ -147,13 +156,6 @@ def token_texts(text: str, steps: tuple[str, ...], max_tokens: int | None = None
     """`tokenize(...).texts`, several times as fast, since what stands between two spaces is cut up only once."""
     text = composed(text)
     repaired, spans = repair_with_spans(text)
-    if spans is not None or _SPACED_NUMBER.search(repaired):
+    if spans is not None or _SPACED_NUMBER.search(repaired) or has_unspaced_script(repaired):
         return tokenize(text, steps, max_tokens).texts
     return list(islice(chain.from_iterable(map(_chunk_reader(steps), repaired.split(" "))), max_tokens))
-
-
-def looks_english(texts: Sequence[str]) -> bool:
-    """About half of running English is stop words, and well under a fifth of any other language."""
-    every = max(1, len(texts) // 500)
-    words = [w.text.lower() for text in texts[::every] for w in split_words(text) if w.kind == "word"]
-    return sum(word in stop_words() for word in words) >= 0.2 * len(words)

@@ -1,11 +1,15 @@
 """Cut a text into the words that its author typed."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import regex
 
 from hateviz.text.repair import repair_with_spans
+
+CUTTING = "icu"
+"""Names the way that scripts without spaces are cut into words, for whatever is stored and depends on it."""
 
 EMOTICONS = {
     **dict.fromkeys([":)", ":-)", "=)", ":]"], "smile"),
@@ -25,6 +29,8 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _LETTER = rf"[\w--{_UNSPACED}--[\ufe0f\u20e3]]"
 # \X would match a flag too, but counts back through all the flags before it each time.
 _FLAG = r"\p{Regional_Indicator}{1,2}[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}]*"
+_SPACED_WORD = rf"{_LETTER}+(?:(?:['\u2019]|\*+){_LETTER}+)*"
+"""Asterisks inside a word are how people mask it."""
 _KINDS = {
     "url": r"(?:https?://|www\.)[^\s<>\"]*[^\s<>\".,!?;:)]|\[URL\]|\bURL\b",
     "mention": r"(?<![A-Za-z0-9])@\w+|\[USER\]",
@@ -33,11 +39,30 @@ _KINDS = {
     "emoticon": r"(?<!\S)(?:" + "|".join(map(regex.escape, EMOTICONS)) + r")(?![\w/])",
     "phone": r"(?:\+\d{1,3}[ .\-]?)?(?:\(\d{3}\) ?|\d{3}[.\-])\d{3}[.\-]\d{4}\b",
     "number": r"\d+(?:[.,:/\-]\d+)*\b(?!\ufe0f|\u20e3)",
-    # Asterisks inside a word are how people mask it. Scripts without spaces go sign by sign.
-    "word": rf"{_LETTER}+(?:(?:['\u2019]|\*+){_LETTER}+)*|(?={_UNSPACED})\X",
+    "word": rf"{_SPACED_WORD}|(?={_UNSPACED})\X",
     "punctuation": r"[.?!]+|(?![\s\p{Cf}\p{Cc}])\X",
 }
-_WORD = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()), regex.V1)
+_ANY_UNSPACED = regex.compile(_UNSPACED)
+
+
+def _any_of(kinds: dict[str, str]) -> regex.Pattern[str]:
+    return regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()), regex.V1)
+
+
+_WORD_OR_SIGN = _any_of(_KINDS)
+
+
+@cache
+def _word_or_run() -> regex.Pattern[str]:
+    """Takes a run of signs whole. No space need follow a link here, and a hashtag may be closed, as on Weibo."""
+    in_link = rf"[^\s<>\"{_UNSPACED}\u3000-\u303f\uff00-\uff65]"
+    sign = rf"(?=[[{_UNSPACED}&&\w]\u30fc\uff70])\X"  # with the long-vowel marks, which belong to no one script
+    changes = {
+        "url": rf"(?:https?://|www\.){in_link}+(?<![.,!?;:)])|\[URL\]|\bURL\b",
+        "hashtag": rf"#(?=\w*?{_UNSPACED})\w++#|#\w+",
+        "word": rf"(?:{sign})+|{_SPACED_WORD}",
+    }
+    return _any_of(_KINDS | changes)
 
 
 class Word(NamedTuple):
@@ -48,13 +73,34 @@ class Word(NamedTuple):
     kind: str
 
 
-def find_words(repaired: str) -> list[Word]:
-    return [Word(match[0], match.start(), match.end(), match.lastgroup or "") for match in _WORD.finditer(repaired)]
+def has_unspaced_script(text: str) -> bool:
+    """Chinese, Japanese, Thai, Lao, Khmer or Burmese."""
+    return not text.isascii() and _ANY_UNSPACED.search(text) is not None
 
 
-def split_words(text: str) -> list[Word]:
+def _matches(pattern: regex.Pattern[str], text: str) -> list[Word]:
+    return [Word(match[0], match.start(), match.end(), match.lastgroup or "") for match in pattern.finditer(text)]
+
+
+def _cut_by_dictionary(run: Word) -> list[Word]:
+    if run.kind != "word" or not has_unspaced_script(run.text):
+        return [run]
+    from icu4py.breakers import WordBreaker  # 40 MB of tables, which other scripts never need
+
+    segments = WordBreaker(run.text, "").segments()
+    return [Word(run.text[start:end], run.start + start, run.start + end, "word") for start, end in segments]
+
+
+def find_words(repaired: str, by_sign: bool = False) -> list[Word]:
+    """With `by_sign`, each sign of a script without spaces counts as a word."""
+    if by_sign or not has_unspaced_script(repaired):
+        return _matches(_WORD_OR_SIGN, repaired)
+    return [word for run in _matches(_word_or_run(), repaired) for word in _cut_by_dictionary(run)]
+
+
+def split_words(text: str, by_sign: bool = False) -> list[Word]:
     repaired, spans = repair_with_spans(text)
-    words = find_words(repaired)
+    words = find_words(repaired, by_sign)
     if spans is None:
         return words
     # Words that came from the same characters, as those of twice-garbled text do, can only be shown as one.

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from hateviz.store import documents
 from hateviz.store.datasets import Dataset
+from hateviz.text.words import CUTTING
 from hateviz.workspace.storage import Storage
 
 T = TypeVar("T")
@@ -18,9 +19,14 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
+def _with_cutting(stamp: str) -> str:
+    """Results name and count words, so those from another way of cutting them are out of date."""
+    return f"{stamp} {CUTTING}"
+
+
 def get(storage: Storage, data: Dataset, name: str, stamp: str, kind: type[T]) -> T | None:
     with storage.db.read() as tx:
-        content = documents.get(tx, data.id, documents.RESULT, name, stamp)
+        content = documents.get(tx, data.id, documents.RESULT, name, _with_cutting(stamp))
     try:
         return _adapter(kind).validate_json(content) if content else None  # type: ignore[arg-type]
     except ValidationError:  # stored by a release that gave it another shape
@@ -35,7 +41,7 @@ def get_or_compute(storage: Storage, data: Dataset, name: str, stamp: str, kind:
 
 
 def put(storage: Storage, data: Dataset, name: str, stamp: str, kind: type[T], value: T) -> None:
-    put_bytes(storage, data, name, stamp, _adapter(kind).dump_json(value))  # type: ignore[arg-type]
+    put_bytes(storage, data, name, _with_cutting(stamp), _adapter(kind).dump_json(value))  # type: ignore[arg-type]
 
 
 def put_bytes(storage: Storage, data: Dataset, name: str, stamp: str, content: bytes) -> None:

@@ -7,7 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hateviz.text.copies import copy_key, searchable
-from hateviz.text.steps import STEPS, looks_english, token_texts, tokenize
+from hateviz.text.languages import looks_english
+from hateviz.text.steps import STEPS, token_texts, tokenize
 from hateviz.text.words import split_words
 
 PAPER_STEPS = (

@@ -8,8 +8,9 @@ from hateviz.features.sentence_vectors import MeanOfWords, open_encoder
 from hateviz.features.state import State
 from hateviz.features.tfidf import Features
 from hateviz.schema import Floats, Scores, Tasks
+from hateviz.text.steps import BY_SIGN
 
-STEPS = ("mask_addresses", "lower")
+STEPS = (BY_SIGN, "mask_addresses", "lower")
 
 
 class Correction:

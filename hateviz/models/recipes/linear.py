@@ -18,6 +18,7 @@ from hateviz.progress import Progress
 from hateviz.schema import Floats, Ints, Scores, Tasks
 from hateviz.text.normalization import composed
 from hateviz.text.steps import ENGLISH_ONLY, tokenize
+from hateviz.text.words import CUTTING
 
 _NEVER = -15.0
 """The logit of a class that has no training row."""
@@ -141,7 +142,7 @@ class TfidfModel(BuiltInModel[LinearSettings]):
         return out_of_fold
 
     def _fit_features(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        settings = repr((self.settings.steps, self._features.kinds, self.settings.min_rows))
+        settings = repr((CUTTING, self.settings.steps, self._features.kinds, self.settings.min_rows))
         self._vocabulary = digest([settings, *map(composed, texts)])
         if cached := self.disk_cache.get(self._vocabulary):
             self._features.restore(cached)

@@ -23,7 +23,7 @@ from hateviz.results.runs import RecipeSetting, RecipeSummary
 from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, Labels, Task, Tasks, find_task
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Provenance
-from hateviz.text.steps import looks_english
+from hateviz.text.languages import looks_english
 from hateviz.workspace.runs.registry import free_run_name
 from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.storage import Storage
