@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @command()
 def fetch(
     workspace: "Workspace",
-    name: Annotated[str, Argument(help="sample, hateval, olid, edos, hatecheck, hatemojicheck, emoji2vec or lexicon")],
+    name: Annotated[str, Argument(help="Such as sample, hateval, edos or hatecheck. docs/credits.md lists them all.")],
     source: Annotated[Path | None, Option("--from", metavar="DIR", help="A folder that holds its files.")] = None,
 ) -> object:
     """Get a public dataset or resource."""

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -66,22 +67,30 @@ def fetch(
             catalogue.download_files(
                 entry, os.environ.get("HATEVIZ_MIRROR", catalogue.HOST), folder, progress.between(0, 0.2)
             )
-        files = [folder / file for file in entry.sha256]
+        files = [folder / file for file in entry.files]
         altered = [
             f"{file.name} differs from the published file."
             for file in files
             if not catalogue.is_published_file(entry, file)
         ]
         if not entry.is_dataset:
-            with atomic_write(storage.resources / files[0].name) as draft:
-                shutil.copyfile(files[0], draft)
-            return {"name": name, "path": str(storage.resources / files[0].name), "warnings": altered}
-        options = ImportOptions(split=TEST if entry.is_suite else None)
-        rows = folder if len(files) > 1 else files[0]
-        result = import_rows(storage, name, rows, options, progress.between(0.2, 0.3), f"{entry.title}. {entry.credit}")
+            return {"name": name, "path": _add_resource(storage, files[0]), "warnings": altered}
+        options = replace(entry.options, split=TEST if entry.is_suite else None)
+        inputs, about = catalogue.read_entry(entry, folder), f"{entry.title}. {entry.credit}"
+        result = import_rows(storage, name, inputs, options, progress.between(0.2, 0.3), about)
+        extras = [_add_resource(storage, folder / file) for file in entry.extras]
     runs = _add_shipped_runs(storage, name, progress.between(0.3, 1)) if with_runs and not altered else []
     result["warnings"] += altered
-    return _with_runs(result, runs)
+    fetched = _with_runs(result, runs)
+    if extras:
+        fetched["path"] = extras[0]
+    return fetched
+
+
+def _add_resource(storage: Storage, file: Path) -> str:
+    with atomic_write(storage.resources / file.name) as draft:
+        shutil.copyfile(file, draft)
+    return str(storage.resources / file.name)
 
 
 def _with_runs(result: ImportResult, runs: list[str]) -> FetchResult:

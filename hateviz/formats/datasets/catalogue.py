@@ -2,12 +2,18 @@
 
 import hashlib
 import shutil
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
 
 from hateviz.errors import HatevizError, unknown
+from hateviz.formats.datasets.columns import ColumnChoice
+from hateviz.formats.datasets.dataset import ImportOptions
+from hateviz.formats.datasets.folders import InputTable, read_inputs
+from hateviz.formats.tables.table import ReadOptions
 from hateviz.naming import option
 from hateviz.progress import Progress
+from hateviz.schema import Task, Tasks
 
 HOST = "https://raw.githubusercontent.com"
 _TWEETEVAL = "cardiffnlp/tweeteval/4fbd22cd78421f05b1ecdb4fc5725bc7a7bd8f66/datasets"
@@ -21,6 +27,29 @@ class Entry:
     sha256: dict[str, str]
     is_dataset: bool = True
     is_suite: bool = False
+    options: ImportOptions = field(default_factory=ImportOptions)
+    headings: tuple[str, ...] = ()
+    """For files that have none."""
+    tasks: Tasks = ()
+    """Where the files do not show which class is the harmless one."""
+    extras: tuple[str, ...] = ()
+    """A dataset's files that are not imported, and are put among the workspace's resources."""
+
+    @property
+    def files(self) -> dict[str, str]:
+        """Each checksum by its file's bare name."""
+        return {PurePosixPath(path).name: checksum for path, checksum in self.sha256.items()}
+
+
+def _multilingual_hatecheck(language: str, cases: int, checksum: str) -> Entry:
+    return Entry(
+        f"Multilingual HateCheck in {language.title()}: {cases:,} cases",
+        "By R\u00f6ttger et al. (2022). CC BY 4.0.",
+        "rewire-online/multilingual-hatecheck/a03f2caf2023a402d85064bda243e46d280408f0/MHC Final Cases",
+        {f"hatecheck_cases_final_{language}.csv": checksum},
+        is_suite=True,
+        options=ImportOptions(columns=ColumnChoice(labels=("label_gold",), id="mhc_case_id")),
+    )
 
 
 CATALOGUE = {
@@ -61,6 +90,29 @@ CATALOGUE = {
             "edos_labelled_aggregated.csv": "607bdbb766e1803a28f0eb8fc21c14b6b9dfa20039f726ba6767438584b47f9b",
         },
     ),
+    "germeval": Entry(
+        "GermEval 2018: 8,541 German tweets with two levels",
+        "Labelled by Wiegand et al. (2018). CC BY 4.0.",
+        "uds-lsv/GermEval-2018-Data/9877472d39523effd54cd079b4c61157ed141508",
+        {
+            "germeval2018.test.txt": "45f31510b305d080a933d4087b8d34f7a5e4087141718955b90357ca730074f2",
+            "germeval2018.training.txt": "0f88c63a344e1ab69c5407aa539d1612cd82a96b51ebd6bd613dc70ff9fef03e",
+        },
+        options=ImportOptions(reading=ReadOptions(delimiter="\t", quoting=False, header=False)),
+        headings=("text", "coarse", "fine"),
+        tasks=(Task("coarse", ("OTHER", "OFFENSE")), Task("fine", ("OTHER", "PROFANITY", "INSULT", "ABUSE"))),
+    ),
+    "cold": Entry(
+        "COLD: 37,480 Chinese comments",
+        "Labelled by Deng et al. (2022). Apache 2.0.",
+        "thu-coai/COLDataset/a0c55a945497ab58e94aef491180e1cf88ffb864/COLDataset",
+        {
+            "dev.csv": "28e67a26815aa1852449ba06919e51c07060d146e2bd23101cc0137a0ff94b7c",
+            "test.csv": "b06d31481f0d558b6dc8140408938abe8dba8083cd9976b4ba8f5c837fbe78ed",
+            "train.csv": "16ca7955bdcaf90f5d8ac39e51eb3eda15320caa1e730ed45cb5e8ca8cd0d5e8",
+        },
+        options=ImportOptions(columns=ColumnChoice(split="")),  # half of dev.csv says train
+    ),
     "hatecheck": Entry(
         "HateCheck: 3,728 cases in 29 functional tests",
         "By R\u00f6ttger et al. (2021). CC BY 4.0.",
@@ -74,6 +126,28 @@ CATALOGUE = {
         "HannahKirk/Hatemoji/a626f63216158748d072e581efc00267031f4404/HatemojiCheck",
         {"test.csv": "9aa6bf78370a87b56b7e117593e7c5e798a933083fe4cfd9bf1b26baf785a7da"},
         is_suite=True,
+    ),
+    "hatecheck-german": _multilingual_hatecheck(
+        "german", 3645, "ecdef4611b877120d0a8feec9c0cd0dfc1efec7ead4bbd62eaf32f6cc80d2ee0"
+    ),
+    "hatecheck-mandarin": _multilingual_hatecheck(
+        "mandarin", 3378, "d094336d73fb3b2817a04cac226687fcf91cb914deccd4d4096a85cf4a147414"
+    ),
+    "hatecheck-portuguese": _multilingual_hatecheck(
+        "portuguese", 3691, "839bcd08e59efb9a659ab3c7e82022844a57ae5babe705323a7956d2d9461ea8"
+    ),
+    "identity-templates": Entry(
+        "Identity templates: 76,564 sentences over 50 identity terms",
+        "By Dixon et al. (2018). CC BY 4.0.",
+        "conversationai/unintended-ml-bias-analysis/9c7d91aaa53406a362354661a93e07956d95e59a/archive/unintended_ml_bias",
+        {
+            "eval_datasets/bias_madlibs_77k.csv": "aac542254cf158415ec74623d54fa76176f26a7e7d8ef20788e1748a05ba5b4c",
+            "bias_madlibs_data/adjectives_people.txt": (
+                "5d999b7488ada99a0bb41715cc7c7c2627927319775f041d4a2d447496411eb8"
+            ),
+        },
+        is_suite=True,
+        extras=("adjectives_people.txt",),
     ),
     "emoji2vec": Entry(
         "emoji2vec: 1,661 emoji vectors",
@@ -103,23 +177,39 @@ def find_entry(name: str) -> Entry:
 
 
 def is_published_file(entry: Entry, path: Path) -> bool:
-    return hashlib.sha256(path.read_bytes()).hexdigest() == entry.sha256[path.name]
+    return hashlib.sha256(path.read_bytes()).hexdigest() == entry.files[path.name]
 
 
 def copy_files(entry: Entry, source: Path, target: Path) -> None:
-    for name in entry.sha256:
-        if not (source / name).is_file():
-            raise HatevizError(f"{source} has no {name}. Give {option('source')} the folder that holds it directly.")
-        shutil.copyfile(source / name, target / name)
+    """Corpora share names such as test.csv, so a file in a folder further down is known by its checksum."""
+    for name in entry.files:
+        below = (file for depth in (1, 2, 3) for file in source.glob("*/" * depth + name) if file.is_file())
+        published = (file for file in below if is_published_file(entry, file))
+        file = source / name if (source / name).is_file() else next(published, None)
+        if file is None:
+            raise HatevizError(
+                f"{source} has no {name}, and no folder in it has the published one. "
+                f"Give {option('source')} the folder that holds it directly."
+            )
+        shutil.copyfile(file, target / name)
+
+
+def read_entry(entry: Entry, folder: Path) -> list[InputTable]:
+    names = [name for name in entry.files if name not in entry.extras]
+    inputs = read_inputs(folder if len(names) > 1 else folder / names[0], entry.options.reading)
+    for item in inputs:
+        item.table.columns[: len(entry.headings)] = entry.headings
+    return [replace(item, tasks=entry.tasks or item.tasks) for item in inputs]
 
 
 def download_files(entry: Entry, host: str, target: Path, progress: Progress) -> None:
     import pooch
 
     pooch.get_logger().setLevel("WARNING")
-    for index, (name, checksum) in enumerate(entry.sha256.items()):
+    for index, (path, checksum) in enumerate(entry.sha256.items()):
+        name = PurePosixPath(path).name
         progress(index / len(entry.sha256), f"Downloading {name}")
-        address = f"{host.rstrip('/')}/{entry.folder}/{name}"
+        address = f"{host.rstrip('/')}/{quote(entry.folder)}/{path}"
         try:
             pooch.retrieve(address, f"sha256:{checksum}", name, target, downloader=pooch.HTTPDownloader(timeout=30))
         except (OSError, ValueError) as error:
