@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 Location: TypeAlias = "str | os.PathLike[str]"
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Sequence[Mapping[str, Any]]"
-Json: TypeAlias = dict[str, Any]
-Records: TypeAlias = list[dict[str, Any]]
 Report: TypeAlias = Callable[[float, str], None]
 
 

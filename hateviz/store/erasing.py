@@ -7,11 +7,24 @@ import numpy as np
 import sqlalchemy as sa
 
 from hateviz.formats.tables.table import Cell
-from hateviz.schema import Ints
-from hateviz.store import datasets, rows, tables
+from hateviz.schema import Bools, Ints
+from hateviz.store import arrays, datasets, rows, tables
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import COPY_KEY, SEARCH, Dataset
 from hateviz.text.copies import key_of_searchable
+
+_PURGED = "purged"
+
+
+def purged(tx: Transaction, dataset: Dataset) -> Bools:
+    return arrays.padded(datasets.get_array(tx, dataset.id, _PURGED), len(dataset), False, bool)
+
+
+def exclude_for_good(tx: Transaction, dataset: Dataset, positions: Ints) -> None:
+    flags = purged(tx, dataset).copy()
+    flags[positions] = True
+    datasets.put_array(tx, dataset.id, _PURGED, flags)
+    datasets.set_excluded(tx, dataset, positions, True)
 
 
 def replace_row(tx: Transaction, dataset: Dataset, position: int, cells: list[Cell], **values: str) -> None:

@@ -19,6 +19,8 @@ class ColumnStyle:
     """In JSON, a row without a value lacks the key."""
     arrow_field: str = ""
     """In Parquet, its type."""
+    number_formats: dict[str, str | int] = field(default_factory=dict)
+    """In a sheet, how its numbers and each kind of date show: a format's code, or a built-in format's number."""
     has_dates: bool = False
     text_rows: list[int] = field(default_factory=list)
     """Among dates, the rows whose cell is a text that reads like one."""

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from hateviz.errors import HatevizError
+from hateviz.errors import HatevizError, listed
 from hateviz.formats import limits
 from hateviz.formats.tables.cells import plain_cell
 from hateviz.formats.tables.decoding import BLOCK, READING, choose_encoding, open_text
@@ -22,7 +22,9 @@ def read_json(table: Table, path: Path, options: ReadOptions, progress: Progress
     try:
         first = list(islice(values, 2))
         table.dialect = Dialect("json" if len(first) == 1 and path.suffix.lower() == ".json" else "jsonl")
-        records = enumerate(_records_in(first[0][1]), 1) if len(first) == 1 else chain(first, values)
+        records = (
+            enumerate(_records_in(first[0][1], table.layout.losses), 1) if len(first) == 1 else chain(first, values)
+        )
         yield from record_rows(table, records)
     except (RecursionError, ValueError) as error:
         raise HatevizError(
@@ -82,16 +84,20 @@ def _values(path: Path, encoding: str, progress: Progress) -> Iterator[tuple[int
             progress(file.buffer.tell() / path.stat().st_size, READING)
 
 
-def _records_in(document: Any) -> list[Any]:
+def _records_in(document: Any, losses: list[str]) -> list[Any]:
     """A list of rows, bare or under one key, or pandas' default of one object a column."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     parts = list(document.values())
     lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
     if len(lists) == 1:
+        losses.append(f"the object around the rows, which holds {listed(document)}")
         return lists[0]
+    by_column = "its shape of one entry for each column, since JSON is written as a list of rows"
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        losses.append(by_column)
         return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
     if parts and all(isinstance(part, dict) and all(key.isdigit() for key in part) for part in parts):
+        losses.append(by_column)
         return [{column: part.get(index) for column, part in document.items()} for index in parts[0]]
     return [document]

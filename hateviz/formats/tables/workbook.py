@@ -3,13 +3,15 @@
 import re
 import zipfile
 import zlib
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook
@@ -35,6 +37,11 @@ _DATE_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:
 Position = tuple[int, int]
 
 
+class _Style(NamedTuple):
+    number_format: str | int = 0
+    is_coloured: bool = False
+
+
 @dataclass
 class _Contents:
     filled: int = 0
@@ -44,6 +51,9 @@ class _Contents:
     formulas: list[Position] = field(default_factory=list)
     uncalculated: list[Position] = field(default_factory=list)
     errors: dict[Position, str] = field(default_factory=dict)
+    coloured: list[Position] = field(default_factory=list)
+    number_formats: dict[Position, str | int] = field(default_factory=dict)
+    has_comments: bool = False
 
 
 def _elements(archive: zipfile.ZipFile, part: str, name: str) -> Iterator[ElementTree.Element]:
@@ -65,15 +75,34 @@ def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
     }
 
 
-def _filled_cells(archive: zipfile.ZipFile, part: str) -> Iterator[tuple[Position, str, dict[str, str | None]]]:
-    """Each one's position, its type, and its children: `f` for a formula, `v` for a value."""
+def _styles(archive: zipfile.ZipFile) -> dict[str, _Style]:
+    """By the number with which a cell names its style."""
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    root = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    codes = {item.get("numFmtId"): item.get("formatCode") for item in root.iterfind("{*}numFmts/*")}
+    fills = [fill.find("*[@patternType='solid']") is not None for fill in root.iterfind("{*}fills/*")]
+    inks = [font.find("{*}color[@rgb]") for font in root.iterfind("{*}fonts/*")]
+    coloured_fills = {str(index) for index, is_solid in enumerate(fills) if is_solid}
+    coloured_fonts = {str(i) for i, ink in enumerate(inks) if ink is not None and ink.attrib["rgb"][-6:] != "000000"}
+    return {
+        str(index): _Style(
+            codes.get(style.get("numFmtId")) or int(style.get("numFmtId", 0)),
+            style.get("fillId") in coloured_fills or style.get("fontId") in coloured_fonts,
+        )
+        for index, style in enumerate(root.iterfind("{*}cellXfs/*"))
+    }
+
+
+def _filled_cells(archive: zipfile.ZipFile, part: str) -> Iterator[tuple[Position, dict[str, str], dict[str, Any]]]:
+    """Each one's position, its type `t` and style `s`, and its children: `f` for a formula, `v` for a value."""
     row = -1
     for element in _elements(archive, part, "row"):
         row, column = int(element.get("r", row + 2)) - 1, -1
         for cell in element:
             row, column = xl_cell_to_rowcol(name) if (name := cell.get("r")) else (row, column + 1)
             if len(cell):
-                yield (row, column), cell.get("t", ""), {child.tag.rpartition("}")[2]: child.text for child in cell}
+                yield (row, column), cell.attrib, {child.tag.rpartition("}")[2]: child.text for child in cell}
 
 
 def _look_over(archive: zipfile.ZipFile, part: str, progress: Progress) -> _Contents:
@@ -81,8 +110,14 @@ def _look_over(archive: zipfile.ZipFile, part: str, progress: Progress) -> _Cont
     lengths = [sum(map(len, item.itertext())) for name in strings for item in _elements(archive, name, "si")]
     # A library that cannot calculate stores 0 for every formula, and asks the spreadsheet to do it.
     is_deferred = any(c.get("fullCalcOnLoad") in ("1", "true") for c in _elements(archive, "xl/workbook.xml", "calcPr"))
-    contents = _Contents()
-    for position, kind, children in _filled_cells(archive, part):
+    contents, styles = _Contents(), _styles(archive)
+    contents.has_comments = any(re.match("xl/.*comments?[0-9]*.xml", name) for name in archive.namelist())
+    for position, attributes, children in _filled_cells(archive, part):
+        kind = attributes.get("t", "n")
+        if style := styles.get(attributes.get("s", "")):
+            contents.coloured += [position] * style.is_coloured
+            if style.number_format and kind in ("n", "d"):
+                contents.number_formats[position] = style.number_format
         if contents.filled % STRIDE == 0:
             progress(0.0, READING)
         contents.filled += 1
@@ -114,7 +149,29 @@ def _cells(positions: Sequence[Position], noun: str) -> str:
     return f"{counted(len(positions), noun)} ({'first ' * (len(positions) > 1)}at {xl_rowcol_to_cell(*positions[0])})"
 
 
+def _kind(cell: Cell) -> str:
+    return next((kind.__name__ for kind in _DATE_FORMATS if isinstance(cell, kind)), "number")
+
+
+def _note_number_formats(layout: Layout, grid: list[list[Any]], formats: dict[Position, str | int]) -> None:
+    """A column keeps its commonest format for numbers, and for each kind of date. Any other is a loss."""
+    for column in sorted({column for _, column in formats if column >= layout.indent}):
+        by_kind = defaultdict[str, list[Position]](list)
+        for row, cells in enumerate(grid):
+            if column < len(cells) and not isinstance(cells[column], str | bool):
+                by_kind[_kind(cells[column])].append((row, column))
+        for kind, positions in by_kind.items():
+            [(usual, _)] = Counter(formats.get(position, 0) for position in positions).most_common(1)
+            layout.column(column - layout.indent).number_formats[kind] = usual
+            if unusual := [position for position in positions if formats.get(position, 0) != usual]:
+                layout.losses.append(f"the number format of {_cells(unusual, 'cell')}, which takes its column's")
+
+
 def _note_losses(table: Table, contents: _Contents, other_sheets: Sequence[str]) -> None:
+    if contents.coloured:
+        table.layout.losses.append(f"the colour of {_cells(contents.coloured, 'cell')}")
+    if contents.has_comments:
+        table.layout.losses.append("the comments on cells")
     if other_sheets:
         table.layout.losses.append(f"the other {'sheets' if other_sheets[1:] else 'sheet'} {listed(other_sheets)}")
     if contents.formulas:
@@ -169,6 +226,7 @@ def read_workbook(table: Table, path: Path, options: ReadOptions, progress: Prog
     indent = next((column for column in range(width) if any(row[column] != "" for row in filled.values())), 0)
     table.dialect, table.layout.sheet, table.layout.indent = Dialect("xlsx"), sheet, indent
     _note_losses(table, contents, [name for name in parts if name != sheet])
+    _note_number_formats(table.layout, grid, contents.number_formats)
     rows = (
         (line, list(map(_stored, filled[line][indent:])) if line in filled else []) for line in range(1, len(grid) + 1)
     )
@@ -202,7 +260,13 @@ def write_workbook(path: Path, columns: Sequence[str], rows: Iterator[Sequence[C
             except InvalidWorksheetName:  # other programs allow more than Excel does
                 sheet = book.add_worksheet()
             as_text = book.add_format({"num_format": "@"})
-            as_dates = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
+            usual = {kind.__name__: code for kind, code in _DATE_FORMATS.items()}
+
+            @cache
+            def style(column: int, kind: str) -> Any:
+                code = layout.column(column - layout.indent).number_formats.get(kind) or usual.get(kind)
+                return code and book.add_format({"num_format": code})
+
             if top:
                 sheet.freeze_panes(len(top), 0)
             for row, cells in enumerate(chain(top, rows)):
@@ -216,10 +280,9 @@ def write_workbook(path: Path, columns: Sequence[str], rows: Iterator[Sequence[C
                     if isinstance(cell, bool):
                         sheet.write_boolean(row, column, cell)
                     elif _fits_as_number(cell):
-                        sheet.write_number(row, column, _AllDigits(cell))
+                        sheet.write_number(row, column, _AllDigits(cell), style(column, _kind(cell)))
                     elif isinstance(cell, date | time | timedelta) and _fits_as_date(cell):
-                        style = next(style for kind, style in as_dates.items() if isinstance(cell, kind))
-                        sheet.write_datetime(row, column, cell, style)
+                        sheet.write_datetime(row, column, cell, style(column, _kind(cell)))
                     elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup
                         sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], as_text)
                     elif text:

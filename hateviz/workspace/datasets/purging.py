@@ -84,7 +84,7 @@ def _erase_rows(tx: Transaction, data: Dataset, positions: Ints) -> list[str]:
         cells[source.text] = ""
         erasing.replace_row(tx, data, position, cells, uid=row_id, text="")
     erasing.blank_derived(tx, data, positions)
-    datasets.set_excluded(tx, data, positions, True)
+    erasing.exclude_for_good(tx, data, positions)
     return texts
 
 

@@ -1,5 +1,6 @@
 """Functional test suites, such as HateCheck."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from hateviz.errors import HatevizError, counted, listed, quoted
+from hateviz.formats.datasets.columns import LABEL_NAMES
 from hateviz.formats.datasets.labels import is_harmless, label_key
 from hateviz.formats.tables.table import name_key
 from hateviz.models.checkpoint import fingerprints
@@ -22,6 +24,10 @@ from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage
 
 _COLUMNS = {"test": ("functionality", "test"), "group": ("target_ident", "target", "group")}
+_NAMES_HARM = re.compile(
+    r"((is|has|label)_?)?(hs|(hate|toxic|offens|abus|harm|harass|insult|threat|rude|sexis|racis|misogyn)[a-z]*)"
+    r"(?<!less)(?<!free)(_(speech|language|label|binary))*"
+)
 _WORSE_THAN_CHANCE = 1.1
 """Any way of guessing has a miss rate and a false-alarm rate that add up to 1."""
 
@@ -44,8 +50,16 @@ def _harmless_class(task: Task) -> str | None:
     return names[0] if len(names) == 1 and task.parent is None else None
 
 
+def _is_mute(task: Task) -> bool:
+    """Whether its classes are 0 and 1, and its name is neither that of a harm nor that of a file's one label."""
+    name = name_key(task.name)
+    return _is_zero_or_one(task) and not (name in LABEL_NAMES or _NAMES_HARM.fullmatch(name))
+
+
 def proposed_mapping(task: Task, suite: Task) -> dict[str, str]:
     """What the run's classes mean in the suite, as far as their names say."""
+    if _is_mute(task) and task.name != suite.name:
+        return {}
     ours, theirs = _harmless_class(task), _harmless_class(suite)
     if ours is not None and theirs is not None and len(suite.classes) == 2:
         return {name: theirs if name == ours else suite.classes[1 - suite.index(theirs)] for name in task.classes}

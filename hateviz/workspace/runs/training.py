@@ -17,7 +17,7 @@ from hateviz.models.training import cross_validate, fit, fit_with_quick_folds
 from hateviz.models.wrappers import unwrap
 from hateviz.progress import SILENT, Progress, Update
 from hateviz.results.runs import TrainedRun
-from hateviz.schema import TRAIN, UNLABELLED, Labels, Role
+from hateviz.schema import DEV, TRAIN, UNLABELLED, Labels, Role
 from hateviz.scoring import mean_macro_f1
 from hateviz.store import runs
 from hateviz.store.datasets import Dataset
@@ -59,13 +59,30 @@ def can_build_on(storage: Storage, data: Dataset, request: TrainRequest) -> Run 
     )
 
 
+def _dev_digest(data: Dataset, tasks: list[str]) -> str:
+    return adaptation_digest(data, DEV, tasks, use_imported=True) if DEV in data.splits else ""
+
+
+def _has_more_to_learn(storage: Storage, data: Dataset, run: Run) -> bool:
+    """Whether its recipe would now meet other rows, labels, classes or tasks, in train or in a dev that it uses."""
+    class_maps, notes = run.class_maps(data), run.provenance.notes
+    if is_stale(storage, data, run) or not _is_one_to_one(data, class_maps):
+        return True
+    if "dev_digest" in notes and notes["dev_digest"] != _dev_digest(data, list(class_maps)):
+        return True
+    unlearned = (labels[data.rows(TRAIN)] for task, labels in data.current.items() if task not in class_maps)
+    return not notes.get("one_task") and any(len(np.unique(labels[labels >= 0])) > 1 for labels in unlearned)
+
+
 def repetition(storage: Storage, data: Dataset, request: TrainRequest) -> str:
-    """A warning if the new run has nothing to learn that its parent has not; otherwise empty."""
+    """A warning if the new run has nothing to learn that its parent has not, or drops its threshold; else empty."""
     if request.parent is None:
         return ""
     parent, name = storage.run(request.parent), quoted(request.parent)
     provenance, class_maps = parent.provenance, parent.class_maps(data)
-    if provenance.trained_here and (is_stale(storage, data, parent) or not _is_one_to_one(data, class_maps)):
+    if "threshold" in provenance.notes:
+        return f"The threshold that was moved for {name} does not carry over to this run."
+    if provenance.trained_here and _has_more_to_learn(storage, data, parent):
         return ""
     if request.adapt:
         split = split_name(request.adapt)
@@ -200,6 +217,8 @@ def _fit(storage: Storage, plan: TrainPlan, request: TrainRequest, progress: Pro
     train_labels: Labels = {task.name: np.where(in_train, data.current[task.name], UNLABELLED) for task in plan.tasks}
     spent = int((in_train & np.logical_or.reduce([data.answered[task.name] for task in plan.tasks])).sum())
     notes |= untrained.notes | ({"one_task": True} if request.task else {})
+    if plan.settings.tunes_on_dev or plan.settings.fits_dev:
+        notes["dev_digest"] = _dev_digest(data, [task.name for task in plan.tasks])
     settings = plan.settings.model_dump(mode="json") | {
         k: v for k, v in request.settings.items() if v in ("emoji2vec", "lexicon") and k != "features"
     }

@@ -143,6 +143,35 @@ def test_a_workbook_keeps_each_cell_in_its_place_and_type(workspace, tmp_path):
     assert cells_of(tmp_path / "out.xlsx") == (name, cells | {"D6": (0, int)})
 
 
+def test_numbers_and_dates_show_as_they_did_and_other_looks_are_named(workspace, tmp_path):
+    rows = [
+        [None, "text", "label", "share", "day"],
+        *([None, f"a {n}", n % 2, n / 8, date(2024, 3, n)] for n in (1, 2, 3)),
+    ]
+    book = openpyxl.load_workbook(path := saved_workbook(tmp_path / "in.xlsx", rows))
+    for row in (2, 3, 4):
+        book.active[f"D{row}"].number_format, book.active[f"E{row}"].number_format = "0.00%", "dd/mm/yyyy"
+    book.active["D4"].number_format = "0.0"
+    book.active["B3"].fill = openpyxl.styles.PatternFill("solid", fgColor="FFFF00")
+    book.active["B2"].comment = openpyxl.comments.Comment("Sarcasm?", "ana")
+    book.save(path)
+    workspace.import_data("d", path)
+    [warning] = workspace.export("d", tmp_path / "out.xlsx")["warnings"]
+    assert all(loss in warning for loss in ("colour of 1 cell (at B3)", "format of 1 cell (at D4)", "comments"))
+    shown = [cell.number_format for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active[3][2:]]
+    assert shown == ["General", "0.00%", "dd/mm/yyyy"]
+
+
+@pytest.mark.parametrize(
+    ("document", "loss"),
+    [('{"version": 2, "data": [{"text": "a b"}]}', "'version', 'data'"), ('{"text": ["a b"]}', "list of rows")],
+)
+def test_a_shape_of_json_that_does_not_come_back_is_named(workspace, tmp_path, document, loss):
+    imported(workspace, tmp_path, "in.json", document)
+    [warning] = workspace.export("d", tmp_path / "out.json")["warnings"]
+    assert loss in warning
+
+
 def test_other_sheets_and_formulas_are_named(workspace, tmp_path):
     rows = [["text", "label", "length"], ["a b", 0, "=LEN(A2)"], ["c d", 1, "=LEN(A3)"]]
     workspace.import_data("d", saved_workbook(tmp_path / "in.xlsx", rows, Guideline=[["Be fair"]]), sheet="Sheet")

@@ -128,3 +128,15 @@ def test_an_id_that_is_the_text_goes_too(workspace):
     assert workspace.rows("posts").text[0] == text
     workspace.purge("posts", text)
     assert files_with_the_text(workspace.path) == []
+
+
+def test_a_purged_row_stays_excluded_and_one_that_came_empty_does_not(workspace):
+    workspace.import_data("posts", posts([("wrong", 2)], seed=1).assign(id=["w0", "w1"]), label="label")
+    workspace.import_data("posts", posts([("train", 4)]).assign(text=["a b", "", "c d", "e f"]), label="label")
+    workspace.purge("posts", "p0")
+    workspace.remove_split("posts", "wrong")  # which renumbers the rows
+    workspace.exclude("posts", ["p1", "p2"])
+    with pytest.raises(HatevizError, match="cannot be brought back"):
+        workspace.exclude("posts", "p0", undo=True)
+    assert workspace.exclude("posts", ["p0", "p1", "p2"], undo=True) == {"changed": 2}
+    assert workspace.rows("posts").excluded.tolist() == [True, False, False, False]

@@ -68,6 +68,21 @@ def test_a_plain_one_is_assumed_harmful_and_a_nested_one_is_not(workspace, caplo
         workspace.check("r", "suite", mapping={"0": "hateful"})
 
 
+def test_zero_and_one_are_asked_about_unless_the_name_of_their_task_is_a_harm(workspace):
+    settled, mute = ["is_toxic", "Hate Speech", "label"], ["TR", "harmless", "not_hate", "hate_target"]
+    frame = posts([("train", 12)])
+    flags = {name: [place % 2 for place in range(12)] for name in settled + mute}
+    workspace.import_data("suite", SUITE.assign(label=1 * (SUITE.label == "hateful")), label="label", split="test")
+    workspace.import_data("posts", frame[["text"]].assign(**flags), label=list(flags))
+    workspace.train("posts", name="r", model="majority")
+    for task in settled:
+        assert workspace.check("r", "suite", task=task)[0]["mapping"] == {"0": "0", "1": "1"}
+    for task in mute:
+        with pytest.raises(HatevizError, match="names do not say"):
+            workspace.check("r", "suite", task=task)
+    assert workspace.check("r", "suite", task="harmless", mapping={"0": "1", "1": "0"})
+
+
 def test_a_run_that_learned_the_suite_is_marked_even_after_it_has_travelled(workspace, caplog):
     frame = posts()
     frame.loc[:1, "text"] = list(SUITE.text[2:4])

@@ -101,6 +101,23 @@ def test_retraining_after_an_exclusion_is_no_repeat_and_the_old_card_says_that_i
     assert "1 training row excluded" in (tmp_path / "out" / "README.md").read_text()
 
 
+def test_changed_dev_labels_are_news_only_to_a_run_that_is_tuned_on_them(trained):
+    trained.train("posts", name="tuned", settings={"threshold": "dev"})
+    assert repeats(trained.retrain("tuned", name="same"))
+    trained.relabel("posts", answers(p240="rude", p241="rude", p242="not-rude", p243="not-rude"))
+    assert not repeats(trained.retrain("tuned", name="tuned-again"))
+    assert repeats(trained.retrain("base", name="base-again"))
+
+
+def test_a_moved_threshold_or_a_new_task_is_no_repeat(trained):
+    trained.threshold("base", name="strict", value=0.9)
+    [warning] = trained.retrain("strict", name="plain")["warnings"]
+    assert "does not carry over" in warning
+    trained.add_task("posts", "tone", ["calm", "cross"])
+    trained.relabel("posts", answers("tone", p0="calm", p1="cross"))
+    assert not repeats(trained.retrain("base", name="wider"))
+
+
 def test_retraining_after_a_merge_of_classes_is_no_repeat(workspace):
     workspace.import_data("posts", posts(), label="topic")
     workspace.train("posts", name="base", model="majority")
