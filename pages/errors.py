@@ -3,12 +3,13 @@
 import streamlit as st
 
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.components import row_list, scores, screen
+from hateviz.ui.components import filters, label_sets, row_list, scores, screen
 from hateviz.ui.state import address
 from hateviz.workspace.connections.connection import connection_of
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice
 from hateviz.workspace.runs import evaluation
+from hateviz.workspace.runs.label_sets import outcomes
 
 shell.enter()
 scope = sidebar.scope()
@@ -24,8 +25,16 @@ if score is None:
     row_list.browser(scope, browsing.EVERY)
     st.stop()
 
-tab = address.tabs({"mistakes": "Mistakes", "slices": "Weak slices", "threshold": "Threshold", "suites": "Test suites"})
-if tab == "mistakes":
+tabs = {"mistakes": "Mistakes", "slices": "Weak slices", "threshold": "Threshold", "suites": "Test suites"}
+if of_set := outcomes(scope):
+    tabs = {"labels": "All labels"} | tabs
+tab = address.tabs(tabs, "mistakes" if any(map(address.get, filters.NAMES)) else None)
+if of_set and tab == "labels":
+    screen.lead(label_sets.mistakes(scope, of_set))
+    screen.note(scope.caveat)
+    screen.show(label_sets.scores(scope, of_set), key="by-label")
+    screen.show(label_sets.mistaken(scope, of_set), key="mistaken")
+elif tab == "mistakes":
     screen.lead(advice.mistakes(scope, score))
     screen.note(score.caveat)
     is_wide = len(scope.task.classes) > scores.DENSE

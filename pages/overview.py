@@ -2,11 +2,13 @@
 
 import streamlit as st
 
+from hateviz.errors import quoted
 from hateviz.progress import Progress
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.components import scores, screen
+from hateviz.ui.components import label_sets, scores, screen
 from hateviz.workspace.diagnostics import advice
 from hateviz.workspace.runs import evaluation
+from hateviz.workspace.runs.label_sets import outcomes
 
 
 def report(progress: Progress) -> bytes:
@@ -18,8 +20,13 @@ def report(progress: Progress) -> bytes:
 shell.enter()
 scope = sidebar.scope()
 by_split = evaluation.scores(scope)
-screen.first_lead(advice.headline(scope))
+of_set = outcomes(scope)
+screen.first_lead(of_set.summary(scope.split) if of_set else advice.headline(scope))
 screen.note(scope.data.about)
+if of_set:
+    screen.show(label_sets.scores(scope, of_set), key="by-label")
+    screen.show(label_sets.mistaken(scope, of_set), key="mistaken")
+    screen.lead(f"For {quoted(scope.task.name)} alone, as a choice of yes or no: {advice.headline(scope)}", key="one")
 if steps := advice.advise(scope):
     screen.show(scores.advice_list(steps), key="advice")
 if by_split:

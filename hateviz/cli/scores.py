@@ -11,7 +11,21 @@ if TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
 
 
+def _show_label_set(scores: Any) -> None:
+    labels = [s | {"missed": s["confusion"][1][0], "wrongly_given": s["confusion"][0][1]} for s in scores["labels"]]
+    blank = dict.fromkeys(["n", "missed", "wrongly_given"], "")
+    averages = [{"name": f"{kind} average", **blank, **scores[kind]} for kind in ("micro", "macro")]
+    output.table([*labels, *averages], ["name", *blank, "precision", "recall", "f1"])
+    if pairs := scores["mistaken"][:10]:
+        print()
+        output.table([{"missed": p["label"], "given_in_its_place": p["predicted"], "n": p["n"]} for p in pairs])
+
+
 def _show_evaluate(result: Any) -> None:
+    if "label_set" in result:
+        _show_label_set(result["label_set"])
+        print()
+        output.show(result, ["task"])
     output.show(
         result, ["n", "unscored", "macro_f1", "ci", "accuracy", "macro_f1_by_labels", "tasks", "mean_macro_f1", "emr"]
     )

@@ -22,6 +22,38 @@ class TaskScores(TypedDict, total=False):
     emr: float | None
 
 
+class Averages(TypedDict):
+    precision: float
+    recall: float
+    f1: float
+
+
+class LabelScore(ClassScore):
+    """One label of a set. `confusion` is `[[rightly absent, wrongly given], [missed, found]]`."""
+
+    confusion: list[list[int]]
+
+
+class MistakenLabel(TypedDict):
+    """In `n` rows the run misses `label`, and wrongly gives `predicted`."""
+
+    label: str
+    predicted: str
+    n: int
+
+
+class LabelSetScores(TypedDict):
+    """`micro` pools the labels' counts, and `macro` is the mean of their scores. Neither has those in `left_out`."""
+
+    n: int
+    labels: list[LabelScore]
+    micro: Averages
+    macro: Averages
+    exact_match: float | None
+    mistaken: list[MistakenLabel]
+    left_out: list[str]
+
+
 class Evaluation(TaskScores):
     """`ci` is the 95% interval of `macro_f1`. The rows of `confusion` are the true classes.
 
@@ -44,6 +76,7 @@ class Evaluation(TaskScores):
     warnings: list[str]
     macro_f1_by_labels: NotRequired[dict[str, float]]
     contradictions: NotRequired[int]
+    label_set: NotRequired[LabelSetScores]
 
 
 class Mistake(TypedDict):

@@ -27,6 +27,7 @@ from hateviz.schema import (
     as_given,
     decide_for_scoring,
     find_task,
+    label_sets,
     unconditional,
 )
 from hateviz.store.datasets import Dataset
@@ -86,6 +87,12 @@ class Scope:
 
     def by(self, run: Run) -> "Scope":
         return replace(self, run=predict_new_rows(self.storage, self.data, run))
+
+    @cached_property
+    def label_set(self) -> Tasks:
+        """The task in view with the other labels of its set. Empty for a task that stands alone."""
+        tasks = label_sets(self.data.tasks).get(self.task.label_set or "", ())
+        return tasks if len(tasks) > 1 and self.task in tasks else ()
 
     @cached_property
     def included(self) -> Bools:

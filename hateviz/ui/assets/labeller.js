@@ -156,6 +156,7 @@ class Labeller {
 
   // The next task to ask about this row, with the classes that its parent's answer allows.
   get asking() {
+    if (this.data.isLabelSet) return null;
     for (const [index, task] of this.data.tasks.entries()) {
       const allowed = index ? task.classes.filter(({ under }) => under.includes(this.draft[task.parent])) : this.firstChoices(task);
       if (!(task.name in this.draft) && allowed.length) return { task, allowed };
@@ -177,6 +178,26 @@ class Labeller {
     this.draft[task.name] = choice.label;
     this.chosen[task.name] = choice.value;
     if (!this.asking) this.commit("label");
+  }
+
+  // A label set starts from the labels that the row has. Nothing is stored until Enter.
+  isOn(task) {
+    return (this.draft[task.name] ?? (this.row.given ?? this.row.labels)?.[task.name]) === 1;
+  }
+
+  get toggles() {
+    return this.data.tasks.map((task, index) => {
+      const on = this.isOn(task);
+      return { keys: [CLASS_KEYS[index]], name: task.name, colour: task.colour, on, run: () => (this.draft[task.name] = Number(!on)) };
+    });
+  }
+
+  saveToggles() {
+    for (const task of this.data.tasks) {
+      this.draft[task.name] = Number(this.isOn(task));
+      this.chosen[task.name] = task.classes[this.draft[task.name]].value;
+    }
+    this.commit("label");
   }
 
   // A skip or an 'unsure' is about the whole row, and drops the keys that were pressed for it so far.
@@ -242,13 +263,14 @@ class Labeller {
     const standing = allowed.find((choice) => choice.label === (this.row.given ?? this.row.labels)?.[task.name]);
     const copies = this.row.similar.filter((row) => row.copy);
     const others = [
+      this.data.isLabelSet && { keys: ["Enter"], name: this.toggles.some(({ on }) => on) ? "Save these labels" : "Save with no label", run: () => this.saveToggles() },
       standing && { keys: ["Enter"], name: "Keep the label", run: () => this.choose(standing) },
       { keys: ["s", "ArrowRight"], name: "Skip", run: () => this.commit("skip") },
       { keys: ["x", "?"], name: "Unsure", run: () => this.commit("unsure") },
       { keys: ["n"], name: "Note", run: () => (this.writing = true) },
       copies.length && { keys: ["v"], name: "With its copies", run: () => this.toggle(copies) },
     ];
-    return { classes, others: [...others.filter(Boolean), ...always] };
+    return { classes: this.data.isLabelSet ? this.toggles : classes, others: [...others.filter(Boolean), ...always] };
   }
 
   press(event) {
@@ -283,6 +305,7 @@ class Labeller {
     // In front of a name that starts with a number, the key's digit would read as part of it.
     const node = /^\d/.test(command.name) ? element("button", `${css} key-last`, element("div", "", name, also), key) : element("button", css, key, element("div", "", name, also));
     node.title = command.name;
+    if ("on" in command) node.setAttribute("aria-pressed", command.on);
     node.onclick = () => this.run(command);
     return node;
   }
@@ -295,6 +318,11 @@ class Labeller {
   }
 
   chips(labels) {
+    if (this.data.isLabelSet) {
+      const on = this.data.tasks.filter(({ name }) => labels?.[name] === 1);
+      const none = this.data.tasks.some(({ name }) => labels?.[name] === 0) ? [{ name: "none" }] : [];
+      return (on.length ? on : none).map((label) => element("span", "hv-chip", this.dot(label), label.name));
+    }
     const classes = this.data.tasks.map((task) => task.classes.find(({ label }) => label === labels?.[task.name])).filter(Boolean);
     return classes.map((choice) => element("span", "hv-chip", this.dot(choice), choice.name));
   }
@@ -322,7 +350,7 @@ class Labeller {
       return element("div", "hv-card empty", element("p", "hv-lead", finished ? this.data.whenEmpty : "Fetching the next rows\u2026"));
     }
     row.seen = true;
-    const facts = [["Label", row.labels], [row.suggestion ? "Suggested" : "Model", row.guess], ["Your answer", row.given], ["So far", this.draft]]
+    const facts = [[this.data.isLabelSet ? "Labels" : "Label", row.labels], [row.suggestion ? "Suggested" : "Model", row.guess], ["Your answer", row.given], ["So far", this.data.isLabelSet ? null : this.draft]]
       .map(([name, labels]) => [name, this.chips(labels)])
       .filter(([, chips]) => chips.length)
       .map(([name, chips]) => element("span", "", element("span", "hv-quiet", `${name} `), ...chips));

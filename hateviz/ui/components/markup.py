@@ -41,6 +41,8 @@ HINTS = {
     "Sufficiency": "How far the probability falls with only the method's top fifth of the words. Lower is better.",
     "False alarms": "The share of harmless cases that the run calls harmful.",
     "Exact match": "The share of rows on which every task is right.",
+    "Micro average": "Over every label given or missed, so that the common labels count most.",
+    "Macro average": "The mean of the labels' scores, so that a rare label counts as much as a common one.",
     "AUC": "The chance that the classifier ranks a row of one split above a row of the other. 0.5 is guessing.",
     "Its errors": "The run's errors on the rows with these terms, less those that a line above accounts for.",
     "Fixed": "Rows that this run gets right and the other gets wrong.",
@@ -71,8 +73,11 @@ def colour(label: int) -> str:
 
 
 def chip(task: Task, label: int) -> Markup:
-    name = task.title(label)
-    return h('<span class="hv-chip" title="{}"><i style="background:{}"></i>{}</span>', name, colour(label), name)
+    return named_chip(task.title(label), colour(label))
+
+
+def named_chip(name: str, fill: str) -> Markup:
+    return h('<span class="hv-chip" title="{}"><i style="background:{}"></i>{}</span>', name, fill, name)
 
 
 def quiet(text: Any) -> Markup:

@@ -7,8 +7,8 @@ import streamlit as st
 from markupsafe import Markup
 
 from hateviz.errors import counted
-from hateviz.schema import Bools, Ints
-from hateviz.ui.components import filters, markup, screen
+from hateviz.schema import Bools, Ints, Task
+from hateviz.ui.components import filters, label_sets, markup, screen
 from hateviz.ui.components.markup import chip, h, joined, link, quiet
 from hateviz.ui.state import address, session
 from hateviz.workspace.datasets import browsing, excluding
@@ -21,18 +21,22 @@ _MOST_BUTTONS = 4
 
 
 def label_buttons(scope: Scope, row: RowSummary) -> Markup:
-    def one(label: int) -> Markup:
+    def one(content: Markup, task: Task, label: int) -> Markup:
         action = {
             "do": "label",
             "dataset": scope.data.name,
-            "task": scope.task.name,
+            "task": task.name,
             "position": row.position,
             "id": row.id,
-            "class": scope.task.classes[label],
+            "class": task.classes[label],
         }
-        return markup.button(chip(scope.task, label), action, title="Give the row this label")
+        return markup.button(
+            content, action, title="Change this label" if scope.label_set else "Give the row this label"
+        )
 
-    buttons = [one(label) for label in range(len(scope.task.classes)) if label != row.label]
+    task = scope.task
+    others = ((chip(task, label), task, label) for label in range(len(task.classes)) if label != row.label)
+    buttons = [one(*choice) for choice in (label_sets.toggles(scope, row.position) if scope.label_set else others)]
     if not buttons:
         return Markup()
     if len(buttons) > _MOST_BUTTONS:
@@ -41,13 +45,18 @@ def label_buttons(scope: Scope, row: RowSummary) -> Markup:
     return h('<span class="hv-actions">{} {}</span>', quiet("Relabel as"), joined(buttons))
 
 
-def facts(scope: Scope, row: RowSummary, extra: Markup | str = "") -> Markup:
+def _label_and_prediction(scope: Scope, row: RowSummary) -> list[Markup]:
     parts = [h("{} {}", quiet("Label"), chip(scope.task, row.label))]
     if row.imported != row.label:
         parts.append(quiet(f"was {scope.task.title(row.imported)}"))
     if row.predicted is not None:
         sure = "" if row.confidence is None else f" {row.confidence:.0%}"
         parts.append(h("{} {}{}", quiet("Model"), chip(scope.task, row.predicted), sure))
+    return parts
+
+
+def facts(scope: Scope, row: RowSummary, extra: Markup | str = "") -> Markup:
+    parts = label_sets.of_row(scope, row.position) if scope.label_set else _label_and_prediction(scope, row)
     origin = [row.id, row.split != scope.split and row.split, row.fitted and "fitted on"]
     parts += [h("{}", extra), quiet(" \u00b7 ".join(map(str, filter(None, origin))))]
     if row.excluded:
@@ -120,6 +129,8 @@ def paged(
     rows = browsing.row_summaries(scope, browsing.ordered(scope, matches, page * PAGE_SIZE)[(page - 1) * PAGE_SIZE :])
     send = screen.rows_link("Send to Relabel", scope, title, lambda: browsing.ordered(scope, matches), "relabel")
     order = ", most confident first" if scope.has_predictions and total > 1 else ""
+    if order and scope.label_set:
+        order = f", most confident about {scope.task.name} first"
     head = h(
         '<div class="hv-pager"><span><b class="hv-quotes">{}</b>: <span class="hv-count">{}</span>{}</span>{}{}</div>',
         title,

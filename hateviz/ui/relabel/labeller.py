@@ -2,12 +2,13 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from hateviz.errors import HatevizError, counted
+from hateviz.errors import HatevizError, counted, quoted
 from hateviz.features.state import digest
 from hateviz.progress import Progress
 from hateviz.schema import Task
@@ -51,7 +52,9 @@ class Reply:
 
 
 def _asked(scope: Scope) -> list[Task]:
-    """The task in view, then those nested in it."""
+    """The task in view, then those nested in it; or all the labels of its set."""
+    if scope.label_set:
+        return list(scope.label_set)
     tasks = [scope.task]
     for task in scope.data.tasks:
         if task.parent in [known.name for known in tasks]:
@@ -59,12 +62,25 @@ def _asked(scope: Scope) -> list[Task]:
     return tasks
 
 
-def _history_line(scope: Scope, event: Event) -> str:
+def _history_line(scope: Scope, event: Event, title: str = "") -> str:
     task = next((task for task in scope.data.tasks if task.name == event.task), None)
-    what = event.how if task is None or event.label is None else f"{task.title(event.label)} ({event.how})"
+    what = event.how if task is None or event.label is None else f"{title or task.title(event.label)} ({event.how})"
     if event.undone:
         what += ", undone"
     return f"{datetime.fromtimestamp(event.time):%Y-%m-%d %H:%M} {event.annotator}: {what}. {event.note}"
+
+
+def _history(scope: Scope, events: list[Event]) -> list[str]:
+    """An answer to a label set is one line, which names the labels that were switched on."""
+    names, lines = {task.name for task in scope.label_set}, []
+    for _, of_action in groupby(events, lambda event: event.version):
+        answers = list(of_action)
+        if names and {event.task for event in answers if event.label is not None} == names:
+            on = ", ".join(str(event.task) for event in answers if event.label == 1)
+            lines.append(_history_line(scope, answers[0], on or "none of the labels"))
+        else:
+            lines += [_history_line(scope, event) for event in answers]
+    return lines[-8:]
 
 
 def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, progress: Progress) -> list[Json]:
@@ -74,6 +90,8 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
     summaries = {row.position: row for row in browsing.row_summaries(scope, np.unique(others + positions).astype(int))}
     history = labelling.history(scope.storage, scope.data, positions)
     said = llm_answers(scope, [summaries[position].text for position in positions])
+    answered = scope.run.class_maps(scope.data) if scope.run else {}
+    guesses = {t.name: replace(scope, task=t).predictions.predicted for t in scope.label_set if t.name in answered}
 
     def basics(position: int, longest: int) -> Json:
         row, labels = summaries[position], None if blind else scope.data.labels_at(position)
@@ -98,8 +116,9 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
             row["suggestion"] = {"run": scope.require_run().name, "reply": answer.reply}
         return row | {
             "reason": opened.queue.reason(position) if position in opened.queue.positions else "",
-            "guess": {scope.task.name: summaries[position].predicted},
-            "history": [_history_line(scope, event) for event in history if event.position == position][-8:],
+            "guess": {name: int(of[position]) for name, of in guesses.items()}
+            or {scope.task.name: summaries[position].predicted},
+            "history": _history(scope, [event for event in history if event.position == position]),
         }
 
     return list(map(whole, positions))
@@ -127,10 +146,11 @@ def _tasks(scope: Scope) -> list[Json]:
         {
             "name": task.name,
             "classes": classes[task.name],
+            "colour": markup.colour(index),
             "parent": task.parent,
             "above": classes.get(task.parent or ""),
         }
-        for task in _asked(scope)
+        for index, task in enumerate(_asked(scope))
     ]
 
 
@@ -174,6 +194,8 @@ def _status(scope: Scope, opened: OpenQueue, annotator: str, left: int, others: 
     changed, recent = labelling.recent_yield(scope.storage, scope.data, annotator, opened.queue.since, _RECENT)
     done = int((scope.data.answered[scope.task.name] & scope.included).sum())
     status = f"{done:,} done in {scope.split}, {left:,} left in this queue{f' ({_held_by(others)})' if others else ''}."
+    if scope.label_set and opened.strategy not in (queues.LIST, "random"):
+        status += f" The rows are picked for {quoted(scope.task.name)}, the task in the sidebar."
     if recent:
         status += f" You changed {changed} of your last {counted(recent, 'label')}."
     if recent >= _RECENT and changed <= 1 and opened.strategy in _FOR_CORRECTING:
@@ -219,6 +241,7 @@ def draw(first: Scope, opened: OpenQueue, blind: bool, overlap: bool) -> None:
         "queue": f"{opened.key} {blind}",
         "outbox": outbox,
         "tasks": _tasks(scope),
+        "isLabelSet": bool(scope.label_set),
         "rows": rows,
         "review": opened.strategy == "disputed",
         "blind": blind,

@@ -12,6 +12,7 @@ from hateviz.results.scores import Evaluation, Mistake, TaskScores
 from hateviz.schema import UNLABELLED, Ints, Labels, as_given, contradictions, decide
 from hateviz.scoring import macro_f1_of
 from hateviz.workspace.datasets import browsing
+from hateviz.workspace.runs import label_sets
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
 
@@ -131,6 +132,9 @@ def evaluate(scope: Scope, labels: str = CURRENT) -> Evaluation:
     result.update(all_tasks(scope, labels))  # type: ignore[typeddict-item]
     if "tasks" in result and scope.require_run().scored_as_given:
         result["contradictions"] = _contradicting(scope)
+    if of_set := label_sets.outcomes(scope, imported=labels == ORIGINAL):
+        result["label_set"] = of_set.scores
+        result["warnings"] += filter(None, [of_set.caveat])
     if (both := score(scope)) and both.imported:
         result["macro_f1_by_labels"] = {ORIGINAL: both.imported.macro_f1, CURRENT: both.current.macro_f1}
     return result

@@ -34,16 +34,19 @@ def rows_link(
 ) -> Markup:
     """Leads to any list of rows. The list is stored only once somebody follows it."""
     link = f"{page}/{scope.split}/{title}"
-    this_tab().row_links[link] = partial(_open_rows, scope.data.name, scope.split, title, rows, page)
+    place = {"split": scope.split} | ({"task": scope.task.name} if scope.label_set else {})
+    this_tab().row_links[link] = partial(_open_rows, scope.data.name, place, title, rows, page)
     return markup.button(content, {"do": "list", "link": link}, css)
 
 
-def _open_rows(dataset: str, split: str, title: str, rows: Ints | list[int] | Callable[[], Ints], page: str) -> None:
+def _open_rows(
+    dataset: str, place: address.Changes, title: str, rows: Ints | list[int] | Callable[[], Ints], page: str
+) -> None:
     storage = session.storage()
     key = row_lists.save(
         storage, storage.dataset(dataset), title, np.asarray(rows() if callable(rows) else rows, dtype=np.int64)
     )
-    address.go(page, {"dataset": dataset, "split": split, "rows": key})
+    address.go(page, {"dataset": dataset, **place, "rows": key})
 
 
 def undo_button(data: Dataset, token: str) -> Markup:
