@@ -24,6 +24,7 @@ of_set = outcomes(scope)
 screen.first_lead(of_set.summary(scope.split) if of_set else advice.headline(scope))
 screen.note(scope.data.about)
 if of_set:
+    screen.note(scope.caveat)
     screen.show(label_sets.scores(scope, of_set), key="by-label")
     screen.show(label_sets.mistaken(scope, of_set), key="mistaken")
     screen.lead(f"For {quoted(scope.task.name)} alone, as a choice of yes or no: {advice.headline(scope)}", key="one")

@@ -24,7 +24,7 @@ def _show_label_set(scores: Any) -> None:
 def _show_evaluate(result: Any) -> None:
     if "label_set" in result:
         _show_label_set(result["label_set"])
-        print()
+        print("\nBelow, each label is a choice of yes or no, so the F1 of its absence counts too.")
         output.show(result, ["task"])
     output.show(
         result, ["n", "unscored", "macro_f1", "ci", "accuracy", "macro_f1_by_labels", "tasks", "mean_macro_f1", "emr"]

@@ -21,6 +21,7 @@ from hateviz.schema import (
     Bools,
     Floats,
     Ints,
+    Labels,
     Role,
     Task,
     Tasks,
@@ -93,6 +94,13 @@ class Scope:
         """The task in view with the other labels of its set. Empty for a task that stands alone."""
         tasks = label_sets(self.data.tasks).get(self.task.label_set or "", ())
         return tasks if len(tasks) > 1 and self.task in tasks else ()
+
+    @cached_property
+    def predicted_labels(self) -> Labels:
+        """The run's answers to those tasks of the label set that it knows, or else to the task in view."""
+        answered = self.run.class_maps(self.data) if self.run else {}
+        tasks = (task for task in self.label_set or [self.task] if task.name in answered)
+        return {task.name: replace(self, task=task).predictions.predicted for task in tasks}
 
     @cached_property
     def included(self) -> Bools:

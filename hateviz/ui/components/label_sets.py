@@ -1,7 +1,6 @@
 """All the labels of a label set at once: their scores, and which are mistaken for which."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 from markupsafe import Markup
@@ -12,7 +11,7 @@ from hateviz.schema import Bools, Task
 from hateviz.ui.components import markup, screen
 from hateviz.ui.components.markup import bar, h, hinted, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
-from hateviz.workspace.runs.label_sets import SetOutcomes
+from hateviz.workspace.runs.label_sets import LabelOutcomes, SetOutcomes
 from hateviz.workspace.scope import Scope
 
 _MOST_PAIRS = 10
@@ -41,8 +40,7 @@ def of_row(scope: Scope, position: int) -> list[Markup]:
     facts = [h("{} {}", quiet("Labels"), chips(now))]
     if now != imported:
         facts.append(h("{} {}", quiet("were"), chips(imported)))
-    answered = scope.run.class_maps(data) if scope.run else {}
-    said = {t: int(replace(scope, task=t).predictions.predicted[position]) for t in tasks if t.name in answered}
+    said = {t: int(scope.predicted_labels[t.name][position]) for t in tasks if t.name in scope.predicted_labels}
     if any(label >= 0 for label in said.values()):
         facts.append(h("{} {}", quiet("Model"), chips(said)))
     return facts
@@ -85,17 +83,14 @@ def scores(scope: Scope, outcomes: SetOutcomes) -> Markup:
         yield "F1", share(score["f1"], f"Labelled or predicted {name}", label.labelled | label.predicted)
 
     def average_row(name: str, averages: Averages) -> Cells:
-        def share(value: float, what: str, *sides: str) -> Markup:
-            def rows() -> Bools:
-                return np.any([getattr(label, side) for label in outcomes.labels.values() for side in sides], axis=0)
-
-            return _to_rows(scope, bar(value, text=f"{value:.2f}"), what, rows)
+        def share(value: float, what: str, rows: Callable[[LabelOutcomes], Bools]) -> Markup:
+            return _to_rows(scope, bar(value, text=f"{value:.2f}"), what, lambda: outcomes.in_any(rows))
 
         yield "Label", h("<b>{}</b>", hinted(name))
         yield from [("", "")] * 5
-        yield "Precision", share(averages["precision"], "Predicted to have any label", "predicted")
-        yield "Recall", share(averages["recall"], "With any label", "labelled")
-        yield "F1", share(averages["f1"], "With any label, or predicted to have one", "labelled", "predicted")
+        yield "Precision", share(averages["precision"], "Predicted to have any label", lambda label: label.predicted)
+        yield "Recall", share(averages["recall"], "With any label", lambda label: label.labelled)
+        yield "F1", share(averages["f1"], "Labelled or predicted", lambda label: label.labelled | label.predicted)
 
     averages = average_row("Micro average", of_set["micro"]), average_row("Macro average", of_set["macro"])
     by_label = table(f"Scores by label, on {scope.split}", [*map(label_row, of_set["labels"]), *averages])

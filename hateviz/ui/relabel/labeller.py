@@ -90,8 +90,6 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
     summaries = {row.position: row for row in browsing.row_summaries(scope, np.unique(others + positions).astype(int))}
     history = labelling.history(scope.storage, scope.data, positions)
     said = llm_answers(scope, [summaries[position].text for position in positions])
-    answered = scope.run.class_maps(scope.data) if scope.run else {}
-    guesses = {t.name: replace(scope, task=t).predictions.predicted for t in scope.label_set if t.name in answered}
 
     def basics(position: int, longest: int) -> Json:
         row, labels = summaries[position], None if blind else scope.data.labels_at(position)
@@ -116,8 +114,7 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
             row["suggestion"] = {"run": scope.require_run().name, "reply": answer.reply}
         return row | {
             "reason": opened.queue.reason(position) if position in opened.queue.positions else "",
-            "guess": {name: int(of[position]) for name, of in guesses.items()}
-            or {scope.task.name: summaries[position].predicted},
+            "guess": {name: int(predicted[position]) for name, predicted in scope.predicted_labels.items()},
             "history": _history(scope, [event for event in history if event.position == position]),
         }
 

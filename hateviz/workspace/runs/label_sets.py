@@ -1,8 +1,10 @@
 """A run's scores on all the labels of a label set at once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import permutations
+from operator import and_, or_
 
 import numpy as np
 
@@ -44,18 +46,21 @@ class SetOutcomes:
     left_out: list[str]
     """The labels that the run is scored on in no row."""
 
+    def in_any(self, rows: Callable[[LabelOutcomes], Bools]) -> Bools:
+        return reduce(or_, map(rows, self.labels.values()))
+
     @cached_property
     def complete(self) -> Bools:
         """The rows that are scored on every label."""
-        return np.all([label.scored for label in self.labels.values()], axis=0)
+        return reduce(and_, (label.scored for label in self.labels.values()))
 
     @cached_property
     def scored(self) -> Bools:
-        return np.any([label.scored for label in self.labels.values()], axis=0)
+        return self.in_any(lambda label: label.scored)
 
     @cached_property
     def wrong(self) -> Bools:
-        return np.any([label.missed | label.false_alarms for label in self.labels.values()], axis=0)
+        return self.in_any(lambda label: label.missed | label.false_alarms)
 
     def mistaken(self, label: str, predicted: str) -> Bools:
         return self.labels[label].missed & self.labels[predicted].false_alarms
@@ -100,7 +105,8 @@ class SetOutcomes:
         sentence += f" and macro-F1 is {scores['macro']['f1']:.2f}."
         present = [label for label in scores["labels"] if label["n"]]
         if len(present) > 1 and (weakest := min(present, key=lambda label: label["f1"]))["f1"] < 1:
-            sentence += f" The weakest is {quoted(weakest['name'])}, with an F1 of {weakest['f1']:.2f}."
+            rows = counted(weakest["n"], "row")
+            sentence += f" The weakest is {quoted(weakest['name'])}, with an F1 of {weakest['f1']:.2f} on its {rows}."
         return sentence
 
 
