@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from hateviz.api.arguments import Location
 from hateviz.api.base import WorkspaceBase, warn
 from hateviz.formats.files import atomic_write
-from hateviz.results.diagnostics import ReportFile, Shift, WeakSlice
+from hateviz.results.diagnostics import DatasetVectors, ReportFile, Shift, WeakSlice
+from hateviz.workspace.datasets import vectors
 
 
 class DiagnosticMethods(WorkspaceBase):
@@ -41,6 +42,7 @@ class DiagnosticMethods(WorkspaceBase):
 
         scope = self._scope(None, run, task, split)
         warn(scope.caveat)
+        warn(vectors.warning(self._storage, scope.data))
         every = slices.weak_slices(scope, self._progress) + slices.saved_slices(scope)
         return [WeakSlice(description=s.description, n=s.n, error_rate=s.error_rate, q=s.q) for s in every]
 
@@ -60,3 +62,17 @@ class DiagnosticMethods(WorkspaceBase):
         with atomic_write(target) as draft:
             draft.write_text(page, encoding="utf-8")
         return {"path": os.fspath(path)}
+
+    def vectors(self, dataset: str, name: str | None = None) -> DatasetVectors:
+        """Return the dataset's sentence vectors, after choosing `name` if that is given.
+
+        Similar rows, slices, the map, the queues `suspect` and `repair`, and adapting use them.
+
+        Args:
+            name: multilingual, wordllama (the English default), or an encoder's name on Hugging Face, which is
+                downloaded now.
+        """
+        data = self._storage.dataset(dataset)
+        if name is not None:
+            vectors.choose(self._storage, data, name)
+        return vectors.describe(self._storage, data)

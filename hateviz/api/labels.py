@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from hateviz.api.arguments import Source, checked_limit, path_or_table, several
-from hateviz.api.base import WorkspaceBase, warn
-from hateviz.features.defaults import DEFAULT_VECTORS
+from hateviz.api.base import DATASET_VECTORS, WorkspaceBase, warn
 from hateviz.formats.tables.read import read_table
 from hateviz.formats.tables.table import ReadOptions, Table
 from hateviz.results.labels import Agreement, QueuedRow, RelabelResult, UndoResult
@@ -21,7 +20,7 @@ class LabelMethods(WorkspaceBase):
         run: str | None = None,
         task: str | None = None,
         limit: int | None = None,
-        vectors: str = DEFAULT_VECTORS,
+        vectors: str | None = DATASET_VECTORS,
         seed: int = 0,
         annotator: str | None = None,
         overlap: bool = False,
@@ -31,13 +30,15 @@ class LabelMethods(WorkspaceBase):
         Args:
             strategy: errors, suspect, repair, uncertain, conflicts, disputed, unlabelled, random or unsure.
             run: For a strategy that needs one; the newest if not given.
-            vectors: The sentence vectors of `suspect` and `repair`: wordllama, or a Hugging Face encoder.
+            vectors: The sentence vectors of `suspect` and `repair`: wordllama, multilingual, or a Hugging Face
+                encoder. If not given, those that the method `vectors` chose for the dataset.
             annotator: Leave out the rows that this person skipped.
             overlap: List rows that only others have answered too, and first, so that agreement can be measured.
         """
         scope = self._scope(dataset, run, task, split)
         name = labelling.annotator_name(annotator) if annotator or overlap else None
-        request = queues.QueueRequest(scope, strategy, "", name, overlap, checked_limit(limit), vectors, abs(seed))
+        encoder = self._encoder(dataset, vectors, is_used=strategy in queues.WITH_VECTORS)
+        request = queues.QueueRequest(scope, strategy, "", name, overlap, checked_limit(limit), encoder, abs(seed))
         queue = queues.build(request, self._progress)
         warn(queue.note)
         return queues.rows_of(scope, queue)

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hateviz.api.arguments import Location, Source, path_or_table
-from hateviz.api.base import WorkspaceBase
+from hateviz.api.base import DATASET_VECTORS, WorkspaceBase
 from hateviz.api.classifier import Classifier
-from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.formats.datasets.columns import ColumnChoice
 from hateviz.formats.predictions.columns import PredictionOptions
 from hateviz.formats.predictions.reading import is_values, table_of_values
@@ -52,7 +51,7 @@ class RunMethods(WorkspaceBase):
         task: str | None = None,
         adapt: str | None = None,
         use_imported: bool = False,
-        vectors: str = DEFAULT_VECTORS,
+        vectors: str | None = DATASET_VECTORS,
     ) -> TrainedRun:
         """Train a recipe on the train split, and keep it as the run `name`.
 
@@ -62,10 +61,11 @@ class RunMethods(WorkspaceBase):
             task: Learn only this task and its parents, and not every task.
             adapt: Then adapt to this split's texts, and to the labels given there since import.
             use_imported: Let adapting use that split's imported labels too.
-            vectors: The sentence encoder that adapting uses.
+            vectors: The sentence encoder that adapting uses. If not given, the dataset's.
         """
+        encoder = self._encoder(dataset, vectors, is_used=bool(adapt))
         request = plans.TrainRequest(
-            dataset, model, name, seed, settings or {}, cv, task, None, adapt, use_imported, vectors
+            dataset, model, name, seed, settings or {}, cv, task, None, adapt, use_imported, encoder
         )
         return training.train(self._storage, request, self._progress)
 
@@ -76,10 +76,12 @@ class RunMethods(WorkspaceBase):
         name: str,
         adapt: str | None = None,
         use_imported: bool = False,
-        vectors: str = DEFAULT_VECTORS,
+        vectors: str | None = DATASET_VECTORS,
     ) -> TrainedRun:
         """Train a run's recipe again on today's labels, or adapt its model. The arguments are those of `train`."""
-        request = retraining.retrain_request(self._storage, self._storage.run(run), name, adapt, use_imported, vectors)
+        parent = self._storage.run(run)
+        encoder = self._encoder(parent.dataset, vectors, is_used=bool(adapt))
+        request = retraining.retrain_request(self._storage, parent, name, adapt, use_imported, encoder)
         return training.train(self._storage, request, self._progress)
 
     def import_predictions(

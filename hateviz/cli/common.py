@@ -42,7 +42,10 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Map = Annotated[
     list[str] | None, typer.Option("--map", metavar="THEIRS=CLASS", help="What a class of another name means.")
 ]
-Vectors = Annotated[str, typer.Option(help="Sentence vectors: wordllama, or a Hugging Face encoder's name or folder.")]
+Vectors = Annotated[
+    str | None,
+    typer.Option(help="Sentence vectors, if not the dataset's: wordllama, multilingual, a name or a folder."),
+]
 Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if the guess is wrong.")]
 Delimiter = Annotated[str | None, typer.Option(help="One character, or the word tab.")]
 Quoting = Annotated[bool | None, typer.Option("--quoting/--no-quoting", help="Whether double quotes enclose cells.")]

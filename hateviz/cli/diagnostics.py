@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from hateviz.cli import common, output
 from hateviz.cli.common import command, pairs
@@ -50,3 +50,13 @@ def report(
 ) -> object:
     """Write one offline HTML file about a run."""
     return workspace.report(run, path, split=split, task=task, text=not no_text)
+
+
+@command()
+def vectors(
+    workspace: "Workspace",
+    dataset: common.DatasetName,
+    name: Annotated[str | None, Argument(help="multilingual, wordllama, or an encoder's name on Hugging Face.")] = None,
+) -> object:
+    """Show or choose a dataset's sentence vectors."""
+    return workspace.vectors(dataset, name)

@@ -25,7 +25,7 @@ def queue(
     run: Annotated[str | None, Option(help="Else the newest, where one is needed.")] = None,
     limit: common.Limit = None,
     task: common.TaskName = None,
-    vectors: common.Vectors = "wordllama",
+    vectors: common.Vectors = None,
     seed: common.Seed = 0,
     annotator: Annotator = None,
     overlap: Annotated[bool, Option("--overlap", help="Also rows that only others have answered.")] = False,

@@ -36,7 +36,7 @@ def train(
     task: Annotated[str | None, Option(help="Only this task and its parents.")] = None,
     adapt: Adapt = None,
     use_imported: UseImported = False,
-    vectors: common.Vectors = "wordllama",
+    vectors: common.Vectors = None,
 ) -> object:
     """Train a recipe."""
     return workspace.train(
@@ -60,7 +60,7 @@ def retrain(
     name: common.NewName,
     adapt: Adapt = None,
     use_imported: UseImported = False,
-    vectors: common.Vectors = "wordllama",
+    vectors: common.Vectors = None,
 ) -> object:
     """Train a run's recipe again, on today's labels."""
     return workspace.retrain(run, name=name, adapt=adapt, use_imported=use_imported, vectors=vectors)

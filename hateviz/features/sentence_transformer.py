@@ -10,7 +10,9 @@ from transformers import AutoModel
 from hateviz.features import hub
 from hateviz.features.batches import batches_for_prediction, padded
 from hateviz.features.device import best_device, device_of, seeded
+from hateviz.features.downloads import downloaded_folder
 from hateviz.features.word_vectors import unit_rows
+from hateviz.places import given_path
 from hateviz.schema import Floats
 from hateviz.text.repair import repair
 
@@ -47,4 +49,6 @@ class MeanOfStates:
 
 @lru_cache(maxsize=1)
 def open_transformer(source: str) -> MeanOfStates:
-    return MeanOfStates(source)
+    """One that has been downloaded is opened from the disk, so the hub is not even asked for news of it."""
+    folder = None if given_path(source).is_dir() else downloaded_folder(source)
+    return MeanOfStates(str(folder or source))

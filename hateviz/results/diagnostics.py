@@ -84,3 +84,10 @@ class WeakSlice(TypedDict):
 
 class ReportFile(TypedDict):
     path: str
+
+
+class DatasetVectors(TypedDict):
+    dataset: str
+    vectors: str
+    """The sentence encoder in use on this machine."""
+    warnings: list[str]

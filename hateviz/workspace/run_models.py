@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from hateviz.errors import HatevizError, quoted
+from hateviz.features.downloads import is_at_hand
 from hateviz.models.checkpoint import Seen, load_seen, read_checkpoint
 from hateviz.models.predictor import Predictor
 from hateviz.models.protocol import Model
-from hateviz.models.wrappers import with_offsets
+from hateviz.models.wrappers import unwrap, with_offsets
 from hateviz.naming import operation
+from hateviz.places import given_path
 from hateviz.schema import Floats
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import PREDICTIONS, Run
@@ -43,12 +45,23 @@ def require_model(storage: Storage, run: Run) -> None:
     )
 
 
+def require_encoder(run: Run, encoder: str) -> None:
+    if not (is_at_hand(encoder) or given_path(encoder).is_dir()):
+        raise HatevizError(
+            f"The run {quoted(run.name)} was adapted with the encoder {encoder}, which is not on this machine. "
+            f"A workspace never starts a download.\nTo download it, choose it with {operation('vectors')}."
+        )
+
+
 def model_of(storage: Storage, run: Run) -> RunModel:
     def read() -> RunModel:
         folder = storage.checkpoint(run)
         connection = connection_of(run)
         connect = partial(connected_model, storage, storage.dataset(run.dataset), connection) if connection else None
-        return RunModel(read_checkpoint(folder, connect).model, load_seen(folder))
+        model = read_checkpoint(folder, connect).model
+        if correction := unwrap(model).correction:
+            require_encoder(run, correction.encoder)
+        return RunModel(model, load_seen(folder))
 
     require_model(storage, run)
     key = run.id, run.provenance.settings.get("policy")  # a purge may take a text out of it

@@ -7,7 +7,7 @@ import streamlit as st
 
 from hateviz.errors import counted, quoted
 from hateviz.schema import DEV, TEST, TRAIN
-from hateviz.ui.components import markup, screen
+from hateviz.ui.components import markup, screen, vectors
 from hateviz.ui.components.markup import h
 from hateviz.ui.state import address, session
 from hateviz.workspace import contents
@@ -140,6 +140,8 @@ def manage_form(data: Dataset) -> None:
         _split_train(data)
         _set_aside(data)
         _remove_split(data)
+        st.subheader("Sentence vectors", anchor=False)
+        vectors.form(data)
     with right:
         st.subheader("Erase and delete", anchor=False)
         _purge(data)

@@ -12,7 +12,7 @@ from hateviz.ui.state import address, session
 from hateviz.ui.train import train_forms
 from hateviz.workspace import preferences, run_models
 from hateviz.workspace.connections.connection import LONGEST_POLICY
-from hateviz.workspace.datasets import guidelines, row_lists, splitting
+from hateviz.workspace.datasets import guidelines, row_lists, splitting, vectors
 from hateviz.workspace.labels import cautions, queues
 from hateviz.workspace.runs import retraining
 from hateviz.workspace.runs.registry import next_run_name
@@ -53,17 +53,18 @@ def choose_queue(scope: Scope) -> str:
     return name
 
 
-def options() -> tuple[bool, bool, str]:
+def options(scope: Scope) -> tuple[bool, bool, str]:
     blind = address.switch(
         "Blind", "blind", help="Hide the model's guess and the old label, so that they cannot sway you."
     )
+    encoder = vectors.encoder_of(scope.storage, scope.data)
     with st.popover("Options"):
         hint = "For measuring agreement. Otherwise each person gets different rows."
         overlap = address.switch("Also rows that others have", "overlap", help=hint)
-        better = address.switch(
+        better = encoder == DEFAULT_VECTORS and address.switch(
             "Use MiniLM vectors", "minilm", help="For suspect and repair. Often better; downloaded once, and slower."
         )
-    return blind, overlap, SMALL_ENCODER if better else DEFAULT_VECTORS
+    return blind, overlap, SMALL_ENCODER if better else encoder
 
 
 def ready_for_repair(scope: Scope) -> bool:

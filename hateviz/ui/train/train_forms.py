@@ -13,7 +13,7 @@ from hateviz.models.recipes.registry import RECIPES
 from hateviz.schema import TRAIN
 from hateviz.ui.components import job_status, markup, run_name, screen
 from hateviz.ui.state import access, address, session
-from hateviz.workspace.datasets import splitting
+from hateviz.workspace.datasets import splitting, vectors
 from hateviz.workspace.records import Run
 from hateviz.workspace.runs import plans, retraining, staleness, training
 from hateviz.workspace.runs.registry import next_run_name
@@ -122,6 +122,8 @@ def _adapting_options(scope: Scope, split: str) -> str:
     is_halved = splitting.needs_held_out(scope.data, split, scope.task.name)
     aside = " Half of it is first set aside to score on." if is_halved else ""
     screen.note(f"{counted(labelled, 'row')} of {split} labelled since import.{aside}")
+    if (encoder := vectors.encoder_of(scope.storage, scope.data)) != DEFAULT_VECTORS:
+        return encoder
     was_used = scope.require_run().provenance.notes.get("encoder") == SMALL_ENCODER
     hint = "Often better. They are downloaded once, and are slower."
     return SMALL_ENCODER if st.toggle("Use MiniLM vectors", was_used, help=hint) else DEFAULT_VECTORS

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.features.sentence_vectors import open_encoder
 from hateviz.features.state import DiskCache, State, digest
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Floats, Ints
 from hateviz.store.datasets import Dataset
+from hateviz.workspace.datasets.vectors import encoder_of
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage
 
@@ -18,9 +18,7 @@ _BATCH = 1000
 _MOST_COPIES, _MOST_ALIKE, _ALIKE = 20, 3, 0.6
 
 
-def vectors_of(
-    storage: Storage, data: Dataset, encoder: str = DEFAULT_VECTORS, progress: Progress = SILENT
-) -> Callable[[Ints], Floats]:
+def vectors_of(storage: Storage, data: Dataset, encoder: str, progress: Progress = SILENT) -> Callable[[Ints], Floats]:
     """Batches are kept on disk under their texts' digest, so they outlive every change of labels."""
     disk_cache = DiskCache(storage.cache, recall=True)
 
@@ -47,14 +45,15 @@ def most_similar(
     storage: Storage, data: Dataset, texts: list[str], split: str, count: int, progress: Progress
 ) -> list[list[tuple[int, float]]]:
     """For each text, rows of that split with their cosine. A very large split is searched in an even sample."""
+    encoder = encoder_of(storage, data)
 
     def index() -> tuple[Ints, Floats]:
         rows = data.rows(split)
         searched = rows[:: max(1, -(-len(rows) // MOST_SEARCHED))]
-        return searched, vectors_of(storage, data, progress=progress)(searched)
+        return searched, vectors_of(storage, data, encoder, progress)(searched)
 
-    searched, vectors = storage.cached("index", (data.id, data.revision, split), index, most=3)
-    cosines = open_encoder(DEFAULT_VECTORS).encode(texts) @ vectors.T
+    searched, vectors = storage.cached("index", (data.id, data.revision, split, encoder), index, most=3)
+    cosines = open_encoder(encoder).encode(texts) @ vectors.T
     if not len(searched):
         return [[] for _ in texts]
     nearest = np.argpartition(-cosines, min(count, len(searched)) - 1, axis=1)[:, :count]

@@ -22,6 +22,7 @@ from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints
 from hateviz.workspace import cache
 from hateviz.workspace.datasets import excluding, search
 from hateviz.workspace.datasets.similar import vectors_of
+from hateviz.workspace.datasets.vectors import encoder_of
 from hateviz.workspace.runs.training_data import SplitRows, as_seen, as_today
 from hateviz.workspace.scope import Scope, open_scope
 
@@ -157,19 +158,20 @@ class TextMap:
 
 def text_map(pair: Pair, progress: Progress) -> TextMap:
     source, target = pair.source, pair.target
+    encoder = encoder_of(source.storage, source.data)
 
     def make() -> TextMap:
         from hateviz.analysis.text_map import MOST_POINTS, lay_out  # slow to import
 
         rows = {scope: at_most(scope.rows, MOST_POINTS // 2) for scope in (source, target)}
         progress(0.0, "Making sentence vectors")
-        vectors = np.vstack([vectors_of(scope.storage, scope.data)(some) for scope, some in rows.items()])
+        vectors = np.vstack([vectors_of(scope.storage, scope.data, encoder)(some) for scope, some in rows.items()])
         progress(0.3, "Laying out the map")
         return TextMap(rows[source].tolist(), rows[target].tolist(), lay_out(vectors).round(2).tolist())
 
     name, stamp = (
         f"map/{source.split}/{target.data.id}/{target.split}",
-        f"{source.data.revision} {target.data.revision}",
+        f"{source.data.revision} {target.data.revision} {encoder}",
     )
     return cache.get_or_compute(source.storage, source.data, name, stamp, TextMap, make)
 

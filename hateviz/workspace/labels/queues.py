@@ -20,6 +20,7 @@ from hateviz.workspace.scope import Scope
 
 ROUND = 50
 LIST = "list"
+WITH_VECTORS = ("suspect", "repair")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from hateviz.naming import option
 from hateviz.schema import DEV, TRAIN
 from hateviz.store.runs import Run
 from hateviz.workspace.datasets import splitting
-from hateviz.workspace.run_models import require_model
+from hateviz.workspace.run_models import require_encoder, require_model
 from hateviz.workspace.runs import staleness
 from hateviz.workspace.runs.plans import TrainRequest
 from hateviz.workspace.scope import Scope
@@ -30,6 +30,7 @@ def retrain_request(
     if adapt is None and provenance.adapted_to:
         adapt, use_imported = provenance.adapted_to, provenance.used_imported
         encoder = provenance.notes.get("encoder", DEFAULT_VECTORS)
+        require_encoder(run, encoder)
     if not (adapt or has_recipe(run)):
         raise HatevizError(
             f"{quoted(run.name)} came ready-made, so it has no recipe to repeat. "
