@@ -24,7 +24,7 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 def main() -> None:
     with workspace_with("olid") as workspace:
         olid = workspace.rows("olid", split="train")
-        labels = olid.iloc[:, -1]
+        labels = olid.label
         rows = np.random.default_rng(0).integers(len(olid), size=ROWS)
         texts = [f"{text} {number}" for number, text in enumerate(olid.text.iloc[rows])]
         workspace.import_data("many", pd.DataFrame({"text": texts, "label": labels.iloc[rows].tolist()}))

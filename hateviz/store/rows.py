@@ -117,6 +117,12 @@ def _fetch(tx: Transaction, dataset_id: int, positions: Ints, *columns: sa.Colum
 
 
 def texts(tx: Transaction, dataset_id: int, positions: Ints) -> list[str]:
+    if len(positions) > _BATCH and (np.diff(positions) == 1).all():  # a whole dataset is read twice as fast so
+        where = _row.dataset_id == dataset_id, _row.position.between(int(positions[0]), int(positions[-1]))
+        query = sa.select(_row.text).where(*where).order_by(_row.position)
+        in_order = [text for part in tx.scalars(query).partitions(500) for text in part]
+        if len(in_order) == len(positions):
+            return in_order
     return [text for (text,) in _fetch(tx, dataset_id, positions, _row.text)]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from hateviz.errors import HatevizError, counted, listed, quoted
-from hateviz.formats.datasets.columns import split_name
+from hateviz.formats.datasets.columns import SPLIT_NAMES, split_name
 from hateviz.formats.datasets.dataset import ImportOptions
 from hateviz.formats.tables.table import Table
 from hateviz.models.external.answers import Answer
@@ -17,7 +17,7 @@ from hateviz.models.predictor import identity_class_maps
 from hateviz.naming import operation, option
 from hateviz.progress import SILENT
 from hateviz.results.connections import Allowed, ConnectedRun
-from hateviz.schema import UNLABELLED, Ints, Role
+from hateviz.schema import TEST, UNLABELLED, Ints, Role
 from hateviz.store import runs
 from hateviz.store.runs import Predictions, Provenance, Run
 from hateviz.workspace.connections import consent, kept_answers, permissions
@@ -221,7 +221,8 @@ def _add_with_table(
 ) -> ConnectedRun:
     if (name := free_run_name(storage, request.name)) in storage.dataset_names():
         raise HatevizError(f"There is already a dataset {quoted(name)}. Give its name, or choose another for the run.")
-    imported, stays = importing.import_rows(storage, name, table, ImportOptions(), SILENT), False
+    options = ImportOptions(TEST if isinstance(table, Table) and table.find(*SPLIT_NAMES) is None else None)
+    imported, stays = importing.import_rows(storage, name, table, options, SILENT), False
     try:
         result, stays = add_model(storage, name, task, request, key_env, dry_run), not dry_run
     finally:

@@ -118,7 +118,7 @@ def test_three_lines_lead_from_a_data_frame_to_a_finding(workspace):
         workspace.add_model(dataset=frame, name="mine", predict=predict)["unscored"]
         == frame.text.str.contains("castle").sum()
     )
-    assert "food" in workspace.slices("mine", "train")[0]["description"]
+    assert "food" in workspace.slices("mine", "test")[0]["description"]
 
 
 def test_a_module_is_found_from_any_folder_and_a_changed_file_is_another_model(trained, command, tmp_path, monkeypatch):
