@@ -35,8 +35,10 @@ def _word_sets(lines: Iterable[str]) -> sparse.csr_matrix:
     return sparse.csr_matrix((np.ones(len(words), np.int8), np.array(words), np.array(ends)), shape)
 
 
-def near_copy_pairs(lines: Iterable[str], keys: Ints, sides: Ints, progress: Progress) -> Ints:
-    """Pairs of rows whose searchable texts are similar and not copies.
+def near_copy_pairs(
+    lines: Iterable[str], keys: Ints, sides: Ints, progress: Progress, contexts: Ints | None = None
+) -> Ints:
+    """Pairs of rows whose searchable texts are similar and not copies, and whose `contexts` have the same key.
 
     Within a bucket each row is held against the first row of each side only, which is enough to
     say whether it has a near copy there.
@@ -50,7 +52,7 @@ def near_copy_pairs(lines: Iterable[str], keys: Ints, sides: Ints, progress: Pro
     words, candidates = long_enough.indices.astype(np.uint32), []
     for done in range(_BANDS):
         progress(0.6 + 0.4 * done / _BANDS, "Looking for near copies")
-        band = np.zeros(len(rows), dtype=np.uint64)
+        band = np.zeros(len(rows), dtype=np.uint64) if contexts is None else contexts[rows].astype(np.uint64)
         for mask, factor in random.integers(1, 2**32, (_HASHES_IN_BAND, 2), dtype=np.uint32):
             smallest = np.minimum.reduceat((words ^ mask) * (factor | 1), long_enough.indptr[:-1])
             band = band * np.uint64(0x9E3779B97F4A7C15) + smallest

@@ -38,6 +38,8 @@ class Token:
     start: int
     end: int
     read: bool
+    turn: int = 0
+    """0 in the text, and from 1 in the turns of its context. `start` and `end` count within that."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,16 @@ class Attribution:
                 token["capsules"] = capsules
         test = self.deletion_test
         fall, random_fall = (test.fall, test.random_fall) if test else (None, None)
-        return {"tokens": scored, "fall": fall, "random_fall": random_fall, "convergence_error": self.convergence_error}
+        of_text, *turns = (
+            [score for score, token in zip(scored, tokens, strict=True) if token.turn == turn]
+            for turn in range(tokens[-1].turn + 1 if tokens else 1)
+        )
+        result = AttributionResult(
+            tokens=of_text, fall=fall, random_fall=random_fall, convergence_error=self.convergence_error
+        )
+        if turns:
+            result["context"] = turns
+        return result
 
 
 @dataclass(frozen=True)

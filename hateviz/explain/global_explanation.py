@@ -19,10 +19,13 @@ from hateviz.explain.instance import Instance
 from hateviz.models.predictor import Predictor
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Ints
+from hateviz.text.context import text_of
 
 RANDOM, LARGEST_COUPLING = "random", "largest coupling"
 PREDICTED, FALSE_POSITIVE, FALSE_NEGATIVE = "predicted", "false positive", "false negative"
 KINDS = ("word", "hashtag", "emoji")
+CONTEXT = "context"
+"""The kind of any term that stands in the context and not in the text."""
 _MOST_MEASURED, _TERMS_OF_A_KIND = 150, 12
 
 
@@ -105,12 +108,13 @@ def _strongest_terms(explained: Sequence[tuple[int, Instance, Attribution]]) -> 
     rows = defaultdict[tuple[str, str], set[int]](set)
     for row, instance, attribution in explained:
         for word, score in zip(instance.words, attribution.scores, strict=True):
-            key = term_key(word.text), word.kind
+            is_in_context = word.kind in KINDS and word.start >= len(text_of(instance.text))
+            key = term_key(word.text), CONTEXT if is_in_context else word.kind
             weights[key] += score
             rows[key].add(row)
     ranked = [Driver(*key, weight, len(rows[key]), sorted(rows[key])) for key, weight in weights.items() if weight > 0]
     ranked.sort(key=lambda driver: -driver.weight)
-    return [driver for kind in KINDS for driver in [d for d in ranked if d.kind == kind][:_TERMS_OF_A_KIND]]
+    return [driver for kind in (*KINDS, CONTEXT) for driver in [d for d in ranked if d.kind == kind][:_TERMS_OF_A_KIND]]
 
 
 def _capsules(instances: Sequence[Instance], rows: Ints, classes: int, progress: Progress) -> list[CapsuleProfile]:

@@ -12,7 +12,8 @@ from hateviz.models.predictor import Predictor
 from hateviz.models.protocol import HasSubmodels, Model, SkipsWords
 from hateviz.models.wrappers import unwrap
 from hateviz.schema import Bools, Floats
-from hateviz.text.words import Word, split_words, without_words
+from hateviz.text.context import words_of
+from hateviz.text.words import Word, without_words
 
 if TYPE_CHECKING:
     from hateviz.models.adapt.correction import Correction
@@ -26,6 +27,7 @@ class Instance:
     predictor: Predictor
     task: str
     text: str
+    """With its context, for a model that reads that."""
     label: int | None = None
     """The class to explain, if not the predicted one."""
 
@@ -42,7 +44,7 @@ class Instance:
 
     @cached_property
     def words(self) -> list[Word]:
-        return split_words(self.text)
+        return words_of(self.text)
 
     @property
     def model_task(self) -> str:

@@ -23,6 +23,7 @@ from hateviz.models.protocol import HasAttention, HasContributions, HasFeatureGr
 from hateviz.naming import option
 from hateviz.results.explanations import ModelPart
 from hateviz.schema import find_task
+from hateviz.text.context import place_of
 
 
 def available(predictor: Predictor, task: str) -> list[str]:
@@ -93,7 +94,11 @@ def _parts(instance: Instance) -> list[ModelPart]:
 
 def explanation_of(instance: Instance, attributions: Sequence[Attribution]) -> LocalExplanation:
     text, read = instance.text, set(instance.words_read)
-    tokens = [Token(text[w.start : w.end], w.text, w.start, w.end, i in read) for i, w in enumerate(instance.words)]
+    places = (place_of(text, word.start) for word in instance.words)
+    tokens = [
+        Token(text[w.start : w.end], w.text, w.start - start, w.end - start, i in read, turn)
+        for i, (w, (turn, start)) in enumerate(zip(instance.words, places, strict=True))
+    ]
     task, probabilities = find_task(instance.predictor.tasks, instance.task), instance.probabilities.tolist()
     tested = with_deletion_tests(instance, attributions)
     return LocalExplanation(task, probabilities, instance.target, tokens, tested, _parts(instance))

@@ -20,6 +20,7 @@ from hateviz.models.protocol import Model, Savable
 from hateviz.models.recipes.registry import find_recipe
 from hateviz.models.wrappers import Adapted, unwrap, with_offsets
 from hateviz.schema import Bools, Ints, Task, Tasks
+from hateviz.text.context import text_of
 from hateviz.text.normalization import composed
 from hateviz.text.steps import BY_SIGN
 from hateviz.text.words import CUTTING
@@ -172,7 +173,9 @@ def seen_by_use(seen: Seen, texts: Sequence[str]) -> dict[str, Bools]:
 
 
 def seen_texts(fitted: Iterable[str], tuned: Iterable[str]) -> Seen:
-    return {"fitted": fingerprints(fitted), "tuned": fingerprints(tuned), "adapted": fingerprints([])}
+    """Without their context, which another dataset with the same texts may lack."""
+    uses = {"fitted": fitted, "tuned": tuned, "adapted": []}
+    return {use: fingerprints(map(text_of, texts)) for use, texts in uses.items()}
 
 
 def save_seen(folder: Path, seen: Seen) -> None:

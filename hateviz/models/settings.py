@@ -81,6 +81,12 @@ class Settings(BaseModel):
         return ()
 
 
+class ContextSettings(Settings):
+    """Of a recipe that can read what came before a text."""
+
+    with_context: bool = Field(False, description="Also read what came before each text.")
+
+
 def class_weights(labels: Ints, classes: int, kind: str) -> Floats:
     """One weight a class, such that the mean over the labelled rows is 1."""
     counts = np.bincount(labels[labels >= 0], minlength=classes)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from hateviz.models.protocol import Model, logits_of, softmax
+from hateviz.models.settings import ContextSettings
 from hateviz.schema import Scores
 
 if TYPE_CHECKING:
@@ -48,6 +49,12 @@ def unwrap(model: Model) -> Unwrapped:
     if isinstance(model, Adapted):
         return Unwrapped(model.model, model.correction, offsets)
     return Unwrapped(model, None, offsets)
+
+
+def reads_context(model: Model) -> bool:
+    """Whether it is to be given texts as `text.context.in_context` makes them."""
+    settings = getattr(unwrap(model).base, "settings", None)
+    return isinstance(settings, ContextSettings) and settings.with_context
 
 
 def with_offsets(model: Model, offsets: Scores) -> Model:

@@ -14,6 +14,8 @@ class TokenScore(TypedDict):
 
 class AttributionResult(TypedDict):
     tokens: list[TokenScore]
+    context: NotRequired[list[list[TokenScore]]]
+    """The words of each earlier turn, for a run that reads context."""
     fall: float | None
     """How far the probability falls without the top fifth of the words, and `random_fall` without as many at random."""
     random_fall: float | None

@@ -1,6 +1,6 @@
 """Overwriting what is otherwise never changed, because it holds a text that is being purged."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,13 @@ def blank_derived(tx: Transaction, dataset: Dataset, positions: Ints) -> None:
         lines[position], keys[position] = b"", key_of_searchable("")
     datasets.put_array(tx, dataset.id, SEARCH, np.frombuffer(b"\n".join(lines), np.uint8))
     datasets.put_array(tx, dataset.id, COPY_KEY, keys)
+
+
+def put_copy_keys(tx: Transaction, dataset: Dataset, by_position: Mapping[int, int]) -> None:
+    if by_position:
+        keys = rows.copy_keys(tx, dataset.id).copy()
+        keys[list(by_position)] = list(by_position.values())
+        datasets.put_array(tx, dataset.id, COPY_KEY, keys)
 
 
 def blank_notes(tx: Transaction, dataset: Dataset, positions: Sequence[int], quotes: Callable[[str], bool]) -> None:

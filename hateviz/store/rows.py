@@ -16,7 +16,8 @@ from hateviz.schema import Ints
 from hateviz.store import datasets, tables, tasks, votes
 from hateviz.store.database import Transaction, check_exists
 from hateviz.store.datasets import COPY_KEY, SEARCH, Dataset
-from hateviz.text.copies import key_of_searchable, searchable
+from hateviz.text.context import Turns
+from hateviz.text.copies import key_in_context, key_of_searchable, searchable
 
 T = TypeVar("T")
 
@@ -46,7 +47,10 @@ def add(tx: Transaction, dataset: Dataset, imported: Imported, progress: Progres
         for rows in batched(range(len(part.ids))):
             progress((start + rows[0] - len(dataset)) / total, "Storing the rows")
             plain = [searchable(part.texts[row]) for row in rows]
-            keys.append(np.array([key_of_searchable(text) for text in plain], dtype=np.int64))
+            of_rows = list(map(key_of_searchable, plain))
+            if part.source.context:
+                of_rows = [row_key(key, part.source, part.cells[row]) for key, row in zip(of_rows, rows, strict=True)]
+            keys.append(np.array(of_rows, dtype=np.int64))
             lines.append(("\n".join(plain) + "\n").encode())
             _insert(tx, [(dataset.id, start + row, part.ids[row], part.texts[row], _packed(part, row)) for row in rows])
         start += len(part.ids)
@@ -56,6 +60,10 @@ def add(tx: Transaction, dataset: Dataset, imported: Imported, progress: Progres
     splits = np.array([split for part in imported.parts for split in part.splits], dtype=object)
     moves = {name: len(dataset) + np.flatnonzero(splits == name) for name in imported.splits}
     datasets.set_splits(tx, dataset, moves, size=start)
+
+
+def row_key(text_key: int, source: Source, cells: list[Cell]) -> int:
+    return key_in_context(text_key, [turn for _, turn in source.context_of(cells)])
 
 
 def _insert(tx: Transaction, rows: list[tuple[Any, ...]]) -> None:
@@ -173,3 +181,8 @@ def cells(tx: Transaction, dataset_id: int, positions: Ints) -> Iterator[tuple[i
         if row[files[start].text] == "":
             row[files[start].text] = text
         yield start, row
+
+
+def contexts(tx: Transaction, dataset_id: int, positions: Ints) -> list[Turns]:
+    files = sources(tx, dataset_id)
+    return [files[start].context_of(row) for start, row in cells(tx, dataset_id, positions)]

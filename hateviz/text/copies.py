@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from hateviz.text.repair import repair
 
@@ -22,6 +23,11 @@ def searchable(text: str) -> str:
 def copy_key(text: str) -> int:
     """Equal for texts that differ only in case, spacing, entities, mentions and links."""
     return key_of_searchable(searchable(text))
+
+
+def key_in_context(key: int, context: Sequence[str]) -> int:
+    """A text's key, changed so that it is equal only where the turns before it are copies too."""
+    return key_of_searchable(repr([key, *map(copy_key, context)])) if context else key
 
 
 def key_of_searchable(plain: str) -> int:

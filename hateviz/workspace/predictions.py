@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from hateviz.errors import HatevizError, quoted
 from hateviz.models.checkpoint import Seen, seen_by_use
 from hateviz.models.predictor import Predictor
+from hateviz.models.wrappers import reads_context
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Ints, Role, Scores
 from hateviz.store import runs
@@ -45,7 +46,8 @@ def fill(
     for start in range(0, len(positions), size):
         progress(start / len(positions), "Predicting")
         batch = positions[start : start + size]
-        answered.append(put_scores(into, batch, predictor.probabilities(storage.texts(data, batch))))
+        texts = storage.inputs(data, batch, reads_context(predictor.model))
+        answered.append(put_scores(into, batch, predictor.probabilities(texts)))
     return np.concatenate(answered)
 
 

@@ -160,6 +160,10 @@ class Scope:
         return self.run is not None and has_model(self.storage, self.run)
 
     @property
+    def reads_context(self) -> bool:
+        return self.run is not None and bool(self.run.provenance.settings.get("with_context"))
+
+    @property
     def predictor(self) -> Predictor:
         return predictor_of(self.storage, self.data, self._run_of_task())
 
@@ -216,6 +220,7 @@ class Scope:
         excluded = int((self.data.in_split(self.split) & self.data.excluded & (self.labels >= 0)).sum())
         may_be_fitted = self.split == TRAIN and provenance.notes.get("seen_unknown")
         is_neglected = self.split in (TRAIN, DEV) and provenance.adapted_to not in (None, TRAIN, DEV)
+        lacks_context = self.reads_context and not self.storage.context_source(self.data)
         caveats = {
             f"Leaves out {counted(unscored, 'labelled row')} with no prediction.": unscored,
             "The run was fitted on these rows, so the score flatters it.": counts[Role.FITTED],
@@ -223,6 +228,7 @@ class Scope:
             "Out of fold: each row was predicted by a model that had not seen it.": counts[Role.OUT_OF_FOLD],
             f"Leaves out {counted(fitted, 'row')} that the run was fitted on.": fitted,
             f"Leaves out {counted(excluded, 'excluded row')}.": excluded,
+            "The run was trained to read context, and this dataset has none.": lacks_context,
             "hateviz cannot tell whether this model was fitted on these rows.": may_be_fitted,
             f"The run was adapted to {provenance.adapted_to}, at the expense of this split.": is_neglected,
         }

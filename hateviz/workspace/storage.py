@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hateviz.errors import HatevizError, quoted
+from hateviz.formats.datasets.dataset import Source
 from hateviz.formats.files import atomic_write
 from hateviz.naming import operation
 from hateviz.places import workspace_folder
@@ -18,6 +19,7 @@ from hateviz.store.database import Database, DeletedError, Transaction
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.store.tables import FORMAT_VERSION
+from hateviz.text.context import Turns, in_context
 from hateviz.workspace import layout
 from hateviz.workspace.memory_cache import MemoryCache
 
@@ -120,6 +122,29 @@ class Storage:
     def texts(self, data: Dataset, positions: Ints) -> list[str]:
         with self.db.read() as tx:
             return rows.texts(tx, data.id, positions)
+
+    def context_source(self, data: Dataset) -> Source | None:
+        """The dataset's first file that came with context."""
+
+        def read() -> list[Source]:
+            with self.db.read() as tx:
+                return [source for source in rows.sources(tx, data.id).values() if source.context]
+
+        return next(iter(self.cached("context", (data.id, data.revision), read, most=8)), None)
+
+    def contexts(self, data: Dataset, positions: Ints) -> list[Turns]:
+        if not self.context_source(data):
+            return [[] for _ in range(len(positions))]
+        with self.db.read() as tx:
+            return rows.contexts(tx, data.id, positions)
+
+    def inputs(self, data: Dataset, positions: Ints, with_context: bool) -> list[str]:
+        """What a model is given for these rows."""
+        texts = self.texts(data, positions)
+        if not with_context:
+            return texts
+        pairs = zip(texts, self.contexts(data, positions), strict=True)
+        return [in_context(text, (turn for _, turn in turns)) for text, turns in pairs]
 
     def ids(self, data: Dataset, positions: Ints) -> list[str]:
         with self.db.read() as tx:

@@ -43,7 +43,8 @@ def find_leaks(source: Side, target: Side, classes: int, progress: Progress) -> 
     sides = np.repeat([SOURCE, TARGET], [len(source), len(target)])
     keys = np.r_[source.keys, target.keys]
     labels = np.r_[source.labels, target.labels]
-    pairs = near_copy_pairs(chain(source.lines(), target.lines()), keys, sides, progress)
+    contexts = [side.context_keys() if side.context_keys else np.zeros_like(side.keys) for side in (source, target)]
+    pairs = near_copy_pairs(chain(source.lines(), target.lines()), keys, sides, progress, np.concatenate(contexts))
     pairs = np.vstack([pairs, pairs[:, ::-1]])
 
     def copies(side: int, other: int) -> Copies:

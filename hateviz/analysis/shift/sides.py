@@ -27,6 +27,8 @@ class Side:
     """Every row's searchable text."""
     predicted: Ints | None = None
     """A run's predictions; negative where it was fitted on the row."""
+    context_keys: Callable[[], Ints] | None = None
+    """For every row, equal where the contexts are copies, and 0 without one."""
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -190,16 +190,21 @@ def _restorers(source: Source, format: str) -> dict[int, Callable[[Cell, int], A
 
 
 def columns_with_text(sources: dict[int, Source], rows: Iterable[tuple[int, list[Cell]]]) -> set[tuple[int, int]]:
-    """The text columns, and any other that gives a text away. A one-word text may match a cell by chance."""
-    holders = {(key, source.text) for key, source in sources.items()}
+    """The columns of text and context, and any other that gives one away. A one-word text may match by chance."""
+    holders = {(key, column) for key, source in sources.items() for column in (source.text, *source.context)}
     chance_matches: Counter[tuple[int, int]] = Counter()
     sizes: Counter[int] = Counter()
     exempt = {key: {source.split, *source.labels.values()} for key, source in sources.items()}
     for key, cells in rows:
         text = cell_text(cells[sources[key].text])
+        turns = [turn for _, turn in sources[key].context_of(cells) if is_distinctive(turn)]
         sizes[key] += 1
         for column, cell in enumerate(cells):
-            if column not in exempt[key] and (key, column) not in holders and holds_text(cell, text):
+            if column in exempt[key] or (key, column) in holders:
+                continue
+            if any(holds_text(cell, turn) for turn in turns):
+                holders.add((key, column))
+            elif holds_text(cell, text):
                 chance_matches[key, column] += 1
                 if is_distinctive(text):
                     holders.add((key, column))

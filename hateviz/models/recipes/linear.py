@@ -9,13 +9,16 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
+from hateviz.features.context import FeaturesInContext
 from hateviz.features.state import State, digest
 from hateviz.features.tfidf import Features
 from hateviz.models.base import BuiltInModel
 from hateviz.models.protocol import Examples
 from hateviz.models.settings import ClassWeights, Settings, Steps, class_weights, count
+from hateviz.models.wrappers import reads_context
 from hateviz.progress import Progress
 from hateviz.schema import Floats, Ints, Scores, Tasks
+from hateviz.text.context import passage_of, text_of
 from hateviz.text.normalization import composed
 from hateviz.text.steps import ENGLISH_ONLY, tokenize
 from hateviz.text.words import CUTTING
@@ -40,7 +43,7 @@ class _WarmStart(NamedTuple):
     tolerance: float
 
 
-class LinearSettings(Settings):
+class TfidfSettings(Settings):
     steps: Steps = ("mask_addresses", "lower")
     c: Strength = 1.0
     class_weights: ClassWeights = "inverse"
@@ -52,7 +55,11 @@ class LinearSettings(Settings):
         return [step for step in self.steps if step in ENGLISH_ONLY]
 
 
-class SvmSettings(LinearSettings):
+class LinearSettings(TfidfSettings):
+    pass
+
+
+class SvmSettings(TfidfSettings):
     steps: Steps = ("strip_hash", "drop_punctuation", "lower")
     class_weights: ClassWeights = "none"
     min_rows: MinRows = 1
@@ -60,10 +67,10 @@ class SvmSettings(LinearSettings):
     characters: bool = Field(False, description=_CHARACTERS)
 
 
-class TfidfModel(BuiltInModel[LinearSettings]):
-    def __init__(self, tasks: Tasks, settings: LinearSettings) -> None:
+class TfidfModel(BuiltInModel[TfidfSettings]):
+    def __init__(self, tasks: Tasks, settings: TfidfSettings) -> None:
         super().__init__(tasks, settings)
-        self._features = Features(
+        self._features = (FeaturesInContext if reads_context(self) else Features)(
             settings.steps, ["pairs" if settings.pairs else "words"] + (["characters"] if settings.characters else [])
         )
         self._weights: Scores = {}
@@ -143,6 +150,7 @@ class TfidfModel(BuiltInModel[LinearSettings]):
 
     def _fit_features(self, texts: Sequence[str]) -> sparse.csr_matrix:
         settings = repr((CUTTING, self.settings.steps, self._features.kinds, self.settings.min_rows))
+        settings += "in context" * reads_context(self)
         self._vocabulary = digest([settings, *map(composed, texts)])
         if cached := self.disk_cache.get(self._vocabulary):
             self._features.restore(cached)
@@ -193,7 +201,8 @@ class TfidfModel(BuiltInModel[LinearSettings]):
         return {name: _apply(features, weights) for name, weights in self._weights.items()}
 
     def words_read(self, text: str) -> Iterable[int]:
-        return tokenize(text, self.settings.steps).owners
+        of_text, of_context = (tokenize(part(text), self.settings.steps) for part in (text_of, passage_of))
+        return [*of_text.owners, *(len(of_text.words) + owner for owner in of_context.owners)]
 
     def contributions(self, text: str, task: str) -> Floats:
         return self._features.contributions(text, self._weights[task])

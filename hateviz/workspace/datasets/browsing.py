@@ -1,7 +1,7 @@
 """Filtering and ordering rows, and fetching only those that are shown."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from hateviz.errors import HatevizError
 from hateviz.schema import UNLABELLED, Bools, Ints, Role
 from hateviz.store import documents
 from hateviz.store.datasets import Dataset
+from hateviz.text.context import Turns, in_context
 from hateviz.workspace.datasets import row_lists, search
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage, checked_name
@@ -44,6 +45,15 @@ class RowSummary:
     predicted: int | None = None
     confidence: float | None = None
     fitted: bool = False
+    context: Turns = field(default_factory=list)
+
+    @property
+    def turns(self) -> list[str]:
+        return [turn for _, turn in self.context]
+
+    @property
+    def in_context(self) -> str:
+        return in_context(self.text, self.turns)
 
 
 def matching(scope: Scope, chosen: Filter) -> Bools:
@@ -99,9 +109,17 @@ def row_summaries(scope: Scope, positions: Ints) -> list[RowSummary]:
     data, summaries = scope.data, []
     predictions = scope.predictions if scope.run and scope.task.name in scope.run.class_maps(data) else None
     ids, texts = scope.storage.ids(data, positions), scope.storage.texts(data, positions)
-    for at, row_id, text in zip(positions.tolist(), ids, texts, strict=True):
+    contexts = scope.storage.contexts(data, positions)
+    for at, row_id, text, context in zip(positions.tolist(), ids, texts, contexts, strict=True):
         summary = RowSummary(
-            at, row_id, text, data.split_at(at), int(scope.labels[at]), int(scope.imported[at]), bool(data.excluded[at])
+            at,
+            row_id,
+            text,
+            data.split_at(at),
+            int(scope.labels[at]),
+            int(scope.imported[at]),
+            bool(data.excluded[at]),
+            context=context,
         )
         if predictions and predictions.predicted[at] >= 0:
             confidence = float(predictions.confidence[at]) if scope.require_run().provenance.has_probabilities else None
@@ -119,6 +137,8 @@ def columns_of(storage: Storage, data: Dataset, split: str | None, scope: Scope 
         "split": list(map(data.split_at, positions.tolist())),
         "text": storage.texts(data, positions),
     }
+    if storage.context_source(data):
+        columns["context"] = [[turn for _, turn in turns] for turns in storage.contexts(data, positions)]
     taken = {*columns, "predicted", "confidence", "excluded"}
     for task in data.tasks:
         name = f"{task.name}_label" if task.name in taken else task.name

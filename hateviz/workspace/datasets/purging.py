@@ -13,13 +13,14 @@ import numpy as np
 from hateviz.errors import counted, listed, quoted
 from hateviz.formats.datasets.dataset import Source
 from hateviz.formats.redaction import holds_text, is_distinctive, without_text
-from hateviz.formats.tables.table import Cell
+from hateviz.formats.tables.table import Cell, cell_text
 from hateviz.progress import SILENT, Progress
 from hateviz.results.splits import Purged
 from hateviz.schema import Ints
 from hateviz.store import datasets, documents, erasing, rows
 from hateviz.store.database import Transaction
 from hateviz.store.datasets import Dataset
+from hateviz.text.copies import copy_key
 from hateviz.workspace import layout
 from hateviz.workspace.connections import kept_answers
 from hateviz.workspace.storage import Storage
@@ -71,26 +72,29 @@ def _without(texts: Iterable[str], cells: list[Cell], source: Source) -> list[Ce
     return [cell if i in structural else reduce(without_text, texts, cell) for i, cell in enumerate(cells)]
 
 
-def _erase_rows(tx: Transaction, data: Dataset, positions: Ints) -> list[str]:
-    """Returns the texts that the rows had."""
-    sources = rows.sources(tx, data.id)
+def _erase_rows(tx: Transaction, data: Dataset, positions: Ints) -> tuple[list[str], list[str]]:
+    """Returns the texts that the rows had, and the turns of their context."""
+    sources, turns = rows.sources(tx, data.id), list[str]()
     ids, texts = rows.ids(tx, data.id, positions), rows.texts(tx, data.id, positions)
     stored = zip(positions.tolist(), ids, texts, list(rows.cells(tx, data.id, positions)), strict=True)
     for position, row_id, text, (start, cells) in stored:
         source = sources[start]
-        cells = _without([text], cells, source)
+        turns += (context := [turn for _, turn in source.context_of(cells)])
+        cells = _without([text, *filter(is_distinctive, context)], cells, source)
+        for column in source.context:
+            cells[column] = [] if isinstance(cells[column], list) else ""
         if source.id is not None and (source.id == source.text or (is_distinctive(text) and holds_text(row_id, text))):
             row_id = cells[source.id] = f"purged-{position}"
         cells[source.text] = ""
         erasing.replace_row(tx, data, position, cells, uid=row_id, text="")
     erasing.blank_derived(tx, data, positions)
     erasing.exclude_for_good(tx, data, positions)
-    return texts
+    return texts, turns
 
 
 def _erase_quotations(tx: Transaction, data: Dataset, texts: _Texts, may_change: bool, progress: Progress) -> list[str]:
     """Blank the cells that quote a text, such as a reply's context. Returns the ids of the rows that still hold one."""
-    sources, holders = rows.sources(tx, data.id), []
+    sources, holders, keys = rows.sources(tx, data.id), [], {}
     candidates: list[int] = []
     for batch in rows.batched(range(len(data)), progress, "Looking for quotations"):
         candidates += compress(batch, texts.candidates(rows.as_stored(tx, data.id, np.array(batch))))
@@ -102,8 +106,11 @@ def _erase_quotations(tx: Transaction, data: Dataset, texts: _Texts, may_change:
                 redacted = _without(quotations, cells, source)
                 redacted[source.text] = "" if isinstance(cells[source.text], str) else cells[source.text]
                 erasing.replace_row(tx, data, position, redacted)
+                if source.context:
+                    keys[position] = rows.row_key(copy_key(cell_text(cells[source.text])), source, redacted)
             else:
                 holders.append(position)
+    erasing.put_copy_keys(tx, data, keys)
     return rows.ids(tx, data.id, np.array(holders, dtype=np.int64))
 
 
@@ -132,19 +139,25 @@ def purge(storage: Storage, dataset: Dataset, positions: Ints, progress: Progres
     """Other rows keep their own texts, so those that are copies are named in a warning."""
     positions, warnings = np.unique(positions), []
     with storage.editing(dataset) as (tx, data):
-        texts = _Texts(_erase_rows(tx, data, positions))
+        erased, turns = _erase_rows(tx, data, positions)
+        own_texts, context, texts = _Texts(erased), _Texts(turns), _Texts([*erased, *turns])
         erasing.blank_notes(tx, data, positions.tolist(), lambda note: bool(texts.quoted_in(note)))
         erasing.redact_jobs(tx, texts.redact)
         erasing.redact_policies(tx, lambda policy: texts.redact_lines(policy) if texts.quoted_in(policy) else policy)
-        kept_answers.purge(tx, texts.quoted_in)
+        kept_answers.purge(tx, own_texts.quoted_in)
         documents.delete(tx, data.id, documents.ROW_LIST)
         for index, name in enumerate(names := datasets.names(tx)):
             other = datasets.load(tx, name)
             _erase_from_documents(tx, other, texts)
-            if ids := _erase_quotations(tx, other, texts, other.id == data.id, progress.step(index, len(names))):
+            if ids := _erase_quotations(tx, other, own_texts, other.id == data.id, progress.step(index, len(names))):
                 warnings.append(
                     f"The text still stands in {counted(len(ids), 'other row')} of {quoted(name)}: {listed(ids)}. "
                     "Purge those too."
+                )
+            if turns and (ids := _erase_quotations(tx, other, context, False, SILENT)):
+                warnings.append(
+                    f"Some of the context also stands in {counted(len(ids), 'other row')} of {quoted(name)}: "
+                    f"{listed(ids)}. It is kept there."
                 )
     _erase_from_files(storage, texts)
     storage.db.scrub()

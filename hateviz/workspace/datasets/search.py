@@ -70,14 +70,15 @@ def with_term(storage: Storage, data: Dataset, term: str) -> Bools:
 
 
 def other_columns(storage: Storage, data: Dataset) -> list[str]:
-    """The user's own columns: neither text, id, split nor label."""
+    """The user's own columns: neither text, context, id, split nor label."""
     with storage.db.read() as tx:
         sources = rows.sources(tx, data.id).values()
     names = (
         name
         for source in sources
         for index, name in enumerate(source.columns)
-        if index not in {source.text, source.id, source.split, *source.labels.values()} and name.strip()
+        if index not in {source.text, *source.context, source.id, source.split, *source.labels.values()}
+        and name.strip()
     )
     return list(dict.fromkeys(names))
 

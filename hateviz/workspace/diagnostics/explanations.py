@@ -21,6 +21,7 @@ from hateviz.progress import SILENT, Progress
 from hateviz.results.explanations import DriversResult
 from hateviz.schema import UNLABELLED, Ints
 from hateviz.store.runs import Run
+from hateviz.text.context import text_of
 from hateviz.text.words import split_words
 from hateviz.workspace import cache, preferences, run_models
 from hateviz.workspace.connections import consent
@@ -38,8 +39,13 @@ def can_explain(scope: Scope) -> bool:
     return scope.run is not None and run_models.has_model(scope.storage, scope.run)
 
 
+def as_read(scope: Scope, text: str) -> str:
+    """A text here may carry its context, which only some runs are given."""
+    return text if scope.reads_context else text_of(text)
+
+
 def instance(scope: Scope, text: str, label: int | None = None) -> Instance:
-    if len(text) > limits.TEXT_CHARACTERS:
+    if len(text := as_read(scope, text)) > limits.TEXT_CHARACTERS:
         raise HatevizError(f"The text is past the limit of {limits.TEXT_CHARACTERS:,} characters. Shorten it.")
     return Instance(scope.predictor, scope.task.name, text.encode(errors="replace").decode(), label)
 
@@ -58,7 +64,7 @@ def available_methods(scope: Scope) -> list[str]:
 
 def explain(scope: Scope, text: str, by: Sequence[str] = (), label: int | None = None) -> LocalExplanation:
     """By the methods named, or else by every one that the run's model allows."""
-    available, storage = available_methods(scope), scope.storage
+    available, storage, text = available_methods(scope), scope.storage, as_read(scope, text)
     chosen = tuple(methods.choose(method, available, scope.require_run().name) for method in by or available)
     key = _run_and_task(scope), scope.data.revision, text, label
 
@@ -73,7 +79,7 @@ def explain(scope: Scope, text: str, by: Sequence[str] = (), label: int | None =
 
 def prepare(scope: Scope, text: str, label: int | None, other_versions: Sequence[str]) -> LocalExplanation:
     """`explain`, and the predictions for the text as it was before any edit, under one count of calls."""
-    others = list({*other_versions} - {text})
+    others = list({as_read(scope, version) for version in other_versions} - {as_read(scope, text)})
     with consent.at_most(most_variants(len(instance(scope, text).words)) + len(others)):
         scope.predictor.probabilities(others)
         return explain(scope, text, (), label)
@@ -159,7 +165,7 @@ def most_variants_for_split(scope: Scope) -> int:
 def explain_split(scope: Scope, progress: Progress = SILENT) -> GlobalExplanation:
     if not len(rows := _sample(scope)):
         raise HatevizError("The task applies to no row of this split. Choose another.")
-    texts = scope.storage.texts(scope.data, rows)
+    texts = [as_read(scope, text) for text in scope.storage.inputs(scope.data, rows, with_context=True)]
     with consent.at_most(most_variants_for_split(scope)):
         explanation = explain_rows(scope.predictor, scope.task.name, rows, texts, scope.labels[rows], progress)
     cache.put(scope.storage, scope.data, *_global_key(scope), GlobalExplanation, explanation)

@@ -11,6 +11,7 @@ from hateviz.errors import counted, quoted
 from hateviz.features.state import digest
 from hateviz.progress import Progress
 from hateviz.schema import TRAIN, UNLABELLED, Bools, Ints, Role
+from hateviz.text.copies import key_in_context
 from hateviz.workspace import cache
 from hateviz.workspace.runs.staleness import is_stale, learned_labels, staleness
 from hateviz.workspace.scope import Scope
@@ -42,8 +43,13 @@ class SplitRows:
             spans = zip(np.r_[0, ends + 1][rows].tolist(), ends[rows].tolist(), strict=True)
             return (text[start:end].decode() for start, end in spans)
 
+        def context_keys() -> Ints:
+            of_rows = ([turn for _, turn in turns] for turns in storage.contexts(data, rows))
+            return np.array([key_in_context(0, turns) for turns in of_rows], dtype=np.int64)
+
         keys = storage.copy_keys(data)[rows]
-        return Side(name, self.labels, keys, lambda some: storage.texts(data, rows[some]), lines, self.predicted)
+        side = Side(name, self.labels, keys, lambda some: storage.texts(data, rows[some]), lines, self.predicted)
+        return replace(side, context_keys=context_keys) if storage.context_source(data) else side
 
 
 def as_today(scope: Scope) -> SplitRows:
