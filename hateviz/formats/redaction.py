@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from urllib.parse import unquote
 
 from hateviz.formats.tables.table import Cell
 
@@ -17,8 +18,8 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 @lru_cache(maxsize=256)
 def _letters(text: str) -> str:
-    """What a copy keeps after it has been lower-cased, tokenised, or written as JSON or HTML."""
-    plain = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", html.unescape(text))
+    """What a copy keeps after it has been lower-cased, tokenised, or written as JSON, HTML or part of an address."""
+    plain = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", unquote(html.unescape(text)))
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", plain).casefold())
 
 

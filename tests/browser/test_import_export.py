@@ -4,7 +4,7 @@ import openpyxl
 from playwright.sync_api import expect
 
 from tests.formats.support import saved_workbook
-from tests.support import posts, read_csv
+from tests.support import labels_of, posts, read_csv
 
 
 def import_button(user):
@@ -58,3 +58,19 @@ def test_a_file_mended_on_disk_after_its_preview_is_imported_as_mended(visit, wo
     frame.to_csv(file, index=False)
     user.settle().click(import_button(user)).sees("Imported 60 rows")
     assert workspace.rows("mine").text.tolist() == frame.text.tolist()
+
+
+def test_a_label_file_is_refused_whole_or_applied_once_and_can_be_undone(visit, trained, tmp_path):
+    before, file = labels_of(trained), tmp_path / "answers.csv"
+    flipped = {name: "rude" if before[name] != "rude" else "not-rude" for name in ("p0", "p1")}
+    lines = "id,label\n" + "".join(f"{name},{label}\n" for name, label in flipped.items())
+    file.write_text(lines + "nobody,rude\n")
+    user = visit().open("data", dataset="posts", tab="labels").upload(file)
+    user.click("Apply the labels").sees("answers.csv, line 4")
+    assert labels_of(trained) == before
+
+    (file := tmp_path / "mended.txt").write_text(lines)
+    user.upload(file).double_click("Apply the labels").sees("2 rows changed")
+    assert labels_of(trained) == before | flipped
+    user.click("Undo").sees("Undone: a label file of 2 rows")
+    assert labels_of(trained) == before

@@ -1,6 +1,7 @@
 """What counts as giving a text away."""
 
 import json
+from urllib.parse import quote
 
 import pytest
 
@@ -20,6 +21,7 @@ TEXT = 'Caf\u00e9 "owners" & their\nfriends are lovely people'
         json.dumps({"full_text": TEXT}),
         {"user": 7, "tweet": [{"text": TEXT}]},
         {TEXT: 1},
+        f"https://example.org/search?q={quote(TEXT)}",
     ],
 )
 def test_a_copy_is_seen_and_blanked(cell):

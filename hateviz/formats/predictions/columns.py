@@ -86,7 +86,7 @@ def _fractions(values: set[str]) -> list[float]:
 
 
 def _check_guess(
-    table: Table, column: int, spare: list[int], task: Task, lookup: Lookup, is_truth: bool, own: Sequence[str]
+    table: Table, column: int, spare: list[int], task: Task, lookup: Lookup, is_truth: bool, in_dataset: Sequence[str]
 ) -> None:
     """A column that is named as a label is taken only if no other could be the predictions."""
 
@@ -96,14 +96,16 @@ def _check_guess(
             return True
         if fractions := _fractions(values):  # the confidence in a predicted class is never below chance
             return is_truth and min(fractions) < 1 / len(task.classes)
-        return is_truth and bool(values) and (table.columns[other] not in own or len(values) == len(task.classes))
+        return (
+            is_truth and bool(values) and (table.columns[other] not in in_dataset or len(values) == len(task.classes))
+        )
 
     name = quoted(table.columns[column])
     if rivals := [table.columns[other] for other in spare if is_rival(other)]:
         doubt = f"{name} equals the dataset's labels" if is_truth else f"{name} may hold the true labels"
         raise HatevizError(
             f"Which column of {table.name} holds the predictions? {doubt}, and it also has {listed(rivals)}.\n"
-            f"Name it with {option('column', rivals[0])}."
+            f"Name it with {option('column', rivals[0] if is_truth else None)}."
         )
     if is_truth:
         table.warnings.append(

@@ -52,6 +52,12 @@ def test_bad_predictions_are_refused(workspace, test_rows, spoil, cause):
     assert workspace.list()["runs"] == []
 
 
+def test_a_column_that_may_be_the_truth_is_never_suggested(workspace, test_rows):
+    said = test_rows[["id"]].assign(y_true=test_rows.label, label="rude")
+    with pytest.raises(HatevizError, match=r"Name it with `column`\."):
+        workspace.import_predictions("posts", said, split="test", name="theirs")
+
+
 @pytest.fixture
 def two_tasks(workspace):
     """Both have the same classes, so labels for one would fit the other."""
@@ -299,3 +305,8 @@ def test_saying_that_a_task_does_not_apply_is_an_answer_and_a_blank_is_none(work
     workspace.import_data("o", truth, split="test")
     result = workspace.import_predictions("o", truth.assign(subtask_b=["UNT", "NULL", ""]), name="r")
     assert "contradicts its parent's on 1 row, such as 'b'" in result["warnings"][-1]
+
+
+def test_a_table_in_place_of_a_path_is_refused(trained, tmp_path):
+    with pytest.raises(HatevizError, match="a DataFrame was given"):
+        trained.predict("base", posts(), tmp_path / "out.csv")
