@@ -44,7 +44,8 @@ class FunctionModel:
         self._call = getattr(model, "predict_proba", None) or getattr(model, "predict", model)
         if not callable(self._call):
             raise HatevizError("The model must be a function of a list of texts, or have a method predict.")
-        self._columns = getattr(model, "classes_", None) if hasattr(model, "predict_proba") else None
+        owner = getattr(model, "__self__", model)  # the user may give `pipeline.predict_proba` itself
+        self._columns = getattr(owner, "classes_", None) if hasattr(owner, "predict_proba") else None
         self.tasks, self._task, self._mapping = tasks, task, mapping
         self.has_probabilities, self._was_called = True, False
 

@@ -142,6 +142,7 @@ def test_a_pipeline_and_named_scores_are_matched_by_name_not_by_position(trained
     models = {
         "pipeline": pipeline,
         "classes": pipeline.predict,
+        "method": pipeline.predict_proba,
         "dicts": lambda texts: [{"rude": float(TRIGGER in text)} for text in texts],
         "tasks": lambda texts: {"label": ["rude" if TRIGGER in text else "fine" for text in texts]},
     }
