@@ -7,7 +7,6 @@ from hateviz.ui.components import job_status, screen
 from hateviz.ui.state import address
 from hateviz.ui.train import connect_forms, train_forms
 from hateviz.workspace.connections.connection import connection_of
-from hateviz.workspace.run_models import has_model
 from hateviz.workspace.runs import plans, retraining
 
 shell.enter()
@@ -33,7 +32,7 @@ with new:
         train_forms.ask_for_labels(scope)
     else:
         train_forms.new_run(scope)
-if scope.run and has_model(scope.storage, scope.run):
+if scope.run:
     with again:
         st.subheader("This run again", anchor=False)
         train_forms.retrain_form(scope)

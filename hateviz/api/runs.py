@@ -13,6 +13,7 @@ from hateviz.formats.predictions.reading import is_values, table_of_values
 from hateviz.formats.tables.table import ReadOptions
 from hateviz.places import given_path
 from hateviz.results.runs import (
+    AddedCheckpoint,
     DeletedRun,
     ExportedRun,
     ImportedPredictions,
@@ -122,17 +123,18 @@ class RunMethods(WorkspaceBase):
         task: str | None = None,
         model_task: str | None = None,
         mapping: Mapping[str, str] | None = None,
-    ) -> NewRun:
+        output: str | None = None,
+    ) -> AddedCheckpoint:
         """Make a run of a hateviz checkpoint, or of a Hugging Face classifier's folder or name.
 
         Args:
             model_task: Which of the model's tasks answers `task`.
             mapping: The dataset's class for each of the model's classes that has another name.
+            output: Which output of a multi-label classifier answers `task`. Its classes are `no` and `yes`.
         """
-        run = external_models.add_checkpoint(
-            self._storage, os.fspath(source), dataset, name, mapping or {}, task, model_task, self._progress
+        return external_models.add_checkpoint(
+            self._storage, os.fspath(source), dataset, name, mapping or {}, task, model_task, output, self._progress
         )
-        return {"run": run.name}
 
     def apply(
         self,

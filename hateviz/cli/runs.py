@@ -112,10 +112,19 @@ def add_checkpoint(
     task: common.TaskName = None,
     model_task: ModelTask = None,
     mapping: common.Map = None,
+    output: Annotated[
+        str | None, Option(metavar="NAME", help="Which output of a multi-label classifier answers the task.")
+    ] = None,
 ) -> object:
     """Make a run of a trained model."""
     return workspace.add_checkpoint(
-        source, dataset=dataset, name=name, task=task, model_task=model_task, mapping=pairs(mapping, "--map")
+        source,
+        dataset=dataset,
+        name=name,
+        task=task,
+        model_task=model_task,
+        mapping=pairs(mapping, "--map"),
+        output=output,
     )
 
 

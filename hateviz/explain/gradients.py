@@ -34,14 +34,16 @@ class ForwardPass:
         self.trace = model.trace(instance.text)
         self._head = [task.name for task in model.tasks].index(task)
         slopes: Floats = np.ones(len(instance.target_mask))
+        members: Floats = np.eye(len(slopes))
         constant = unwrap(instance.predictor.model).offsets.get(task, 0 * slopes)
         self.added: Floats = np.zeros((len(instance.words), len(slopes)))
         """What an adaptation adds for each word."""
         if correction := instance.correction:
             self.added = correction.contributions(instance.text, task)
-            slopes = correction.slopes[task]
+            slopes, members = correction.slopes[task], correction.members(task)
             constant = constant + correction.added([instance.text])[task][0]
         self._slopes = self.tensor(slopes)
+        self._members = self.tensor(members)
         self._constant = self.tensor(constant)
         self._masks = self.tensor(np.where([instance.target_mask, ~instance.target_mask], 0, -1e4))
 
@@ -50,7 +52,9 @@ class ForwardPass:
 
     def log_odds(self, logits: list[Tensor], less: Tensor | float = 0.0) -> Tensor:
         head = logits[self._head]
-        final = self._slopes * (head - head.mean(-1, keepdim=True)) + self._constant - less
+        of_groups = (head[..., None, :] - 1e4 * (1 - self._members)).logsumexp(-1)  # as in Correction.apply
+        centred = (of_groups - of_groups.mean(-1, keepdim=True)) @ self._members
+        final = self._slopes * centred + (head - of_groups @ self._members) + self._constant - less
         return (final + self._masks[0]).logsumexp(-1) - (final + self._masks[1]).logsumexp(-1)
 
 

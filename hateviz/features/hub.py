@@ -1,21 +1,25 @@
 """Hugging Face models, opened as data: no code from a model's folder or repository is ever run."""
 
+import json
+import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pickle import UnpicklingError
+from typing import Any, TypeAlias
 
 import torch
 import transformers
 from tokenizers import Tokenizer
-from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME
-from transformers.utils.hub import has_file
 
 from hateviz.errors import HatevizError, first_line, quoted
+from hateviz.features.slow_tokenizer import SlowTokenizer
 from hateviz.naming import operation
 from hateviz.places import given_path
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
+
+AnyTokenizer: TypeAlias = Tokenizer | SlowTokenizer
 
 # Each of these can name code, or a file in another format, to be loaded.
 _UNSAFE_KEYS = (
@@ -49,10 +53,15 @@ def _refusing(source: str) -> Iterator[None]:
         yield
     except HatevizError:
         raise
+    except UnpicklingError as error:
+        raise HatevizError(
+            f"The .bin weights of {quoted(source)} are damaged, or hold more than tensors. Nothing in them was run.\n"
+            "Get the model again, as safetensors if you can."
+        ) from error
     except Exception as error:  # the hub, the tokenizers and safetensors share no error class
         raise HatevizError(
             f"Could not load {quoted(source)}: {first_line(error)}.\nGive a Hugging Face name (which needs the "
-            "network once), or a folder with config.json, model.safetensors and a tokenizer."
+            "network once), or a folder with config.json, the weights and a tokenizer."
         ) from error
 
 
@@ -90,26 +99,36 @@ def _check_complete(source: str, network: Any, missing: Collection[str]) -> None
         )
 
 
-def load_pretrained(source: str, auto_class: Any) -> tuple[Any, Tokenizer]:
+def load_pretrained(source: str, auto_class: Any) -> tuple[Any, AnyTokenizer]:
     """The network, with every weight from the source, and its tokenizer."""
     config = read_config(source)
     with _refusing(source):
         place = _located(source)
-        # Asked for safetensors that a hub model lacks, transformers would have an outside service convert it.
-        if not any(has_file(place, name) for name in (SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_INDEX_NAME)):
-            raise FileNotFoundError(f"it has no {SAFE_WEIGHTS_NAME}, and weights in other formats are not read")
         tokenizer = transformers.AutoTokenizer.from_pretrained(place, config=config, trust_remote_code=False)
-        backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        if backend.get_vocab_size() <= len(tokenizer.all_special_tokens):
+        if len(tokenizer) <= len(tokenizer.all_special_tokens):
             raise FileNotFoundError("it has no tokenizer files")
+        is_fast = hasattr(tokenizer, "backend_tokenizer")
+        backend = (
+            Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+            if is_fast
+            else SlowTokenizer.copy_of(tokenizer, place)
+        )
+        # Where a hub model has only .bin weights, transformers would ask an outside service to convert them.
+        os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
         network, report = auto_class.from_pretrained(
             place,
             config=config,
             dtype=torch.float32,
-            use_safetensors=True,
+            weights_only=True,
+            ignore_mismatched_sizes=True,  # they are refused below, by name
             trust_remote_code=False,
             attn_implementation="eager",  # the only one that shows its attention
             output_loading_info=True,
+        )
+    if mismatched := sorted(name for name, *_ in report["mismatched_keys"]):
+        raise HatevizError(
+            f"In {quoted(source)}, {quoted(mismatched[0])} has another shape than config.json says.\n"
+            "Check that the config belongs to the weights, and that its id2label has a name for every output."
         )
     _check_complete(source, network, report["missing_keys"])
     return network, backend
@@ -121,13 +140,20 @@ def build_empty(values: dict[str, Any], auto_class: Any) -> Any:
     )
 
 
-def truncating(tokenizer: Tokenizer, config: Any, max_tokens: int) -> Tokenizer:
+def restore_tokenizer(saved: str) -> AnyTokenizer:
+    """From what its `to_str` gave."""
+    values = json.loads(saved)
+    return SlowTokenizer(**values) if "class_name" in values else Tokenizer.from_str(saved)
+
+
+def truncating(tokenizer: AnyTokenizer, config: Any, max_tokens: int) -> AnyTokenizer:
     """The tokenizer, set to cut a text where the architecture must. Some keep two positions for themselves."""
+    positions = getattr(config, "max_position_embeddings", 0)  # XLNet's and T5's are relative, and have no end
     tokenizer.no_padding()
-    tokenizer.enable_truncation(min(max_tokens, getattr(config, "max_position_embeddings", 512) - 2))
+    tokenizer.enable_truncation(min(max_tokens, (positions if positions > 0 else 512) - 2))
     return tokenizer
 
 
 def is_encoder(config: Any) -> bool:
-    """Other classifiers find the end of a text by its token ids, and hateviz feeds vectors."""
+    """Other classifiers find the end of a text by its token ids, or by the side that it is padded on."""
     return type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_encoder_decoder", False)

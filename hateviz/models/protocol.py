@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
+from hateviz.errors import HatevizError
 from hateviz.features.state import DiskCache, State
 from hateviz.models.settings import Settings
 from hateviz.progress import Progress
@@ -41,6 +42,13 @@ class Model(Protocol):
 
         A connected model may leave a text unanswered. Its probabilities are then NaN.
         """
+
+
+class NoModel:
+    """Stands in for a model of which only the stored predictions are at hand."""
+
+    def predict(self, texts: Sequence[str]) -> Scores:
+        raise HatevizError("Only the run's stored predictions are at hand, and this needs its model.")
 
 
 @runtime_checkable

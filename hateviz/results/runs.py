@@ -19,6 +19,11 @@ class TrainedRun(NewRun):
     """With `adapt`: how many labelled rows of that split it learned from."""
 
 
+class AddedCheckpoint(NewRun):
+    warnings: NotRequired[list[str]]
+    """What was assumed about the meaning of an output, if anything."""
+
+
 class ImportedPredictions(NewRun):
     rows: int
     """How many rows got a prediction."""

@@ -120,7 +120,7 @@ def test_a_member_works_under_one_name_until_any_tab_signs_out(user, team, tmp_p
 
     leaving = user.second_tab().open("data", tab="import")
     assert "on this computer" not in leaving.main.inner_text()
-    leaving.click("Bring a model").fill("A Hugging Face name", str(tmp_path)).click("Add the model")
+    leaving.click("Bring a model").fill("A Hugging Face name", str(tmp_path))
     leaving.sees("paths on its disk cannot be named")
 
     downloads, before = [], labels_of(team.workspace)

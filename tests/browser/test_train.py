@@ -53,4 +53,7 @@ def test_the_forms_ask_for_the_column_and_for_classes_that_names_do_not_settle(v
 
     trained.export_run("base", tmp_path / "out")
     user.open("data", dataset="other", tab="models").fill("Its folder, or a Hugging Face name", str(tmp_path / "out"))
-    user.click("Add the model").sees("Say what each means, with 'Class names'")
+    expect(user.page.get_by_role("button", name="Add the model")).to_be_disabled()
+    user.choose("Its rude means", "abusive").choose(re.compile("Its not.*rude means"), "fine")
+    user.click("Add the model").sees("Macro-F1 is")
+    assert trained.evaluate("checkpoint", "test")["accuracy"] == 1

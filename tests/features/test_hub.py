@@ -1,6 +1,7 @@
 """Hugging Face models, from folders and from a mock hub on loopback."""
 
 import hashlib
+import io
 import shutil
 import socket
 import threading
@@ -10,6 +11,7 @@ from unicodedata import normalize
 import huggingface_hub
 import numpy as np
 import pytest
+import torch
 from safetensors.numpy import load_file, save_file
 from transformers import BertTokenizer, modeling_utils
 
@@ -56,7 +58,10 @@ def test_an_encoder_needs_no_pooler_or_head_and_a_classifier_does(tiny_bert, tmp
 def hub(tiny_bert, tmp_path, monkeypatch):
     """Serves `mock/safe`, and `mock/pickled` with only `.bin` weights. Gives the requests, and any call to convert."""
     safe = {file.name: file.read_bytes() for file in tiny_bert.iterdir()}
-    pickled = {name.replace("model.safetensors", "pytorch_model.bin"): content for name, content in safe.items()}
+    weights = load_file(tiny_bert / "model.safetensors")
+    torch.save({name: torch.tensor(array) for name, array in weights.items()}, buffer := io.BytesIO())
+    pickled = {name: safe[name] for name in safe.keys() - {"model.safetensors"}}
+    pickled["pytorch_model.bin"] = buffer.getvalue()
     files = {
         f"/mock/{repository}/resolve/{revision}/{name}": content
         for repository, contents in {"safe": safe, "pickled": pickled}.items()
@@ -115,17 +120,20 @@ def hub(tiny_bert, tmp_path, monkeypatch):
 
 
 @each_loader
-def test_a_hub_model_without_safetensors_is_refused_and_nobody_is_asked_to_convert_it(load, hub):
-    with pytest.raises(HatevizError, match=r"no model\.safetensors"):
-        load("mock/pickled")
-    assert any("config.json" in request for request in hub)
-    assert not [request for request in hub if not request.startswith(("GET", "HEAD")) or ".bin" in request]
+def test_nobody_is_asked_to_convert_a_hub_model_without_safetensors(load, hub):
+    load("mock/pickled")
+    for thread in threading.enumerate():
+        if "conversion" in thread.name:
+            thread.join()
+    assert any(request.endswith(".bin") for request in hub)
+    assert not [request for request in hub if not request.startswith(("GET", "HEAD"))]
 
 
-def test_a_hub_model_is_the_same_as_its_folder(hub, tiny_bert):
-    from_hub, from_folder = (HuggingFaceClassifier.open(source) for source in ("mock/safe", str(tiny_bert)))
+@pytest.mark.parametrize(("name", "file"), [("safe", "model.safetensors"), ("pickled", "pytorch_model.bin")])
+def test_a_hub_model_is_the_same_as_its_folder(hub, tiny_bert, name, file):
+    from_hub, from_folder = (HuggingFaceClassifier.open(source) for source in (f"mock/{name}", str(tiny_bert)))
     np.testing.assert_array_equal(from_hub.predict(["river"])["label"], from_folder.predict(["river"])["label"])
-    assert any(request.startswith("GET") and request.endswith("model.safetensors") for request in hub)
+    assert any(request.startswith("GET") and request.endswith(file) for request in hub)
     assert "CONVERT" not in hub
 
 

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hateviz.errors import HatevizError, counted, listed
+from hateviz.formats import limits
 from hateviz.formats.datasets.columns import ID_NAMES
-from hateviz.formats.datasets.folders import lines_of
 from hateviz.formats.datasets.labels import as_number, class_lookup, label_key
+from hateviz.formats.files import existing_file
 from hateviz.formats.predictions.values import as_array, is_missing
+from hateviz.formats.tables.decoding import choose_encoding, read_lines
 from hateviz.formats.tables.read import read_table
 from hateviz.formats.tables.table import Dialect, ReadOptions, Table
 from hateviz.progress import SILENT, Progress
@@ -29,7 +31,9 @@ def read_prediction_file(path: Path, tasks: Tasks, mapping: Mapping[str, str], p
         return read_table(path, progress=progress)
     classes = {key for task in tasks for key in class_lookup(task)} | set(map(label_key, mapping))
     warnings: list[str] = []
-    lines = [line.strip().strip('"') for line in lines_of(path, None, warnings)]
+    limits.check_size(path.name, existing_file(path).stat().st_size)
+    written = read_lines(path, choose_encoding(path, None, warnings), blank_end=True)
+    lines = [line.strip().strip('"') for line in written]
     first = next(filter(None, lines), "")
     if label_key(first) in classes or (as_number(first) is not None and "," not in first):
         return _one_column(path.name, _PREDICTION, lines, 1, warnings)

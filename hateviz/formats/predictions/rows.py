@@ -58,11 +58,15 @@ def match_rows(table: Table, rows: DatasetRows, plain: Callable[[str], str]) -> 
 def _by_order(table: Table, lines: list[int], rows: DatasetRows) -> Ints:
     filled = [line for line in lines if not all(map(is_blank, table.rows[line]))]
     matched = np.full(len(rows.ids), NO_LINE)
-    for candidates in (lines, filled):
-        for covered in (~rows.set_aside, np.ones(len(matched), dtype=bool)):
-            if len(candidates) == covered.sum():
-                matched[covered] = candidates
-                return matched
+    needed = lines.index(filled[-1]) + 1 if filled else 0
+    coverings = ~rows.set_aside, np.ones(len(matched), dtype=bool)
+    # A blank line is a row with no prediction, unless the rows are all accounted for without it.
+    readings = [(candidates, covered) for candidates in (lines[:needed], filled) for covered in coverings]
+    readings += [(lines[: max(needed, int(covered.sum()))], covered) for covered in coverings]
+    for candidates, covered in readings:
+        if len(candidates) == covered.sum():
+            matched[covered] = candidates
+            return matched
     raise HatevizError(
         f"{table.name} has {counted(len(lines), 'prediction')} for {counted(int((~rows.set_aside).sum()), 'row')}. "
         f"Check {option('split')}, or add an id column."

@@ -58,8 +58,11 @@ def _line_of(error: UnicodeError, path: Path, bytes_read: int) -> int:
         return next((line for line, end in enumerate(accumulate(map(len, file)), 1) if end > offset), 1)
 
 
-def read_lines(path: Path, encoding: str, progress: Progress = SILENT) -> Iterator[str]:
-    """Split at line feeds alone: tweets hold other characters that Python takes for line ends."""
+def read_lines(path: Path, encoding: str, progress: Progress = SILENT, blank_end: bool = False) -> Iterator[str]:
+    """Split at line feeds alone: tweets hold other characters that Python takes for line ends.
+
+    Blank lines at the end are left out, unless `blank_end` is set.
+    """
     with open_text(path, encoding, "") as file:
         start = file.read(BLOCK)
     end = (
@@ -78,3 +81,4 @@ def read_lines(path: Path, encoding: str, progress: Progress = SILENT) -> Iterat
                 yield from [""] * blank
                 yield text
             blank = 0 if text else blank + 1
+        yield from [""] * (blank if blank_end else 0)

@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special
 
 from hateviz.features.sentence_vectors import MeanOfWords, open_encoder
 from hateviz.features.state import State
 from hateviz.features.tfidf import Features
-from hateviz.schema import Floats, Scores, Tasks
+from hateviz.schema import Floats, Ints, Scores, Tasks
 from hateviz.text.steps import BY_SIGN
 
 STEPS = (BY_SIGN, "mask_addresses", "lower")
+
+
+def floored(logits: Floats, floor: float) -> Floats:
+    """As if no class had a probability below the floor. A rounded 0 would otherwise outweigh every other score."""
+    return np.log(special.softmax(logits, axis=1) + floor) if floor else logits
 
 
 class Correction:
@@ -21,6 +27,20 @@ class Correction:
         """By task, a factor for each class's centred logit."""
         self.weights: Scores = {}
         """By task: TF-IDF features, then the sentence vector's units, then the intercept, by classes."""
+        self.groups: dict[str, Ints] = {}
+        """By task, for each of the model's classes, which of the classes that were corrected it is part of."""
+        self.floor = 0.0
+
+    def spread(self, task: str, groups: Ints) -> None:
+        """From the classes that it was learned for to the model's own, of which several may make up one."""
+        self.slopes[task], self.weights[task] = self.slopes[task][groups], self.weights[task][:, groups]
+        self.groups[task] = groups
+
+    def members(self, task: str) -> Floats:
+        """Groups by classes: 1 where the class is in the group."""
+        groups = self.groups.get(task, np.arange(len(self.slopes[task])))
+        members: Floats = np.eye(groups.max() + 1)[:, groups]
+        return members
 
     def added(self, texts: Sequence[str], vectors: Floats | None = None) -> Scores:
         vectors = open_encoder(self.encoder).encode(texts) if vectors is None else vectors
@@ -34,7 +54,11 @@ class Correction:
         """`vectors` are the texts' sentence vectors, if the caller has them."""
         corrected = dict(logits)
         for task, added in self.added(texts, vectors).items():
-            corrected[task] = self.slopes[task] * (logits[task] - logits[task].mean(axis=1, keepdims=True)) + added
+            members = self.members(task)
+            of_groups = np.stack([special.logsumexp(logits[task][:, row > 0], axis=1) for row in members], axis=1)
+            lifted, within = floored(of_groups, self.floor), logits[task] - of_groups @ members
+            centred = (lifted - lifted.mean(axis=1, keepdims=True)) @ members
+            corrected[task] = self.slopes[task] * centred + added + within
         return corrected
 
     def contributions(self, text: str, task: str) -> Floats:
@@ -48,18 +72,23 @@ class Correction:
         )
 
     def state(self, tasks: Tasks) -> State:
-        state = State(extras={"encoder": self.encoder}).add("features", self.features.state())
+        state = State(extras={"encoder": self.encoder, "floor": self.floor}).add("features", self.features.state())
         for index, task in enumerate(tasks):
             if task.name in self.weights:
                 state.arrays |= {f"slopes.{index}": self.slopes[task.name], f"weights.{index}": self.weights[task.name]}
+            if task.name in self.groups:
+                state.arrays[f"groups.{index}"] = self.groups[task.name]
         return state
 
     @classmethod
     def restore(cls, state: State, tasks: Tasks) -> "Correction":
         correction = cls(state.extras["encoder"])
+        correction.floor = float(state.extras.get("floor", 0))
         correction.features.restore(state.part("features"))
         for index, task in enumerate(tasks):
             if f"weights.{index}" in state.arrays:
                 correction.slopes[task.name] = state.arrays[f"slopes.{index}"]
                 correction.weights[task.name] = state.arrays[f"weights.{index}"]
+            if f"groups.{index}" in state.arrays:
+                correction.groups[task.name] = state.arrays[f"groups.{index}"]
         return correction

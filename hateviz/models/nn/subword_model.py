@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor
 
 from hateviz.features import hub
@@ -42,7 +41,7 @@ class SubwordModel(WithAttention[R]):
 
     config: dict[str, Any]
 
-    def use_pretrained(self, config: Any, tokenizer: Tokenizer) -> None:
+    def use_pretrained(self, config: Any, tokenizer: hub.AnyTokenizer) -> None:
         self.config = json.loads(config.to_json_string(use_diff=False))
         self.config.pop("_name_or_path", None)
         self._tokenizer = hub.truncating(tokenizer, config, self.settings.max_tokens + 2)
@@ -74,5 +73,5 @@ class SubwordModel(WithAttention[R]):
         return State(state.arrays, {"config": self.config, "tokenizer": self._tokenizer.to_str(), **state.extras})
 
     def restore(self, state: State) -> None:
-        self.use_pretrained(hub.safe_config(state.extras["config"]), Tokenizer.from_str(state.extras["tokenizer"]))
+        self.use_pretrained(hub.safe_config(state.extras["config"]), hub.restore_tokenizer(state.extras["tokenizer"]))
         super().restore(state)

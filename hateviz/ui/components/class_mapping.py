@@ -11,13 +11,16 @@ from hateviz.ui.state import address
 from hateviz.workspace.runs.class_matching import propose_mapping
 
 
-def choose(theirs: Task, ours: Task, proposed: Mapping[str, str] | None = None) -> dict[str, str] | None:
-    """None until every class has an answer. Only what names settle, or what is `proposed`, is preselected."""
+def choose(theirs: Task, ours: Task, proposed: Mapping[str, str] | None = None, key: str = "") -> dict[str, str] | None:
+    """None until every class has an answer. Only what names settle, or what is `proposed`, is preselected.
+
+    `key` tells two forms on one page apart.
+    """
     settled = propose_mapping(theirs, ours) | dict(proposed or {})
     mapping = {
         name: address.select(
             markup.plain(f"Its {name} means"),
-            f"means-{name}",
+            f"means-{key}{name}",
             ours.classes if name in settled else ["", *ours.classes],
             settled.get(name),
             format_func=lambda option: option or "Choose a class",

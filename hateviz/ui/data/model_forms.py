@@ -1,19 +1,23 @@
 """The Data page's forms for models and predictions from elsewhere."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
-from hateviz.errors import HatevizError
+from hateviz.errors import HatevizError, listed
 from hateviz.formats.predictions.columns import PredictionOptions, candidate_columns
 from hateviz.formats.predictions.reading import read_prediction_file
+from hateviz.places import given_path
+from hateviz.schema import Tasks
 from hateviz.ui.components import calls, class_mapping, job_status, markup, run_name, screen
 from hateviz.ui.components.markup import h
 from hateviz.ui.components.uploads import on_disk, save_uploads
 from hateviz.ui.state import access, address, session
 from hateviz.workspace.jobs.processes import new_upload_folder
 from hateviz.workspace.run_models import has_model
+from hateviz.workspace.runs import class_matching, external_models
 from hateviz.workspace.runs.imported_predictions import import_predictions
 from hateviz.workspace.runs.registry import free_run_name, next_run_name
 from hateviz.workspace.scope import Scope
@@ -69,26 +73,62 @@ def _predictions_form(scope: Scope) -> None:
     screen.action("Import the predictions", add, controls=CONTROLS, on=usual_name, disabled=not upload)
 
 
+def _tasks_of(scope: Scope, typed: str, uploads: Sequence[Any]) -> Tasks:
+    if uploads:
+        if not (descriptions := [upload for upload in uploads if upload.name in external_models.DESCRIPTIONS]):
+            raise HatevizError(f"Add the model's other files, with {' or '.join(external_models.DESCRIPTIONS)}.")
+        with on_disk(descriptions[:1]) as file:
+            return external_models.tasks_of(str(file.parent))
+    if session.is_shared():
+        access.check_not_a_path(typed)
+    if given_path(typed).is_dir():
+        return external_models.tasks_of(typed)
+    return scope.storage.cached("hub tasks", typed, lambda: external_models.tasks_of(typed))
+
+
+def _meanings(scope: Scope, theirs: Tasks) -> dict[str, Any] | None:
+    """The arguments that say what the model answers here. None until the user has made every choice."""
+    answered = class_matching.answered_by_name(theirs, scope.data.tasks)
+    if len(answered) > 1 and scope.task.name in answered:
+        screen.note(f"By their names, it answers {listed(answered, 20)}.")
+        return {"mapping": {}}
+    source = class_matching.propose_source(theirs, scope.task)
+    if len(theirs) > 1:
+        names, label = [task.name for task in theirs], markup.plain(f"Its output for {scope.task.name}")
+        usual = theirs.index(source) if source else None
+        chosen = st.selectbox(label, names, usual, placeholder="Choose an output", on_change=class_mapping.forget)
+        source = theirs[names.index(chosen)] if chosen else None
+    if source is None or (mapping := class_mapping.choose(source, scope.task, key="model-")) is None:
+        return None
+    return {"mapping": mapping, "task": scope.task.name, "model_task": source.name}
+
+
 def _checkpoint_form(scope: Scope) -> None:
     _heading("A trained model", "A hateviz checkpoint or a Hugging Face classifier. None of its code is run.")
-    typed = st.text_input("A Hugging Face name" if session.is_shared() else "Its folder, or a Hugging Face name")
-    uploads = st.file_uploader("Or its files", accept_multiple_files=True)
+    label = "A Hugging Face name" if session.is_shared() else "Its folder, or a Hugging Face name"
+    typed = st.text_input(label, on_change=class_mapping.forget).strip()
+    uploads = st.file_uploader("Or its files", accept_multiple_files=True, on_change=class_mapping.forget)
     usual_name = next_run_name(scope.storage, "checkpoint")
     name = run_name.ask(CONTROLS["name"], usual_name, "checkpoint-name")
-    mapping = class_mapping.typed("checkpoint")
+    meanings = None
+    if typed or uploads:
+        with screen.refusals(CONTROLS):
+            with st.spinner("Reading what it answers"):
+                theirs = _tasks_of(scope, typed, uploads)
+            meanings = _meanings(scope, theirs)
 
     def add() -> None:
         run, source = free_run_name(scope.storage, name), typed
         if uploads:
             save_uploads(uploads, folder := new_upload_folder(scope.storage))
             source = str(folder)
-        elif session.is_shared():
-            access.check_not_a_path(source)
-        task = scope.task.name if scope.task != scope.data.tasks[0] else None
-        arguments = {"source": source, "dataset": scope.data.name, "name": run, "mapping": mapping, "task": task}
+        arguments = {"source": source, "dataset": scope.data.name, "name": run, **(meanings or {})}
         job_status.start("checkpoint", f"Adding {run}", arguments, ("overview", {"run": run}))
 
-    screen.action("Add the model", add, controls=CONTROLS, on=usual_name, disabled=not (typed or uploads))
+    if meanings is None:
+        st.button("Add the model", disabled=True)  # and no click is heard: the source may have been refused
+    else:
+        screen.action("Add the model", add, controls=CONTROLS, on=usual_name)
 
 
 def _apply_form(scope: Scope) -> None:

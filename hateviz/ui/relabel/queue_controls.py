@@ -10,7 +10,7 @@ from hateviz.ui.components.markup import h
 from hateviz.ui.relabel.labeller import OpenQueue, rank_afresh
 from hateviz.ui.state import address, session
 from hateviz.ui.train import train_forms
-from hateviz.workspace import preferences, run_models
+from hateviz.workspace import preferences
 from hateviz.workspace.connections.connection import LONGEST_POLICY
 from hateviz.workspace.datasets import guidelines, row_lists, splitting, vectors
 from hateviz.workspace.labels import cautions, queues
@@ -114,9 +114,10 @@ def next_steps(scope: Scope, name: str, encoder: str) -> None:
         lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, keep_finished=False
     ):
         return
-    if scope.run and run_models.has_model(scope.storage, scope.run):
+    run = scope.run
+    if run and (retraining.has_recipe(run) or run.provenance.adapted_to or retraining.split_to_learn_from(scope)):
         hint = "The same recipe on today's labels. Labels given on a test split teach by adapting."
-        new_name = next_run_name(scope.storage, scope.run.name)
+        new_name = next_run_name(scope.storage, run.name)
         screen.action(
             "Retrain and compare",
             lambda: train_forms.retrain(scope, new_name, retraining.split_to_learn_from(scope), encoder),

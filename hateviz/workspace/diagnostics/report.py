@@ -20,6 +20,7 @@ from hateviz.workspace.connections.connection import is_connected
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice, explanations, shift, slices
 from hateviz.workspace.runs.evaluation import score, scores
+from hateviz.workspace.runs.fingerprints import fingerprints
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
 
@@ -59,6 +60,7 @@ def render(scope: Scope, with_text: bool = True, progress: Progress = SILENT) ->
         style=Markup(figure.STYLE),
         headline=advice.headline(scope),
         out_of_date=out_of_date(scope.storage, scope.data, scope.require_run()),
+        fingerprints=fingerprints(scope.storage, scope.data, scope.require_run()).sentence,
         scores=scores(scope),
         metrics=scored.current,
         shift=diagnosis,

@@ -47,7 +47,7 @@ def _fetch(storage: Storage, arguments: Arguments, progress: Progress) -> Mappin
 
 
 def _add_checkpoint(storage: Storage, arguments: Arguments, progress: Progress) -> NewRun:
-    return {"run": external_models.add_checkpoint(storage, **arguments, progress=progress).name}
+    return external_models.add_checkpoint(storage, **arguments, progress=progress)
 
 
 def _apply(storage: Storage, arguments: Arguments, progress: Progress) -> NewRun:

@@ -8,7 +8,7 @@ from hateviz.progress import Progress
 from hateviz.schema import Bools, Floats, Ints
 from hateviz.store import runs
 from hateviz.workspace.predictions import stored_predictions
-from hateviz.workspace.runs.adapting import as_logits, expected_shares, rows_for_adapting
+from hateviz.workspace.runs.adapting import FLOOR, as_logits, expected_shares, rows_for_adapting
 from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.scope import Scope
 
@@ -24,7 +24,7 @@ def pick_for_repair(
     with storage.db.read() as tx:
         unadapted = runs.get_predictions(tx, data, run, runs.UNADAPTED)
     stored = stored_predictions(storage, data, run)
-    scored = stored.roles > 0
+    scored = scope.predictions.predicted >= 0
     predictions = unadapted if unadapted.roles[scored].all() else stored
     labels = adaptation_labels(data, scope.split, task)
     keys = storage.copy_keys(data)
@@ -32,12 +32,12 @@ def pick_for_repair(
     both = np.r_[source, target]
 
     progress(0.0, "Comparing the splits")
-    logits = {task: as_logits(predictions.probabilities[task][both] + 1e-4)}
+    logits = {task: as_logits(predictions.probabilities[task][both] + FLOOR)}
     adapter = adaptation.Adaptation(storage.texts(data, both), logits, len(source), encoder)
     progress(0.6, "Picking rows")
     fresh = candidates[target] & one_of_each(keys[target]) & ~np.isin(keys[target], keys[labels >= 0])
     pool = at_most(np.flatnonzero(fresh), adaptation.MOST_CANDIDATES, seed)
-    shares = expected_shares(data, task, predictions, (source, target), adapter)
+    shares = expected_shares(data, task, data.current[task], predictions, (source, target), adapter)
     picked, gains = adapter.pick(task, labels[target], shares, pool, min(count, _MOST_PICKED))
     unpicked = np.setdiff1d(np.flatnonzero(candidates), target[picked])
     rest = np.random.default_rng(seed).permutation(unpicked)[: count - len(picked)]

@@ -11,10 +11,10 @@ from hateviz.formats.files import atomic_write
 from hateviz.formats.tables.table import Cell, ReadOptions
 from hateviz.formats.tables.write import format_of, write_table
 from hateviz.models import checkpoint
-from hateviz.models.predictor import ClassMap, Predictor, identity_class_maps, prediction_columns
+from hateviz.models.predictor import ClassMap, ClassMaps, Predictor, identity_class_maps, prediction_columns
 from hateviz.progress import SILENT, Progress
 from hateviz.results.runs import PredictedFile
-from hateviz.schema import Task
+from hateviz.schema import Task, Tasks
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.workspace.connections import consent
@@ -57,8 +57,12 @@ def _outputs(data: Dataset, run: Run) -> list[dict[str, object]]:
 def read_export(folder: Path) -> tuple[Predictor, checkpoint.Manifest]:
     """A checkpoint's model, answering in the tasks and classes that its run had when it was exported."""
     model, manifest = checkpoint.read_checkpoint(folder)
+    return Predictor(model, *exported_outputs(folder, manifest)), manifest
+
+
+def exported_outputs(folder: Path, manifest: checkpoint.Manifest) -> tuple[Tasks, ClassMaps]:
     if not (outputs := json.loads((folder / checkpoint.MANIFEST).read_bytes()).get(_OUTPUTS)):
-        return Predictor(model, manifest.tasks, identity_class_maps(manifest.tasks)), manifest
+        return manifest.tasks, identity_class_maps(manifest.tasks)
     widths, tasks, class_maps = {task.name: len(task.classes) for task in manifest.tasks}, [], {}
     try:
         for output in outputs:
@@ -71,7 +75,7 @@ def read_export(folder: Path) -> tuple[Predictor, checkpoint.Manifest]:
         raise HatevizError(
             f"The checkpoint in {folder} is damaged: its {_OUTPUTS} do not fit its weights.\nExport it again."
         ) from error
-    return Predictor(model, tuple(tasks), class_maps), manifest
+    return tuple(tasks), class_maps
 
 
 def predict_file(

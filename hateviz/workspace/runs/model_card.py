@@ -6,6 +6,7 @@ from hateviz.formats.datasets.catalogue import CATALOGUE
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.workspace.runs.evaluation import scores
+from hateviz.workspace.runs.fingerprints import fingerprints
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
 
@@ -71,6 +72,8 @@ def model_card(scope: Scope) -> str:
         "|---|---|---|---|---|",
         *table,
         *(["", _plain(news)] if (news := out_of_date(scope.storage, data, run)) else []),
+        "",
+        fingerprints(scope.storage, data, run).sentence,
         "",
         "## Intended use",
         "",

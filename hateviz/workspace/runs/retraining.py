@@ -9,7 +9,7 @@ from hateviz.naming import option
 from hateviz.schema import DEV, TRAIN
 from hateviz.store.runs import Run
 from hateviz.workspace.datasets import splitting
-from hateviz.workspace.run_models import require_encoder, require_model
+from hateviz.workspace.run_models import require_encoder
 from hateviz.workspace.runs import staleness
 from hateviz.workspace.runs.plans import TrainRequest
 from hateviz.workspace.scope import Scope
@@ -26,7 +26,6 @@ def retrain_request(
 ) -> TrainRequest:
     """The same recipe again. A run that was adapted is adapted again."""
     provenance = run.provenance
-    require_model(storage, run)
     if adapt is None and provenance.adapted_to:
         adapt, use_imported = provenance.adapted_to, provenance.used_imported
         encoder = provenance.notes.get("encoder", DEFAULT_VECTORS)

@@ -81,7 +81,8 @@ def staleness(storage: Storage, data: Dataset, run: Run) -> str:
     news = [phrase for phrase, rows in phrases.items() if rows]
     if (split := provenance.adapted_to) and split in data.splits:
         usable = [adaptation_labels(data, split, task, provenance.used_imported) >= 0 for task in run.class_maps(data)]
-        if (new := int(np.logical_or.reduce(usable).sum()) - provenance.notes["adapted_with"]) > 0:
+        then = provenance.notes.get("labelled_then", provenance.notes["adapted_with"])  # with those it could not use
+        if (new := int(np.logical_or.reduce(usable).sum()) - then) > 0:
             news.append(f"{counted(new, 'more row')} of {split} labelled")
     return " and ".join(news)
 

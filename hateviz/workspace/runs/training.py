@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from hateviz.errors import HatevizError, quoted
+from hateviz.errors import counted, quoted
 from hateviz.features.state import DiskCache
 from hateviz.formats.datasets.columns import split_name
 from hateviz.models.checkpoint import seen_texts
 from hateviz.models.folds import stratified_parts
 from hateviz.models.predictor import ClassMaps, Predictor, identity_class_maps
+from hateviz.models.protocol import NoModel
 from hateviz.models.training import cross_validate, fit, fit_with_quick_folds
 from hateviz.models.wrappers import unwrap
+from hateviz.naming import operation
 from hateviz.progress import SILENT, Progress, Update
 from hateviz.results.runs import TrainedRun
 from hateviz.schema import DEV, TRAIN, UNLABELLED, Labels, Role
@@ -22,8 +24,9 @@ from hateviz.scoring import mean_macro_f1
 from hateviz.store import runs
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Provenance, Run
-from hateviz.workspace.predictions import blank_predictions, fill, predict_new_rows, stored_predictions
-from hateviz.workspace.run_models import RunModel, model_of
+from hateviz.workspace.connections.models import is_on_request, remote
+from hateviz.workspace.predictions import blank_predictions, fill, predict_missing, predict_new_rows, stored_predictions
+from hateviz.workspace.run_models import RunModel, has_model, model_of
 from hateviz.workspace.runs.plans import (
     TrainedModel,
     TrainPlan,
@@ -34,6 +37,7 @@ from hateviz.workspace.runs.plans import (
 )
 from hateviz.workspace.runs.registry import register, reserved_name
 from hateviz.workspace.runs.staleness import is_stale, labels_changed
+from hateviz.workspace.scope import decide_task
 from hateviz.workspace.storage import Storage
 
 
@@ -49,14 +53,8 @@ def can_build_on(storage: Storage, data: Dataset, request: TrainRequest) -> Run 
     if not (request.adapt and request.parent):
         return None
     parent = storage.run(request.parent)
-    if _is_one_to_one(data, parent.class_maps(data)):
-        return None if parent.provenance.trained_here and is_stale(storage, data, parent) else parent
-    if parent.provenance.trained_here:
-        return None
-    raise HatevizError(
-        f"Adapting needs the model's classes to match those of {quoted(data.name)} one to one. "
-        f"Train a run here instead."
-    )
+    has_changed = is_stale(storage, data, parent) or not _is_one_to_one(data, parent.class_maps(data))
+    return None if parent.provenance.trained_here and has_changed else parent
 
 
 def _dev_digest(data: Dataset, tasks: list[str]) -> str:
@@ -151,7 +149,7 @@ def _train(storage: Storage, request: TrainRequest, progress: Progress) -> Train
         provenance,
         trained.predictor.class_maps,
         trained.predictions,
-        RunModel(trained.predictor.model, trained.seen),
+        None if isinstance(trained.predictor.model, NoModel) else RunModel(trained.predictor.model, trained.seen),
         trained.train_labels,
         trained.unadapted,
     )
@@ -167,15 +165,29 @@ def _train(storage: Storage, request: TrainRequest, progress: Progress) -> Train
 
 def _inherit(storage: Storage, data: Dataset, parent: Run) -> TrainedModel:
     """The parent as it was before any adapting."""
-    inherited, predictions = model_of(storage, parent), stored_predictions(storage, data, parent).copy()
+    inherited = model_of(storage, parent) if has_model(storage, parent) else RunModel(NoModel())
+    stored, class_maps, warnings = stored_predictions(storage, data, parent), parent.class_maps(data), []
     with storage.db.read() as tx:
         train_labels = runs.get_train_labels(tx, data, parent)
         unadapted = runs.get_predictions(tx, data, parent, runs.UNADAPTED)
     base, correction, _ = unwrap(inherited.model)
-    if correction:
-        predictions = unadapted if unadapted.probabilities else blank_predictions(data, list(predictions.probabilities))
-    predictor = Predictor(base if correction else inherited.model, data.tasks, parent.class_maps(data))
-    return TrainedModel(data, predictor, parent.provenance, predictions, train_labels, inherited.seen, [])
+    predictor = Predictor(base if correction else inherited.model, data.tasks, class_maps)
+    predictions = unadapted if unadapted.probabilities else stored.copy()
+    if correction and not unadapted.probabilities:
+        predictions = blank_predictions(data, list(class_maps))
+    if parent.scored_as_given:
+        answers = {task: decide_task(parent, data.tasks, data.stored(task).task, predictions) for task in class_maps}
+        predictions.probabilities.update({k: a.probabilities * (a.predicted >= 0)[:, None] for k, a in answers.items()})
+    later = np.flatnonzero((stored.roles != Role.MISSING) & (predictions.roles == Role.MISSING))
+    if server := remote(base):  # its answers were kept, so nothing is sent
+        kept = server.kept(texts := storage.texts(data, later))
+        predict_missing(storage, data, predictor, inherited.seen, predictions, rows=later[[t in kept for t in texts]])
+    elif len(later) and is_on_request(base):
+        warnings.append(
+            f"{counted(len(later), 'row')} scored since {quoted(parent.name)} was adapted must be scored again, "
+            f"with {operation('add_model')} and the new run's name."
+        )
+    return TrainedModel(data, predictor, parent.provenance, predictions, train_labels, inherited.seen, warnings)
 
 
 def _fit(storage: Storage, plan: TrainPlan, request: TrainRequest, progress: Progress) -> TrainedModel:
