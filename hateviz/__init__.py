@@ -6,7 +6,7 @@ The names in `__all__` are the public API. Every submodule is private, and may c
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from hateviz.errors import HatevizError
+from hateviz.errors import HatevizError, RequirementError
 
 if _TYPE_CHECKING:
     from hateviz.api.classifier import Classifier, load_model
@@ -14,7 +14,7 @@ if _TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
 
 __version__ = "0.1.0"
-__all__ = ["Classifier", "Explanation", "HatevizError", "Workspace", "load_model"]
+__all__ = ["Classifier", "Explanation", "HatevizError", "RequirementError", "Workspace", "load_model"]
 
 
 def __getattr__(name: str) -> object:

@@ -1,4 +1,4 @@
-"""The one error that hateviz raises on purpose, and the pieces its messages are made of."""
+"""The errors that hateviz raises on purpose, and the pieces their messages are made of."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,14 @@ from difflib import get_close_matches
 
 class HatevizError(Exception):
     """A refusal. Its message names the cause and the fix, and nothing has been changed."""
+
+
+class RequirementError(HatevizError):
+    """The work was done, and a figure of its `result` is not as `require` demanded."""
+
+    def __init__(self, message: str, result: object = None) -> None:
+        super().__init__(message)
+        self.result = result
 
 
 def quoted(value: object) -> str:

@@ -3,12 +3,16 @@
 import streamlit as st
 
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.compare import comparison, history
+from hateviz.ui.compare import comparison, history, table
 from hateviz.ui.components import screen
+from hateviz.ui.state import address
 from hateviz.workspace.runs.comparison import compare
 
 shell.enter()
 second = sidebar.scope(needs_run=True)
+if address.tabs({"pair": "Two runs", "table": "Table"}) == "table":
+    table.draw(second)
+    st.stop()
 answer = st.container()
 first = comparison.choose_other(second)
 compared = None

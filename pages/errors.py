@@ -53,7 +53,6 @@ elif tab == "threshold":
     from hateviz.ui.errors import threshold
 
     threshold.draw(scope, score.current)
-    screen.note(score.caveat)
 else:
     from hateviz.ui.errors import suites
 

@@ -28,10 +28,12 @@ def percentile_interval(draws: Floats) -> list[float]:
     return [float(end) for end in np.quantile(draws, [0.025, 0.975])]
 
 
-def interval(statistic: Statistic, counts: Ints, cells: Ints, classes: int, seed: int = 0) -> list[float]:
+def interval(
+    statistic: Statistic, counts: Ints, cells: Ints, classes: int, seed: int = 0, rising: int = 1
+) -> list[float]:
     """A percentile bootstrap, mended in the two ways in which that is too sure of itself.
 
-    A cell is a label and each model's prediction. The statistic rises as the last model does better.
+    A cell is a label and each model's prediction. The statistic rises as the last `rising` models do better.
 
     A draw cannot hold a kind of row that the sample lacks. So, as in the Clopper-Pearson interval, the lower end
     allows for one more row of the worst kind, and the upper end for one more of the best.
@@ -49,7 +51,8 @@ def interval(statistic: Statistic, counts: Ints, cells: Ints, classes: int, seed
     sizes = np.bincount(cells[0], counts, classes)
     rare = np.where(sizes > 0, sizes, np.inf).argmin()
     common = np.where(np.arange(classes) == rare, -1, sizes).argmax()
-    worst, best = [rare] * (len(cells) - 1) + [common], [rare] + [common] * (len(cells) - 2) + [rare]
+    falling = len(cells) - 1 - rising
+    worst, best = [rare] + [rare] * falling + [common] * rising, [rare] + [common] * falling + [rare] * rising
     with_one_more = np.c_[draws, random.poisson(1, len(draws))]
     low = percentile_interval(statistic(with_one_more, np.c_[cells, worst]))[0] - bias
     high = percentile_interval(statistic(with_one_more, np.c_[cells, best]))[1] - bias

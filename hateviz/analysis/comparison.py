@@ -33,11 +33,12 @@ def compare(labels: Ints, first: Ints, second: Ints, classes: int, seed: int = 0
     )
 
 
-def verdict(difference: Difference, first: str, second: str) -> str:
+def verdict(difference: Difference, first: str, second: str, seeds: str = "") -> str:
     delta, (low, high), p = difference["delta_macro_f1"], difference["ci"], difference["p"]
     first, second = quoted(first), quoted(second)
     evidence = f"95% interval {low:+z.3f} to {high:+z.3f}, p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
-    if not (difference["fixed"] or difference["broken"] or delta):
+    evidence += seeds and f", over {seeds}"
+    if not (difference["fixed"] or difference["broken"] or delta or seeds):
         return f"{second} and {first} are right on exactly the same rows."
     if p >= 0.05 or low <= 0 <= high:
         return f"{second} differs from {first} by {delta:+z.3f} macro-F1, which could be chance ({evidence})."

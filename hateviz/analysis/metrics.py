@@ -10,8 +10,6 @@ from hateviz.results.scores import ClassScore
 from hateviz.schema import Bools, Floats, Ints, Task
 from hateviz.scoring import confusion, macro_f1
 
-_CURVE_POINTS = 200
-
 
 @dataclass(frozen=True)
 class Metrics:
@@ -67,27 +65,3 @@ def calibration(confidence: Floats, is_right: Bools, bins: int = 10) -> Calibrat
     used = n > 0
     error = float(np.abs(claimed - right).sum() / max(n.sum(), 1))
     return Calibration(error, (claimed[used] / n[used]).tolist(), (right[used] / n[used]).tolist(), n[used].tolist())
-
-
-@dataclass(frozen=True)
-class PrecisionRecall:
-    average_precision: float
-    threshold: list[float]
-    precision: list[float]
-    recall: list[float]
-
-
-def precision_recall(scores: Floats, is_class: Bools) -> PrecisionRecall:
-    from sklearn.metrics import precision_recall_curve  # slow to import, and the first page needs none of it
-
-    precision, recall, thresholds = precision_recall_curve(is_class, scores)
-    shown = np.unique(np.linspace(0, len(thresholds) - 1, _CURVE_POINTS).astype(int))
-    area = float(-(np.diff(recall) * precision[:-1]).sum())
-    shown = shown[recall[shown] > 0]  # before the first hit, precision says nothing
-    return PrecisionRecall(area, thresholds[shown].tolist(), precision[shown].tolist(), recall[shown].tolist())
-
-
-def threshold_offsets(classes: int, label: int, threshold: float) -> Floats:
-    """What to add to the logits so that, of two classes, `label` wins from that probability up."""
-    offsets: Floats = np.eye(classes)[label] * np.log((1 - threshold) / threshold)
-    return offsets

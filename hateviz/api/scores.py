@@ -1,21 +1,34 @@
 """Scoring runs, alone and against each other."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from hateviz.api.arguments import checked_limit
+from hateviz.analysis.operating_points import Figure
+from hateviz.api.arguments import Location, checked_limit, several
 from hateviz.api.base import WorkspaceBase, warn
-from hateviz.results.scores import Comparison, Evaluation, Mistake, SuiteScore, ThresholdRun
-from hateviz.workspace.runs import comparison, evaluation, thresholds
+from hateviz.formats import score_tables
+from hateviz.results.scores import Comparison, Evaluation, Mistake, SuiteScore, TableEntry, ThresholdRun
+from hateviz.workspace.runs import comparison, evaluation, tables, thresholds
 
 
 class ScoreMethods(WorkspaceBase):
-    def evaluate(self, run: str, split: str, *, task: str | None = None, labels: str = "current") -> Evaluation:
+    def evaluate(
+        self,
+        run: str,
+        split: str,
+        *,
+        task: str | None = None,
+        labels: str = "current",
+        positive: str | None = None,
+        prevalence: float | None = None,
+    ) -> Evaluation:
         """Score a run on a split. Returns macro-F1 with its interval, the confusion matrix and each class's scores.
 
         Args:
             labels: `"current"` for today's labels, or `"original"` for the imported ones.
+            positive: The class that `roc_auc` and `pr_auc` are of. By default the harmful one of two, or else the mean.
+            prevalence: Also say what that class's precision would be if it made up this share of the rows.
         """
-        return evaluation.evaluate(self._scope(None, run, task, split), labels)
+        return evaluation.evaluate(self._scope(None, run, task, split), labels, positive, prevalence)
 
     def errors(self, run: str, split: str, *, task: str | None = None, limit: int | None = None) -> list[Mistake]:
         """Return the run's mistakes, most confident first."""
@@ -24,21 +37,66 @@ class ScoreMethods(WorkspaceBase):
         return evaluation.mistakes(scope, checked_limit(limit))
 
     def compare(self, first: str, second: str, split: str, *, task: str | None = None) -> Comparison:
-        """Test whether the second run beats the first. Returns the difference on rows that neither was fitted on."""
+        """Test whether the second run beats the first. Returns the difference on rows that neither was fitted on.
+
+        A run that was trained with several `seeds` stands for all of them, and the test allows for their spread.
+        """
         one = self._scope(None, first, task, split)
         return comparison.compare(one, self._scope(None, second, one.task.name, split), self._progress).result
 
+    def table(
+        self,
+        runs: str | Iterable[str],
+        split: str | Iterable[str] | None = None,
+        *,
+        task: str | None = None,
+        path: "Location | None" = None,
+    ) -> list[TableEntry]:
+        """Score runs of any datasets on several splits. Returns an entry for each run and split.
+
+        The seeds of one training count as one run.
+
+        Args:
+            split: One or several. By default, every split but train on which a run can be scored.
+            path: Also write the table to this `.csv`, `.md` or `.tex` file.
+        """
+        target = None if path is None else self._storage.output_path(path)
+        entries = tables.table(self._storage, several(runs), several(split or ()), task, self._progress)
+        if target:
+            score_tables.write(target, entries)
+        return entries
+
     def threshold(
-        self, run: str, *, name: str, value: float | None = None, label: str | None = None, task: str | None = None
+        self,
+        run: str,
+        *,
+        name: str,
+        value: float | None = None,
+        label: str | None = None,
+        task: str | None = None,
+        precision: float | None = None,
+        recall: float | None = None,
+        false_alarms: float | None = None,
+        split: str | None = None,
+        prevalence: float | None = None,
     ) -> ThresholdRun:
         """Keep a copy of a run with its threshold moved. Returns the new run's name and the threshold.
 
+        With a target, it also returns what the threshold gives on `split`, with intervals for new rows.
+
         Args:
-            value: Between 0 and 1. By default, the one with the best macro-F1 on dev.
-            label: The class that is predicted from that probability up. By default, the last.
+            value: Between 0 and 1. With neither this nor a target, the one with the best macro-F1.
+            label: The class that is predicted from that probability up. By default the last, or for a target the
+                harmful one.
+            precision: A target: catch as much as is possible with at least this precision.
+            recall: A target: flag as little as is possible with at least this recall.
+            false_alarms: A target: catch as much as is possible with at most this share of the other rows flagged.
+            split: Where to choose, if not on dev. It then counts as tuned on.
+            prevalence: The class's share of the texts in use. A `precision` is then the one at that share.
         """
-        scope = self._scope(None, run, task)
-        return thresholds.keep_threshold(scope, name, scope.task.index(label or scope.task.classes[-1]), value)
+        scope = self._scope(None, run, task, split)
+        targets: dict[Figure, float | None] = {"precision": precision, "recall": recall, "false_alarms": false_alarms}
+        return thresholds.choose_and_keep(scope, name, label, value, targets, split and scope.split, prevalence)
 
     def check(
         self,

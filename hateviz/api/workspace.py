@@ -11,6 +11,7 @@ from hateviz.api.datasets import DatasetMethods
 from hateviz.api.diagnostics import DiagnosticMethods
 from hateviz.api.explanations import ExplanationMethods
 from hateviz.api.labels import LabelMethods
+from hateviz.api.requirements import with_require
 from hateviz.api.runs import RunMethods
 from hateviz.api.scores import ScoreMethods
 from hateviz.api.splits import SplitMethods
@@ -20,6 +21,7 @@ from hateviz.workspace import backups, contents
 from hateviz.workspace.storage import Storage
 
 
+@with_require
 class Workspace(
     ClassMethods,
     SplitMethods,
@@ -35,6 +37,9 @@ class Workspace(
 
     A refusal raises `HatevizError` and changes nothing. A list of records turns into a data frame with
     `pandas.DataFrame(records)`.
+
+    Every method that returns a dict or a list of them also takes `require`: a condition such as `"macro_f1>=0.8"`, or
+    a list of them. If one does not hold, it raises `RequirementError`, which has the `result`.
 
     Args:
         path: The folder. By default `HATEVIZ_WORKSPACE`, or else hateviz's folder among your own data.

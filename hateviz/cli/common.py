@@ -1,4 +1,4 @@
-"""What every command shares: the workspace, --json, the progress bar and refusals."""
+"""What every command shares: the workspace, --json, --require, the progress bar and refusals."""
 
 import errno
 import logging
@@ -19,7 +19,7 @@ from hateviz.cli.flags import FlagNaming
 from hateviz.errors import HatevizError, quoted
 from hateviz.naming import named_by
 
-REFUSED = 2
+UNMET, REFUSED = 1, 2
 
 app = typer.Typer(
     help="See why a hate-speech classifier fails, fix its labels, retrain it, and know whether that helped.",
@@ -30,6 +30,10 @@ app = typer.Typer(
 )
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Require = Annotated[
+    list[str] | None,
+    typer.Option(metavar="'KEY>=NUMBER'", help="Or <=. Exit with status 1 unless that figure of the JSON holds."),
+]
 DatasetName = Annotated[str, typer.Argument(metavar="DATASET")]
 RunName = Annotated[str, typer.Argument(metavar="RUN")]
 NewName = Annotated[str, typer.Option(help="The new run's name.")]
@@ -98,26 +102,38 @@ def command(
 ) -> Callable[[Callable[..., object]], object]:
     """Make a command of a function that takes the open workspace and the flags, and returns what to print.
 
-    It gains --json. With `asks`, a question that may quote `{argument}`, it gains --yes too.
+    It gains --json and --require. With `asks`, a question that may quote `{argument}`, it gains --yes too.
     A function in its place takes the same arguments as the command, and returns the question, if there is one.
     `only_at_terminal` spares the question to scripts that were written before the command asked it.
     """
 
     def register(function: Callable[..., object]) -> object:
-        def run(context: typer.Context, json: bool, yes: bool = False, **flags: Any) -> None:
+        def run(context: typer.Context, json: bool, require: list[str] | None, yes: bool = False, **flags: Any) -> None:
+            from hateviz import Workspace  # slow to import, like the next
+            from hateviz.api import requirements
+
+            with flag_names(context):
+                required = requirements.parse(require, getattr(Workspace, function.__name__, None))
             if asks and not yes and (sys.stdin.isatty() or not only_at_terminal):
                 _confirm(asks.format(**flags) if isinstance(asks, str) else _question(asks, context, flags))
             # Whatever a library prints must not mix with the JSON.
-            with redirect_stdout(sys.stderr), flag_names(context), output.progress_bar() as report:
-                from hateviz import Workspace  # slow to import
-
-                with Workspace(context.obj.folder, database=context.obj.database, progress=report) as workspace:
+            with redirect_stdout(sys.stderr), flag_names(context):
+                place = context.obj
+                with (
+                    output.progress_bar() as bar,
+                    Workspace(place.folder, database=place.database, progress=bar) as workspace,
+                ):
                     result = function(workspace, **flags)
+                unmet = requirements.failures(required, result)
             output.finish(result, json, show)
+            if unmet:
+                print("\n".join(map(output.escaped, unmet)), file=sys.stderr)
+                raise typer.Exit(UNMET)
 
         first, *declared = signature(function).parameters.values()
         switches = {"yes": Yes, "json": AsJson} if asks else {"json": AsJson}
         added = [Parameter(key, first.kind, default=False, annotation=kind) for key, kind in switches.items()]
+        added.append(Parameter("require", first.kind, default=None, annotation=Require))
         parameters = [Parameter("context", first.kind, annotation=typer.Context), *declared, *added]
         run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -1,5 +1,6 @@
 """Commands that score runs."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -9,6 +10,8 @@ from hateviz.cli.common import command, pairs
 
 if TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
+
+Prevalence = Annotated[float | None, Option(help="The class's share of the texts in use, such as 0.02.")]
 
 
 def _show_label_set(scores: Any) -> None:
@@ -27,7 +30,22 @@ def _show_evaluate(result: Any) -> None:
         print("\nBelow, each label is a choice of yes or no, so the F1 of its absence counts too.")
         output.show(result, ["task"])
     output.show(
-        result, ["n", "unscored", "macro_f1", "ci", "accuracy", "macro_f1_by_labels", "tasks", "mean_macro_f1", "emr"]
+        result,
+        [
+            "n",
+            "unscored",
+            "macro_f1",
+            "ci",
+            "accuracy",
+            "positive",
+            "roc_auc",
+            "pr_auc",
+            "at_prevalence",
+            "macro_f1_by_labels",
+            "tasks",
+            "mean_macro_f1",
+            "emr",
+        ],
     )
     print()
     called = [f"called {name}" for name in result["classes"]]
@@ -43,9 +61,11 @@ def evaluate(
     split: common.Split,
     labels: Annotated[str, Option(help="original or current")] = "current",
     task: common.TaskName = None,
+    positive: Annotated[str | None, Option(metavar="CLASS", help="The class to catch, if not the harmful one.")] = None,
+    prevalence: Prevalence = None,
 ) -> object:
     """Score a run on a split."""
-    return workspace.evaluate(run, split, task=task, labels=labels)
+    return workspace.evaluate(run, split, task=task, labels=labels, positive=positive, prevalence=prevalence)
 
 
 @command()
@@ -72,17 +92,65 @@ def compare(
     return workspace.compare(first, second, split, task=task)
 
 
-@command()
+def _show_table(result: Any) -> None:
+    from hateviz.formats.score_tables import Grid  # slow to import
+
+    grid = Grid(result)
+    header, *rows = grid.cells(str, " [{}]")
+    output.table([dict(zip(header, row, strict=True)) for row in rows])
+    print(f"\n{grid.caption}")
+    for note, number in grid.notes.items():
+        print(f"[{number}] {output.escaped(note)}")
+
+
+@command(show=_show_table)
+def table(
+    workspace: "Workspace",
+    runs: Annotated[list[str], Argument(metavar="RUN...")],
+    split: Annotated[list[str] | None, Option(help="Give it once for each. Else all but train.")] = None,
+    path: Annotated[Path | None, Option("--output", "-o", help="Also write a .csv, .md or .tex file.")] = None,
+    task: common.TaskName = None,
+) -> object:
+    """Put any runs against any splits, with intervals."""
+    return workspace.table(runs, split, task=task, path=path)
+
+
+def _show_threshold(result: Any) -> None:
+    shown = {key: value for key, value in result.items() if key not in ("log_odds", "summary")}
+    output.show(shown | {"threshold": repr(result["threshold"])})
+    if "summary" in result:
+        print(f"\n{output.escaped(result['summary'])}")
+
+
+@command(show=_show_threshold)
 def threshold(
     workspace: "Workspace",
     run: common.RunName,
     name: common.NewName,
-    value: Annotated[float | None, Option(help="Else the best on dev.")] = None,
-    label: Annotated[str | None, Option("--class", help="Else the last class.")] = None,
+    value: Annotated[float | None, Option(help="With neither this nor a target, the best macro-F1.")] = None,
+    precision: Annotated[float | None, Option(help="A target: at least this precision, such as 0.9.")] = None,
+    recall: Annotated[float | None, Option(help="A target: at least this recall.")] = None,
+    false_alarms: Annotated[float | None, Option(help="A target: at most this false-alarm rate.")] = None,
+    split: Annotated[str | None, Option(help="Where to choose, if not on dev.")] = None,
+    prevalence: Prevalence = None,
+    label: Annotated[
+        str | None, Option("--class", help="Else the last class, or for a target the harmful one.")
+    ] = None,
     task: common.TaskName = None,
 ) -> object:
     """Keep a run with its threshold moved."""
-    return workspace.threshold(run, name=name, value=value, label=label, task=task)
+    return workspace.threshold(
+        run,
+        name=name,
+        value=value,
+        label=label,
+        task=task,
+        precision=precision,
+        recall=recall,
+        false_alarms=false_alarms,
+        split=split,
+        prevalence=prevalence,
+    )
 
 
 def _show_check(result: Any) -> None:

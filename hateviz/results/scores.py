@@ -54,7 +54,41 @@ class LabelSetScores(TypedDict):
     left_out: list[str]
 
 
-class Evaluation(TaskScores):
+class Areas(TypedDict):
+    """The area under the ROC curve, and average precision: of the class `positive`, or if that is None the mean.
+
+    They are None for a run without probabilities, and where the rows do not have both that class and another.
+    """
+
+    positive: str | None
+    roc_auc: float | None
+    pr_auc: float | None
+
+
+class AtPrevalence(TypedDict):
+    """Precision, with its 95% interval, if the class made up this share of the rows."""
+
+    prevalence: float
+    precision: float | None
+    ci: list[float]
+    assumption: str
+
+
+class OperatingPoint(TypedDict, total=False):
+    """Of `n` rows, `flagged` are given the class. The 95% intervals are for the rates on new rows of the same kind."""
+
+    n: int
+    flagged: int
+    precision: float | None
+    precision_ci: list[float]
+    recall: float
+    recall_ci: list[float]
+    false_alarm_rate: float
+    false_alarm_ci: list[float]
+    at_prevalence: AtPrevalence
+
+
+class Evaluation(Areas, TaskScores):
     """`ci` is the 95% interval of `macro_f1`. The rows of `confusion` are the true classes.
 
     `unscored` counts the labelled rows that have no prediction, which `n` leaves out. For imported predictions of
@@ -76,6 +110,7 @@ class Evaluation(TaskScores):
     warnings: list[str]
     macro_f1_by_labels: NotRequired[dict[str, float]]
     contradictions: NotRequired[int]
+    at_prevalence: NotRequired[AtPrevalence]
     label_set: NotRequired[LabelSetScores]
 
 
@@ -100,10 +135,19 @@ class Difference(TypedDict):
     broken: int
 
 
+class SeedScores(TypedDict):
+    """Each seed's run and score, and the scores' standard deviation."""
+
+    runs: list[str]
+    macro_f1: list[float]
+    sd: float | None
+
+
 class Comparison(Difference):
     """`left_out` counts the rows that either run was fitted on.
 
     `copies` counts the compared rows that are copies or near copies of a row that either run was trained on.
+    Where either has several seeds, the scores are their means, and `seeds` has those of `first` and `second`.
     """
 
     verdict: str
@@ -112,11 +156,37 @@ class Comparison(Difference):
     copies: int
     without_copies: Difference | None
     warnings: list[str]
+    seeds: NotRequired[dict[str, SeedScores]]
 
 
-class ThresholdRun(TypedDict):
+class TableEntry(TypedDict):
+    """One run on one split. For several `seeds`, `macro_f1` is their mean and `sd` their standard deviation."""
+
+    run: str
+    dataset: str
+    task: str
+    split: str
+    n: int
+    macro_f1: float
+    ci: list[float]
+    seeds: int
+    sd: float | None
+    caveat: str
+
+
+class ThresholdRun(OperatingPoint):
+    """The class `positive` is predicted from `threshold` up. `log_odds` is the same, and never rounds to 1.
+
+    The other keys come with a target. They say what the threshold gives on the `split` that it was chosen on.
+    """
+
     run: str
     threshold: float
+    log_odds: float
+    positive: str
+    split: NotRequired[str]
+    summary: NotRequired[str]
+    warnings: NotRequired[list[str]]
 
 
 class SuiteScore(TypedDict):

@@ -35,20 +35,10 @@ def test_absent_and_tiny_classes_are_named():
     assert "3 classes have one or two rows" in metrics.rare_classes(task, np.repeat(range(5), [9, 9, 2, 1, 1]))
 
 
-def test_calibration_and_the_curve_equal_scikit_learns():
+def test_calibration_equals_scikit_learns():
     random = np.random.default_rng(0)
     scores = random.random(500)
     hits = random.random(500) < 0.25 + scores / 2  # too low at first, and then too high
     fit, (accuracy, confidence) = metrics.calibration(scores, hits), calibration_curve(hits, scores, n_bins=10)
     assert (fit.confidence, fit.accuracy) == (pytest.approx(list(confidence)), pytest.approx(list(accuracy)))
     assert fit.error == pytest.approx(np.average(np.abs(accuracy - confidence), weights=fit.n))
-
-    curve = metrics.precision_recall(scores, hits)
-    assert curve.average_precision == pytest.approx(reference.average_precision_score(hits, scores))
-    flagged = scores >= curve.threshold[70]
-    assert (curve.precision[70], curve.recall[70]) == pytest.approx((hits[flagged].mean(), flagged[hits].mean()))
-
-
-def test_offsets_make_a_class_win_from_its_threshold_up():
-    probabilities = np.array([[0.21, 0.79], [0.19, 0.81]])
-    assert (np.log(probabilities) + metrics.threshold_offsets(2, 1, 0.8)).argmax(axis=1).tolist() == [0, 1]

@@ -12,6 +12,7 @@ from hateviz.ui.components.markup import bar, chip, h, link
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
 from hateviz.workspace.diagnostics.advice import split_to_label
+from hateviz.workspace.runs import seeds
 from hateviz.workspace.runs.comparison import ComparedRows
 from hateviz.workspace.scope import Scope
 
@@ -21,8 +22,10 @@ def choose_other(scope: Scope) -> Scope | None:
     others = {other.name: other for other in scope.runs_of_task() if other.id != run.id}
     if not others:
         return None
-    earlier = [name for name, other in others.items() if other.id < run.id]
-    usual = run.provenance.parent if run.provenance.parent in others else (earlier or list(others))[-1]
+    group = seeds.group_of(run)
+    rivals = [name for name, other in others.items() if group is None or seeds.group_of(other) != group]
+    earlier = [name for name in rivals if others[name].id < run.id]
+    usual = run.provenance.parent if run.provenance.parent in others else (earlier or rivals or list(others))[-1]
     return scope.by(others[address.select("Against", "against", list(others), usual, width=280)])
 
 

@@ -1,6 +1,6 @@
 """Plotly charts, each with a title and named axes. Plotly reads tags in its labels, so users' text is escaped."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
@@ -40,10 +40,24 @@ def draw(
         "yaxis": {"title": {"text": label(y)}, "automargin": True, **(axes or {}).get("y", {})},
         "margin": {"l": 10, "r": 10, "t": 40, "b": 10},
         "showlegend": len(traces) > 1,
-        "dragmode": "lasso" if selection else "zoom",
+        "dragmode": "lasso" if "lasso" in selection.get("selection_mode", ()) else "zoom",
     }
     figure = {"data": list(traces), "layout": layout}
     st.plotly_chart(figure, key=key, height=height, config={"displayModeBar": False}, **selection)
+
+
+def clickable(
+    key: str, title: str, x: str, y: str, traces: Sequence[dict[str, Any]], height: int, follow: Callable[[Any], None]
+) -> None:
+    """Shares on both axes. `follow` is given the `customdata` of the point that was clicked."""
+
+    def answer() -> None:
+        for point in st.session_state[key]["selection"]["points"][:1]:
+            follow(point["customdata"])
+
+    shares = {"range": [-0.02, 1.02], "tickformat": ".1~%"}
+    bare = [trace | {"showlegend": False} for trace in traces]
+    draw(key, title, x, y, bare, height, {"x": shares, "y": shares}, on_select=answer, selection_mode="points")
 
 
 def lasso(key: str, title: str, x: str, y: str, traces: Sequence[dict[str, Any]], height: int) -> list[int] | None:

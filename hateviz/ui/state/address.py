@@ -23,7 +23,7 @@ PAGES = {
 }
 CARRIED = ("dataset", "run", "task", "split", "annotator", "blur")
 """What the sidebar chooses, and every page keeps."""
-OF_A_TASK = ("label", "predicted", "class")
+OF_A_TASK = ("label", "predicted", "class", "cut")
 OF_A_SPLIT = ("rows", "row", "in", "target")
 OF_A_DATASET = ("run", "task", "split", "term", "column", "value", "source", "other", "against", "beside", "adapt")
 
@@ -104,6 +104,15 @@ def select(
         notice = Markup('<div class="hv"><p class="hv-notice warn" role="status">{}</p></div>')
         st.html(str(notice.format(f"{quoted(get(name))} is not a choice here, so this shows {quoted(shown)}.")))
     return str(value)
+
+
+def several(label: str, name: str, options: Sequence[str], default: Sequence[str], **more: Any) -> list[str]:
+    """The address has one choice a line, since no name has a line break. Choices that are gone are left out."""
+    values = (
+        [value for value in dict.fromkeys(get(name).split("\n")) if value in options] if get(name) else list(default)
+    )
+    st.multiselect(label, options, **_bound(name, values, (), lambda chosen: "\n".join(chosen) or "\n"), **more)
+    return values
 
 
 def tabs(options: Mapping[str, str], default: str | None = None, name: str = "tab", clears: Sequence[str] = ()) -> str:

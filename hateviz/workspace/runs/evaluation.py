@@ -12,7 +12,7 @@ from hateviz.results.scores import Evaluation, Mistake, TaskScores
 from hateviz.schema import UNLABELLED, Ints, Labels, as_given, contradictions, decide
 from hateviz.scoring import macro_f1_of
 from hateviz.workspace.datasets import browsing
-from hateviz.workspace.runs import label_sets
+from hateviz.workspace.runs import curves, label_sets
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
 
@@ -105,7 +105,9 @@ def _about_other_tasks(scope: Scope) -> Iterator[str]:
             yield f"{each.task.name} leaves out {counted(unscored, 'labelled row')} with no prediction."
 
 
-def evaluate(scope: Scope, labels: str = CURRENT) -> Evaluation:
+def evaluate(
+    scope: Scope, labels: str = CURRENT, positive: str | None = None, prevalence: float | None = None
+) -> Evaluation:
     if labels not in (CURRENT, ORIGINAL):
         raise HatevizError(f"There are no {quoted(labels)} labels. Choose original or current.")
     truth = scope.imported if labels == ORIGINAL else scope.labels
@@ -114,6 +116,8 @@ def evaluate(scope: Scope, labels: str = CURRENT) -> Evaluation:
             f"{quoted(scope.split)} has no {labels} labels for {quoted(scope.task.name)} to score against. "
             f"Label some rows first."
         )
+    label = None if positive is None else scope.task.index(str(positive))
+    areas = curves.areas(scope, truth, label)
     result: Evaluation = {
         "run": scope.require_run().name,
         "split": scope.split,
@@ -124,11 +128,19 @@ def evaluate(scope: Scope, labels: str = CURRENT) -> Evaluation:
         "macro_f1": measured.macro_f1,
         "ci": measured.ci,
         "accuracy": measured.accuracy,
+        "positive": areas["positive"],
+        "roc_auc": areas["roc_auc"],
+        "pr_auc": areas["pr_auc"],
         "classes": list(scope.task.classes),
         "confusion": measured.confusion,
         "per_class": measured.per_class,
         "warnings": list(filter(None, [_caveat(scope), out_of_date(scope.storage, scope.data, scope.require_run())])),
     }
+    if prevalence is not None:
+        result["at_prevalence"] = curves.at_prevalence(scope, truth, label, prevalence)
+    is_guessed = label is None and result["positive"] and (result["pr_auc"] is not None or prevalence)
+    if is_guessed and (guess := curves.guess_at_harm(scope, "positive")):
+        result["warnings"].append(guess)
     result.update(all_tasks(scope, labels))  # type: ignore[typeddict-item]
     if "tasks" in result and scope.require_run().scored_as_given:
         result["contradictions"] = _contradicting(scope)

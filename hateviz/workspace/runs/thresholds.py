@@ -1,20 +1,45 @@
-"""Moving a run's threshold, and keeping that as a new run."""
+"""Moving a run's threshold, and keeping that as a new run.
 
-from dataclasses import replace
+A threshold is held as log-odds, which tell apart the scores that a probability would round to 1.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hateviz.analysis import metrics
-from hateviz.errors import HatevizError, quoted
+from hateviz.analysis import metrics, operating_points
+from hateviz.analysis.operating_points import FIGURES, SATURATED, Figure, percent
+from hateviz.errors import HatevizError, counted, quoted
 from hateviz.naming import operation, option
-from hateviz.results.scores import ThresholdRun
-from hateviz.schema import DEV, NOT_APPLICABLE, Floats, Role, decide
+from hateviz.results.scores import OperatingPoint, ThresholdRun
+from hateviz.schema import DEV, UNLABELLED, Floats, Ints, Role
 from hateviz.scoring import macro_f1_of
 from hateviz.store import runs
 from hateviz.store.runs import Predictions
 from hateviz.workspace.run_models import thresholded
+from hateviz.workspace.runs import curves
 from hateviz.workspace.runs.registry import free_run_name, register
 from hateviz.workspace.scope import Scope
+
+
+@dataclass(frozen=True)
+class Threshold:
+    label: int
+    log_odds: float
+    value: float
+    """The same as a probability."""
+    chosen_on: str | None = None
+    """The split that then counts as tuned on."""
+
+    @classmethod
+    def at_value(cls, label: int, value: float, chosen_on: str | None = None) -> "Threshold":
+        if not 0 < value < 1:
+            raise HatevizError(f"The threshold cannot be {value}. Give a number between 0 and 1.")
+        return cls(label, float(-np.log((1 - value) / value)), value, chosen_on)
+
+    @classmethod
+    def at_log_odds(cls, label: int, log_odds: float, chosen_on: str | None = None) -> "Threshold":
+        return cls(label, log_odds, float(1 / (1 + np.exp(-log_odds))), chosen_on)
 
 
 def require_probabilities(scope: Scope) -> None:
@@ -26,13 +51,15 @@ def require_probabilities(scope: Scope) -> None:
         )
 
 
-def _offsets(scope: Scope, label: int, threshold: float) -> Floats:
-    return metrics.threshold_offsets(len(scope.task.classes), label, threshold)
+def _offsets(scope: Scope, threshold: Threshold) -> Floats:
+    """What to add to the logits so that, of two classes, the label wins from the threshold up."""
+    offsets: Floats = np.eye(len(scope.task.classes))[threshold.label] * -threshold.log_odds
+    return offsets
 
 
-def _moved(scope: Scope, stored: Predictions, label: int, threshold: float) -> Predictions:
-    scaled = stored.probabilities[scope.task.name] * np.exp(_offsets(scope, label, threshold))
-    moved = (scaled / np.maximum(scaled.sum(axis=1, keepdims=True), 1e-30)).astype(np.float32)  # as it is stored
+def _moved(scope: Scope, stored: Predictions, threshold: Threshold) -> Predictions:
+    scaled = stored.probabilities[scope.task.name] * np.exp(_offsets(scope, threshold))
+    moved = (scaled / np.maximum(scaled.sum(axis=1, keepdims=True), 1e-300)).astype(np.float32)  # as it is stored
     return Predictions(stored.roles, stored.probabilities | {scope.task.name: moved})
 
 
@@ -42,10 +69,14 @@ def _of_scored_rows(scope: Scope) -> Predictions:
     return Predictions(stored.roles[rows], {task: values[rows] for task, values in stored.probabilities.items()})
 
 
-def with_threshold(scope: Scope, label: int, threshold: float) -> metrics.Metrics:
+def predicted_with(scope: Scope, threshold: Threshold) -> Ints:
+    """What a run with this threshold would answer for the scored rows."""
+    return scope.decide(_moved(scope, _of_scored_rows(scope), threshold)).predicted
+
+
+def with_threshold(scope: Scope, threshold: Threshold) -> metrics.Metrics:
     """What a run with this threshold would score."""
-    predicted = scope.decide(_moved(scope, _of_scored_rows(scope), label, threshold)).predicted
-    return metrics.evaluate(scope.labels[scope.scored], predicted, scope.task.classes)
+    return metrics.evaluate(scope.labels[scope.scored], predicted_with(scope, threshold), scope.task.classes)
 
 
 def calibration(scope: Scope) -> metrics.Calibration:
@@ -53,52 +84,132 @@ def calibration(scope: Scope) -> metrics.Calibration:
     return metrics.calibration(scope.predictions.confidence[scope.scored], ~scope.wrong[scope.scored])
 
 
-def precision_recall(scope: Scope, label: int) -> metrics.PrecisionRecall | None:
-    """Over the probability that the threshold acts on. None where no row has that label."""
-    task, stored, is_class = scope.task, _of_scored_rows(scope), scope.labels[scope.scored] == label
-    scores = stored.probabilities[task.name][:, label]
-    if task.fallback is not None and not scope.require_run().scored_as_given:
-        # Where the parent's prediction rules the task out, no threshold changes the answer.
-        ruled_out = decide(scope.data.tasks, stored.probabilities)[task.name] == NOT_APPLICABLE
-        scores = np.where(ruled_out, float(label == task.fallback), scores)
-    return metrics.precision_recall(scores, is_class) if is_class.any() else None
+def turning_points(scope: Scope, label: int) -> Floats:
+    """For each scored row, the log-odds below which a threshold gives it that label.
+
+    The two extreme thresholds show which class it must beat, and where a parent task leaves a threshold no say.
+    """
+    rival, eager = (predicted_with(scope, Threshold.at_log_odds(label, end)) for end in (2 * SATURATED, -2 * SATURATED))
+    probabilities = scope.stored.probabilities[scope.task.name][scope.scored]
+    ratio = curves.log_ratio(probabilities[:, label], probabilities[np.arange(len(rival)), rival])
+    return np.where(rival == label, 3 * SATURATED, np.where(eager == label, ratio, -3 * SATURATED))
 
 
-def can_choose_on_dev(scope: Scope) -> bool:
-    return DEV in scope.data.splits and scope.at(DEV).has_predictions and bool(scope.at(DEV).scored.any())
+def operating_point(scope: Scope, threshold: Threshold, prevalence: float | None = None) -> OperatingPoint:
+    labels, flagged = scope.labels[scope.scored], predicted_with(scope, threshold) == threshold.label
+    curves.check_prevalence(prevalence)
+    curves.require_both_kinds(scope, labels, threshold.label)
+    return operating_points.measure(flagged, labels == threshold.label, prevalence, threshold.chosen_on == scope.split)
 
 
-def best_on_dev(scope: Scope, label: int) -> float:
-    if not can_choose_on_dev(scope):
-        fix = f"Make one with {operation('split')}, or give {option('value')}."
-        raise HatevizError(f"Choosing a threshold needs a labelled dev split that the run predicts. {fix}")
-    dev = scope.at(DEV)
-    stored, labels = _of_scored_rows(dev), dev.labels[dev.scored]
-
-    def score(threshold: float) -> float:
-        return macro_f1_of(labels, dev.decide(_moved(dev, stored, label, threshold)).predicted, len(dev.task.classes))
-
-    return max(sorted((n / 100 for n in range(1, 100)), key=lambda value: abs(value - 0.5)), key=score)
+def can_choose_on(scope: Scope, split: str = DEV) -> bool:
+    return split in scope.data.splits and scope.at(split).has_predictions and bool(scope.at(split).scored.any())
 
 
-def keep_threshold(
-    scope: Scope, name: str, label: int, threshold: float | None, looked_at: str | None = None
-) -> ThresholdRun:
-    """With no threshold given, the best on dev. The split that it was chosen on then counts as tuned on."""
-    storage, data, run = scope.storage, scope.data, scope.require_run()
-    name = free_run_name(storage, name)
+def _to_choose_on(scope: Scope, split: str) -> Scope:
     require_probabilities(scope)
-    value = best_on_dev(scope, label) if threshold is None else threshold
-    if not 0 < value < 1:
-        raise HatevizError(f"The threshold cannot be {value}. Give a number between 0 and 1.")
-    predictions = _moved(scope, scope.stored.copy(), label, value)
-    if tuned_on := DEV if threshold is None else looked_at:
-        predictions.roles[scope.at(tuned_on).included & (predictions.roles == Role.UNSEEN)] = Role.TUNED
-    class_maps, offsets = run.class_maps(data), _offsets(scope, label, value)
-    model = thresholded(storage, data, run, scope.task.name, offsets)
+    if not can_choose_on(scope, split):
+        fix = f"Make one with {operation('split')}, or give {option('split')} or {option('value')}."
+        raise HatevizError(f"Choosing a threshold needs a labelled {split} split that the run predicts. {fix}")
+    return scope.at(split)
+
+
+def best_macro_f1(scope: Scope, label: int, split: str = DEV) -> Threshold:
+    there = _to_choose_on(scope, split)
+    stored, labels = _of_scored_rows(there), there.labels[there.scored]
+
+    def score(threshold: Threshold) -> float:
+        return macro_f1_of(labels, there.decide(_moved(there, stored, threshold)).predicted, len(there.task.classes))
+
+    values = sorted((n / 100 for n in range(1, 100)), key=lambda value: abs(value - 0.5))
+    return max((Threshold.at_value(label, value, split) for value in values), key=score)
+
+
+def for_target(
+    scope: Scope, label: int, figure: Figure, target: float, split: str = DEV, prevalence: float | None = None
+) -> Threshold:
+    """With `prevalence`, a precision is the one that the class would have at that share of the rows."""
+    if not (0 <= target < 1 if figure == "false_alarms" else 0 < target <= 1):
+        raise HatevizError(f"{option(figure)} cannot be {target}. Give a share between 0 and 1, such as 0.9 or 0.01.")
+    curves.check_prevalence(prevalence)
+    there = _to_choose_on(scope, split)
+    if (there.predictions.roles[there.scored] == Role.FITTED).any():
+        raise HatevizError(
+            f"The run was fitted on {quoted(split)}, so its scores there say nothing of new rows. "
+            f"Choose on another split, with {option('split')}."
+        )
+    curves.require_both_kinds(there, labels := there.labels[there.scored], label)
+    curve = operating_points.curve(turning_points(there, label), labels == label)
+    try:
+        point = operating_points.choose(curve, figure, target, prevalence)
+    except HatevizError as error:
+        raise HatevizError(f"For {quoted(scope.task.title(label))} on {quoted(split)}: {error}") from None
+    return Threshold.at_log_odds(label, float(curve.log_odds[point]), split)
+
+
+def promise(scope: Scope, figure: Figure, point: OperatingPoint) -> str:
+    """What a threshold gives on the scope's split, and will give on new rows, in the target's own figure."""
+    value, (low, high), where = {
+        "precision": (point["precision"], point["precision_ci"], ""),
+        "recall": (point["recall"], point["recall_ci"], ""),
+        "false_alarms": (point["false_alarm_rate"], point["false_alarm_ci"], ""),
+    }[figure]
+    if figure == "precision" and (other := point.get("at_prevalence")):
+        value, (low, high), where = other["precision"], other["ci"], f" at {percent(other['prevalence'])} prevalence"
+    price = f"flags {percent(point['false_alarm_rate'])} of the others"
+    price = price if figure == "recall" else f"catches {percent(point['recall'])} of the class"
+    return (
+        f"On {scope.split} it gives a {FIGURES[figure]} of {percent(value or 0)}{where}, and {price}. "
+        f"On new rows of the same kind, expect a {FIGURES[figure]} of {percent(low)} to {percent(high)}."
+    )
+
+
+def partly_labelled(scope: Scope) -> str:
+    if not (blank := int((scope.included & (scope.data.current[scope.task.name] == UNLABELLED)).sum())):
+        return ""
+    return f"{scope.split} has {counted(blank, 'row')} with no label. This assumes that the others are a random sample."
+
+
+def keep(scope: Scope, name: str, threshold: Threshold) -> ThresholdRun:
+    storage, data, run = scope.storage, scope.data, scope.require_run()
+    require_probabilities(scope)
+    predictions = _moved(scope, scope.stored.copy(), threshold)
+    if threshold.chosen_on:
+        predictions.roles[scope.at(threshold.chosen_on).included & (predictions.roles == Role.UNSEEN)] = Role.TUNED
+    model = thresholded(storage, data, run, scope.task.name, _offsets(scope, threshold))
     with storage.db.read() as tx:
         train_labels = runs.get_train_labels(tx, data, run)
-    notes = run.provenance.notes | {"threshold": {scope.task.classes[label]: value}}
+    positive = scope.task.classes[threshold.label]
+    notes = run.provenance.notes | {"threshold": {positive: threshold.value}}
     provenance = replace(run.provenance, parent=run.name, notes=notes)
-    made = register(storage, data, name, provenance, class_maps, predictions, model, train_labels)
-    return {"run": made.name, "threshold": value}
+    made = register(storage, data, name, provenance, run.class_maps(data), predictions, model, train_labels)
+    return {"run": made.name, "threshold": threshold.value, "log_odds": threshold.log_odds, "positive": positive}
+
+
+def choose_and_keep(
+    scope: Scope,
+    name: str,
+    class_name: str | None,
+    value: float | None,
+    targets: dict[Figure, float | None],
+    split: str | None,
+    prevalence: float | None,
+) -> ThresholdRun:
+    """At `value`, or for the one target that is given, or else with the best macro-F1."""
+    name, given = free_run_name(scope.storage, name), {key: aim for key, aim in targets.items() if aim is not None}
+    if len(ways := [*given, *["value"] * (value is not None)]) > 1:
+        raise HatevizError(f"One threshold cannot follow both {option(ways[0])} and {option(ways[1])}. Give one.")
+    if not given:
+        if prevalence is not None:
+            raise HatevizError(f"{option('prevalence')} goes with a target, such as {option('precision')}. Give one.")
+        label = scope.task.index(class_name or scope.task.classes[-1])
+        chosen = best_macro_f1(scope, label, split or DEV) if value is None else Threshold.at_value(label, value, split)
+        return keep(scope, name, chosen)
+    [(figure, target)] = given.items()
+    label = scope.task.index(class_name) if class_name else curves.harmful_class(scope)
+    there = scope.at(split or DEV)
+    chosen = for_target(scope, label, figure, target, there.split, prevalence)
+    point = operating_point(there, chosen, prevalence)
+    warnings = ["" if class_name else curves.guess_at_harm(scope, "label"), partly_labelled(there), there.caveat]
+    about = {"split": there.split, "summary": promise(there, figure, point), "warnings": list(filter(None, warnings))}
+    return keep(scope, name, chosen) | point | about  # type: ignore[return-value]

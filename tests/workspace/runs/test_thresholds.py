@@ -3,6 +3,7 @@ import pytest
 
 from hateviz import Workspace
 from hateviz.workspace.runs import evaluation, thresholds
+from hateviz.workspace.runs.thresholds import Threshold
 from hateviz.workspace.scope import open_scope
 from hateviz.workspace.storage import Storage
 from tests.analysis.corpora import corpus
@@ -28,22 +29,22 @@ def nested(tmp_path_factory):
 def test_a_threshold_promises_the_figures_that_every_other_page_then_gives(nested, run, task):
     scope = open_scope(Storage(nested.path), run=run, task=task, split="test")
     assert (scope.task.parent is None, scope.task.fallback is None) == (task == "HS", task != "TR")
-    assert thresholds.with_threshold(scope, 1, 0.5) == evaluation.score(scope).current
+    assert thresholds.with_threshold(scope, Threshold.at_value(1, 0.5)) == evaluation.score(scope).current
     fit = thresholds.calibration(scope)
     assert np.average(fit.accuracy, weights=fit.n) == pytest.approx(nested.evaluate(run, "test", task=task)["accuracy"])
 
-    promised = thresholds.with_threshold(scope, 1, 0.58)
+    promised = thresholds.with_threshold(scope, Threshold.at_value(1, 0.58))
     nested.threshold(run, name=f"strict {task}", value=0.58, task=task)
     kept = nested.evaluate(f"strict {task}", "test", task=task)
     assert promised.confusion == kept["confusion"] != evaluation.score(scope).current.confusion
-    curve, point = thresholds.precision_recall(scope, 1), promised.per_class[1]
-    assert (
-        np.hypot(np.subtract(curve.recall, point["recall"]), np.subtract(curve.precision, point["precision"])).min()
-        < 0.02
-    )
+    assert (thresholds.turning_points(scope, 1) > np.log(0.58 / 0.42)).sum() == promised.per_class[1]["predicted"]
+
+    aimed = nested.threshold(run, name=f"aimed {task}", task=task, recall=0.3, label=scope.task.classes[1])
+    assert nested.evaluate(f"aimed {task}", "dev", task=task)["per_class"][1]["recall"] == aimed["recall"] >= 0.3
 
     best = nested.threshold(run, name=f"best {task}", task=task)["threshold"]
     on_dev = nested.evaluate(f"best {task}", "dev", task=task)["macro_f1"]
     assert on_dev == max(
-        thresholds.with_threshold(scope.at("dev"), 1, cut).macro_f1 for cut in (best, 0.2, 0.35, 0.5, 0.65, 0.8)
+        thresholds.with_threshold(scope.at("dev"), Threshold.at_value(1, cut)).macro_f1
+        for cut in (best, 0.2, 0.35, 0.5, 0.65, 0.8)
     )
