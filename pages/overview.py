@@ -5,7 +5,7 @@ import streamlit as st
 from hateviz.errors import quoted
 from hateviz.progress import Progress
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.components import label_sets, scores, screen
+from hateviz.ui.components import label_sets, scores, screen, vectors
 from hateviz.workspace.diagnostics import advice
 from hateviz.workspace.runs import evaluation
 from hateviz.workspace.runs.label_sets import outcomes
@@ -23,6 +23,7 @@ by_split = evaluation.scores(scope)
 of_set = outcomes(scope)
 screen.first_lead(of_set.summary(scope.split) if of_set else advice.headline(scope))
 screen.note(scope.data.about)
+vectors.offer(scope.data)
 if of_set:
     screen.note(scope.caveat)
     screen.show(label_sets.scores(scope, of_set), key="by-label")

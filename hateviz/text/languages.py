@@ -17,7 +17,10 @@ _ENGLISH = frozenset(
 """Common in English, and mostly no word of its neighbours, unlike "a", "in", "no" and "was"."""
 _FEWEST_ENGLISH = 0.1
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_QUOTED = regex.compile(r"(?<!\w)'([^']+)'(?!\w)")
 _RETWEET = "RT"
+LEFT_TO_RIGHT_PIECE = regex.compile(r"([@#][A-Za-z0-9_]+(?!\w)|https?://[!-~]+)")
+"""A mention, hashtag or link in Latin letters. Unless it is set apart, a right-to-left line moves its `@`."""
 
 
 def looks_english(texts: Sequence[str], fewest_words: int = 0) -> bool:
@@ -43,3 +46,10 @@ def direction(text: str) -> Direction:
     words = (word.text for word in split_words(text) if word.kind == "word" and word.text != _RETWEET)
     ways = list(filter(None, map(first_direction, words)))
     return max(dict.fromkeys(ways), key=ways.count, default="rtl")
+
+
+def with_quotes_isolated(sentence: str) -> str:
+    """For display. Right-to-left terms in an English sentence would swap places, and take its numbers along."""
+    if not has_right_to_left(sentence):
+        return sentence
+    return _QUOTED.sub("'\u2068\\1\u2069'", sentence)

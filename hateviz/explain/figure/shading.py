@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hateviz.explain.attributions import METHODS, Attribution, LocalExplanation, Token
+from hateviz.text.languages import LEFT_TO_RIGHT_PIECE, Direction, direction
 
 TOWARDS, AWAY, ATTENDED, COUPLED, NEUTRAL = "178,24,43", "33,102,172", "27,158,119", "111,91,181", "128,136,148"
 STRONGEST = 0.6
@@ -22,6 +23,14 @@ class ShadedWord(NamedTuple):
 
 def printable(markup: str) -> str:
     return _NOT_XML.sub("\ufffd", markup)
+
+
+def direction_of(tokens: list[Token]) -> Direction:
+    return direction(" ".join(token.shown for token in tokens[:_MOST_WORDS]))
+
+
+def stands_apart(token: Token) -> bool:
+    return LEFT_TO_RIGHT_PIECE.fullmatch(token.shown) is not None
 
 
 def shaded_words(tokens: list[Token], attribution: Attribution) -> Iterator[ShadedWord]:

@@ -2,7 +2,9 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import accumulate, groupby
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import regex
@@ -10,6 +12,7 @@ import regex
 from hateviz.explain.attributions import METHODS, Attribution, LocalExplanation, Token
 from hateviz.explain.figure import shading
 from hateviz.explain.figure.heatmap import Heatmap
+from hateviz.text.languages import Direction, first_direction
 
 _WIDTH, _MARGIN = 860, 10
 _MONOSPACE = "DejaVu Sans Mono,Menlo,monospace"
@@ -23,8 +26,45 @@ def _width(text: str) -> float:
     )
 
 
-def _is_right_to_left(text: str) -> bool:
-    return next((kind for sign in text if (kind := unicodedata.bidirectional(sign)) in ("L", "R", "AL")), "L") != "L"
+def _directions(tokens: list[Token], base: Direction) -> list[Direction]:
+    """As Unicode has it: what has no letters goes with the words around it where they agree, else with the text."""
+    own = [None if base == "rtl" and shading.stands_apart(token) else first_direction(token.shown) for token in tokens]
+    before, after = (
+        list(accumulate(ways, lambda last, way: way or last, initial=base))[1:] for ways in (own, own[::-1])
+    )
+    return [
+        left if left and (left == right or token.shown[:1].isdigit()) else base
+        for token, left, right in zip(tokens, before, after[::-1], strict=True)
+    ]
+
+
+class _Box(NamedTuple):
+    word: shading.ShadedWord
+    direction: Direction
+    start: float
+    """From the side on which the line begins."""
+    size: float
+
+
+def _lines(words: list[shading.ShadedWord], base: Direction) -> list[list[_Box]]:
+    lines: list[list[_Box]] = [[]]
+    x = 0.0
+    for word, way in zip(words, _directions([word.token for word in words], base), strict=True):
+        x, size = x + 7 * word.is_spaced, _width(word.token.shown) + 2
+        if x + size > _WIDTH - 2 * _MARGIN and x > 7:
+            x = 0.0
+            lines.append([])
+        lines[-1].append(_Box(word, way, x, size))
+        x += size
+    return lines
+
+
+def _as_read(line: list[_Box], base: Direction) -> Iterator[_Box]:
+    """Each stretch that runs against the text is turned round in its place."""
+    for way, boxes in groupby(line, key=lambda box: box.direction):
+        stretch = list(boxes)
+        ends = stretch[0].start + stretch[-1].start + stretch[-1].size
+        yield from (box if way == base else box._replace(start=ends - box.start - box.size) for box in stretch)
 
 
 def _add(parent: ElementTree.Element, tag: str, text: str = "", **attributes: object) -> ElementTree.Element:
@@ -49,19 +89,19 @@ class Canvas:
             _add(self._root, "text", line, x=_MARGIN, y=self._y, font_weight=weight)
 
     def words(self, tokens: list[Token], attribution: Attribution) -> None:
-        is_mirrored = _is_right_to_left(" ".join(token.shown for token in tokens if token.shown.isalpha()))
-        x, y = 0.0, self._y + 24
-        for token, is_spaced, score, colour, alpha in shading.shaded_words(tokens, attribution):
-            x, size = x + 7 * is_spaced, _width(token.shown) + 2
-            if x + size > _WIDTH - 2 * _MARGIN and x > 7:
-                x, y = 0.0, y + 24
-            left = _WIDTH - _MARGIN - x - size if is_mirrored else _MARGIN + x
-            word = _add(self._root, "g", font_family=_MONOSPACE, font_size=14, fill="#111" if token.read else "#999")
-            _add(word, "title", f"{score:+z.3f}")
-            _add(word, "rect", x=left, y=y - 15, width=size, height=21, rx=3, fill=f"rgb({colour})", fill_opacity=alpha)
-            _add(word, "text", token.shown, x=left + size / 2, y=y, text_anchor="middle")
-            x += size
-        self._y = y
+        base = shading.direction_of(tokens)
+        for line in _lines(list(shading.shaded_words(tokens, attribution)), base):
+            self._y += 24
+            for box in _as_read(line, base):
+                self._word(box, _WIDTH - _MARGIN - box.start - box.size if base == "rtl" else _MARGIN + box.start)
+
+    def _word(self, box: _Box, left: float) -> None:
+        (token, _, score, colour, alpha), size, y = box.word, box.size, self._y
+        way = "ltr" if shading.stands_apart(token) else first_direction(token.shown) or box.direction
+        word = _add(self._root, "g", font_family=_MONOSPACE, font_size=14, fill="#111" if token.read else "#999")
+        _add(word, "title", f"{score:+z.3f}")
+        _add(word, "rect", x=left, y=y - 15, width=size, height=21, rx=3, fill=f"rgb({colour})", fill_opacity=alpha)
+        _add(word, "text", token.shown, x=left + size / 2, y=y, text_anchor="middle", direction=way)
 
     def legend(self, meanings: dict[str, str]) -> None:
         x, alpha = float(_MARGIN), shading.STRONGEST

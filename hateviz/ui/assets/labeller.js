@@ -9,6 +9,9 @@ const RENEW_MS = 20_000;
 const BLOCKED_RENEW_MS = 4000;
 const IDLE_MS = 15 * 60_000;
 
+// As in text/languages.py: unless these are set apart, a right-to-left line moves their `@` to their end.
+const LEFT_TO_RIGHT_PIECE = /([@#]\w+(?![\p{L}\p{N}_])|https?:\/\/[!-~]+)/u;
+
 function element(tag, css, ...children) {
   const node = document.createElement(tag);
   node.className = css;
@@ -327,9 +330,11 @@ class Labeller {
     return classes.map((choice) => element("span", "hv-chip", this.dot(choice), choice.name));
   }
 
-  text(content, css) {
-    const node = element("div", `hv-text ${css}`, content.trim() ? content : "(empty text)");
-    node.dir = "auto";
+  text(content, css, direction = "auto") {
+    const pieces = direction === "rtl" ? content.split(LEFT_TO_RIGHT_PIECE) : [content.trim() ? content : "(empty text)"];
+    const isolated = (piece, index) => (index % 2 ? Object.assign(element("bdi", "", piece), { dir: "ltr" }) : piece);
+    const node = element("div", `hv-text ${css}`, ...pieces.map(isolated));
+    node.dir = direction;
     return node;
   }
 
@@ -358,7 +363,7 @@ class Labeller {
       "div",
       "hv-card",
       element("div", "hv-quiet", [row.id, row.split, row.reason].filter(Boolean).join(" \u00b7 ")),
-      this.text(row.text, "hv-big"),
+      this.text(row.text, "hv-big", row.direction),
       element("div", "hv-facts", ...facts),
       row.suggestion?.reply && this.text(row.suggestion.reply, "hv-quiet"),
     );
@@ -371,7 +376,7 @@ class Labeller {
       const box = Object.assign(element("input", ""), { type: "checkbox", checked: this.together.has(row.position) });
       box.onchange = () => this.toggle([row]);
       const about = element("div", "hv-quiet", `${row.copy ? "Copy" : "Similar"} in ${row.split} `, ...this.chips(row.labels));
-      return element("label", "hv-similar", box, element("div", "", this.text(row.text, ""), about));
+      return element("label", "hv-similar", box, element("div", "", this.text(row.text, "", row.direction), about));
     });
     const history = this.row.history.map((line) => element("div", "hv-quiet", line));
     return [

@@ -8,6 +8,7 @@ from typing import Any
 from markupsafe import Markup
 
 from hateviz.schema import Task
+from hateviz.text.languages import LEFT_TO_RIGHT_PIECE, direction, with_quotes_isolated
 from hateviz.text.repair import repair
 from hateviz.ui.state import address
 
@@ -56,7 +57,7 @@ _HINTED_IN_SENTENCES = re.compile(r"\b([Mm]acro-F1|AUC|95% interval)\b")
 
 
 def h(template: str, *values: Any) -> Markup:
-    return Markup(template).format(*values)
+    return Markup(template).format(*(with_quotes_isolated(value) if type(value) is str else value for value in values))
 
 
 def joined(parts: Iterable[Any], between: str = "") -> Markup:
@@ -92,13 +93,16 @@ def hinted(name: str) -> Markup:
 def glossed(sentence: str) -> Markup:
     """With a tooltip on each technical term."""
     pieces = _HINTED_IN_SENTENCES.split(sentence)
-    return joined(hinted(piece) if index % 2 else piece for index, piece in enumerate(pieces))
+    return joined(hinted(piece) if index % 2 else h("{}", piece) for index, piece in enumerate(pieces))
 
 
 def tweet(text: str, most: int | None = None) -> Markup:
     shown = repair(text[: 2 * most] if most else text)
     cut = shown[:most] + ("\u2026" if most is not None and len(shown) > most else "")
-    return h('<span class="hv-text" dir="auto">{}</span>', cut) if text.strip() else quiet("(empty text)")
+    way = direction(cut)
+    pieces = LEFT_TO_RIGHT_PIECE.split(cut) if way == "rtl" else [cut]
+    content = joined(h('<bdi dir="ltr">{}</bdi>', piece) if index % 2 else piece for index, piece in enumerate(pieces))
+    return h('<span class="hv-text" dir="{}">{}</span>', way, content) if text.strip() else quiet("(empty text)")
 
 
 def term(text: str) -> Markup:

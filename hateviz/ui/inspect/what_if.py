@@ -6,6 +6,7 @@ from hateviz.errors import HatevizError
 from hateviz.explain.attributions import LocalExplanation
 from hateviz.explain.occlusion import MOST_DELETED, most_variants
 from hateviz.formats import limits
+from hateviz.text.languages import direction
 from hateviz.ui.components import calls, markup, screen
 from hateviz.ui.components.markup import h, joined, link, quiet
 from hateviz.ui.inspect.subject import Subject, typing
@@ -29,8 +30,8 @@ def draw(scope: Scope, subject: Subject, explanation: LocalExplanation) -> None:
         outcome += f" With every word, that probability is {before:.2f}."
     if len(subject.words) > _MOST_CLICKABLE:
         outcome += f" To delete a word past the first {_MOST_CLICKABLE}, edit the text."
-    template = '<h4>What if: click a word out, or back in</h4><div class="hv-terms">{}</div><p>{}</p>'
-    screen.show(h(template, chips, quiet(outcome)), key="what-if")
+    template = '<h4>What if: click a word out, or back in</h4><div class="hv-terms" dir="{}">{}</div><p>{}</p>'
+    screen.show(h(template, direction(original), chips, quiet(outcome)), key="what-if")
 
     def use_typed() -> None:
         address.go(None, subject.place | typing(st.session_state["typed"]))

@@ -12,6 +12,7 @@ from hateviz.errors import HatevizError, counted, quoted
 from hateviz.features.state import digest
 from hateviz.progress import Progress
 from hateviz.schema import Task
+from hateviz.text.languages import direction
 from hateviz.text.repair import repair
 from hateviz.ui.components import markup, screen
 from hateviz.ui.state import session
@@ -100,6 +101,7 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
             "id": row.id,
             "split": row.split,
             "text": text,
+            "direction": direction(text),
             "labels": labels,
             "parent": parent,
         }

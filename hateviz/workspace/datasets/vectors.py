@@ -15,8 +15,8 @@ from hateviz.workspace import preferences
 from hateviz.workspace.storage import Storage
 
 NOT_ENGLISH = (
-    "These texts do not look English, and the default vectors are. Similar rows, topics, the map, the queues suspect "
-    "and repair, and adapting all rest on them."
+    "These texts do not look English, but the default vectors know only English. Similar rows, topics, the map, "
+    "adapting, and the queues suspect and repair all rest on them."
 )
 COST = "It is a download of about 480 MB, and slower."
 _CHOSEN, _WARNED = "vectors", "vectors/warned"

@@ -16,6 +16,7 @@ from hateviz.explain import figure
 from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import DEV, TRAIN
+from hateviz.text.languages import LEFT_TO_RIGHT_PIECE, direction, with_quotes_isolated
 from hateviz.workspace.connections.connection import is_connected
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice, explanations, shift, slices
@@ -52,6 +53,11 @@ def render(scope: Scope, with_text: bool = True, progress: Progress = SILENT) ->
     weak = slices.weak_slices(scope, progress.between(0.6, 0.8)) + slices.saved_slices(scope)
     progress(0.8, "Explaining examples")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters |= {
+        "direction": direction,
+        "pieces": LEFT_TO_RIGHT_PIECE.split,
+        "isolated": with_quotes_isolated,
+    }
     source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     return environment.from_string(source).render(
         scope=scope,
