@@ -52,4 +52,4 @@ def with_quotes_isolated(sentence: str) -> str:
     """For display. Right-to-left terms in an English sentence would swap places, and take its numbers along."""
     if not has_right_to_left(sentence):
         return sentence
-    return _QUOTED.sub("'\u2068\\1\u2069'", sentence)
+    return str(_QUOTED.sub("'\u2068\\1\u2069'", sentence))
