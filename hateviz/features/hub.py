@@ -146,11 +146,15 @@ def restore_tokenizer(saved: str) -> AnyTokenizer:
     return SlowTokenizer(**values) if "class_name" in values else Tokenizer.from_str(saved)
 
 
-def truncating(tokenizer: AnyTokenizer, config: Any, max_tokens: int) -> AnyTokenizer:
-    """The tokenizer, set to cut a text where the architecture must. Some keep two positions for themselves."""
+def most_tokens(config: Any, max_tokens: int) -> int:
+    """Fewer where the architecture has no more positions. Some keep two for themselves."""
     positions = getattr(config, "max_position_embeddings", 0)  # XLNet's and T5's are relative, and have no end
+    return min(max_tokens, (positions if positions > 0 else 512) - 2)
+
+
+def truncating(tokenizer: AnyTokenizer, config: Any, max_tokens: int) -> AnyTokenizer:
     tokenizer.no_padding()
-    tokenizer.enable_truncation(min(max_tokens, (positions if positions > 0 else 512) - 2))
+    tokenizer.enable_truncation(most_tokens(config, max_tokens))
     return tokenizer
 
 

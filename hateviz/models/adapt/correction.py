@@ -9,6 +9,7 @@ from hateviz.features.sentence_vectors import MeanOfWords, open_encoder
 from hateviz.features.state import State
 from hateviz.features.tfidf import Features
 from hateviz.schema import Floats, Ints, Scores, Tasks
+from hateviz.text.context import text_of, words_of
 from hateviz.text.steps import BY_SIGN
 
 STEPS = (BY_SIGN, "mask_addresses", "lower")
@@ -43,6 +44,7 @@ class Correction:
         return members
 
     def added(self, texts: Sequence[str], vectors: Floats | None = None) -> Scores:
+        texts = list(map(text_of, texts))
         vectors = open_encoder(self.encoder).encode(texts) if vectors is None else vectors
         tfidf, width = self.features.transform(texts), self.features.width
         return {
@@ -64,12 +66,10 @@ class Correction:
     def contributions(self, text: str, task: str) -> Floats:
         """Words by classes. A transformer's sentence vector cannot be divided among words, and is left out."""
         weights, encoder = self.weights[task], open_encoder(self.encoder)
-        shares = self.features.contributions(text, weights)
-        return (
-            shares + encoder.parts(text) @ weights[self.features.width : -1]
-            if isinstance(encoder, MeanOfWords)
-            else shares
-        )
+        shares = self.features.contributions(text_of(text), weights)
+        if isinstance(encoder, MeanOfWords):
+            shares += encoder.parts(text_of(text)) @ weights[self.features.width : -1]
+        return np.pad(shares, ((0, len(words_of(text)) - len(shares)), (0, 0)))  # it reads no context
 
     def state(self, tasks: Tasks) -> State:
         state = State(extras={"encoder": self.encoder, "floor": self.floor}).add("features", self.features.state())

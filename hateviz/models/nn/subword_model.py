@@ -18,8 +18,8 @@ from hateviz.models.nn.network_model import MaxTokens, WithAttention
 from hateviz.models.nn.training import Feed
 from hateviz.models.settings import Settings
 from hateviz.schema import Ints
+from hateviz.text.context import words_of
 from hateviz.text.repair import repair, repair_with_spans
-from hateviz.text.words import split_words
 
 
 class SubwordSettings(Settings):
@@ -45,9 +45,19 @@ class SubwordModel(WithAttention[R]):
         self.config = json.loads(config.to_json_string(use_diff=False))
         self.config.pop("_name_or_path", None)
         self._tokenizer = hub.truncating(tokenizer, config, self.settings.max_tokens + 2)
+        self.most_tokens = hub.most_tokens(config, self.settings.max_tokens + 2)
+
+    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        return [encoding.ids for encoding in self._tokenizer.encode_batch([repair(text) for text in texts])]
+
+    def token_places(self, text: str) -> list[int]:
+        """Where in the text each token's last character is. A marker has -1."""
+        repaired, spans = repair_with_spans(text)
+        offsets = self._tokenizer.encode(repaired).offsets
+        return [-1 if end <= start else spans[end - 1][0] if spans else end - 1 for start, end in offsets]
 
     def feed(self, texts: Sequence[str]) -> Feed:
-        encoded = [encoding.ids for encoding in self._tokenizer.encode_batch([repair(text) for text in texts])]
+        encoded = self.token_ids(texts)
 
         def inputs(network: Any, rows: Ints) -> tuple[Tensor, Tensor]:
             ids, mask = padded([encoded[row] for row in rows], device_of(network))
@@ -56,14 +66,12 @@ class SubwordModel(WithAttention[R]):
         return Feed(np.array([max(1, len(ids)) for ids in encoded]), inputs)
 
     def trace(self, text: str) -> Trace:
-        repaired, spans = repair_with_spans(text)
-        words = split_words(text)
+        words = words_of(text)
         starts = [word.start for word in words]
         owners = []
-        for start, end in self._tokenizer.encode(repaired).offsets:
-            last = spans[end - 1][0] if spans and end > start else end - 1
+        for last in self.token_places(text):
             owner = bisect_right(starts, last) - 1
-            owners.append(owner if end > start and owner >= 0 and last < words[owner].end else -1)
+            owners.append(owner if owner >= 0 and last < words[owner].end else -1)
         vectors = self.feed([text]).inputs(self.network, np.arange(1))[0]
         is_marker = torch.tensor([owner < 0 for owner in owners or [-1]], device=vectors.device)
         return Trace(vectors, vectors * is_marker[:, None], owners or [-1])

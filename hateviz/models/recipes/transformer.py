@@ -1,6 +1,7 @@
 """Fine-tuning a Hugging Face encoder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, islice
 from typing import Any
 
 from pydantic import Field
@@ -23,8 +24,10 @@ from hateviz.models.nn.training import (
     train_network,
 )
 from hateviz.models.protocol import Examples
+from hateviz.models.wrappers import reads_context
 from hateviz.progress import Progress
 from hateviz.schema import Tasks
+from hateviz.text.context import parts_of
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -68,6 +71,24 @@ class Transformer(SubwordModel[TransformerSettings]):
 
     def build(self) -> nn.Module:
         return PooledEncoder(hub.build_empty(self.config, AutoModel), self.tasks)
+
+    def _as_read(self, of_parts: Iterable[list[int]]) -> list[int]:
+        """The text, then its context from the latest turn back, so that the limit cuts off the oldest."""
+        text, *turns = of_parts
+        return list(islice(chain(text, *reversed(turns)), self.most_tokens))
+
+    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        if not reads_context(self):
+            return super().token_ids(texts)
+        by_text = list(map(parts_of, texts))
+        encoded = iter(super().token_ids(list(chain(*by_text))))
+        return [self._as_read(islice(encoded, len(parts))) for parts in by_text]
+
+    def token_places(self, text: str) -> list[int]:
+        parts = parts_of(text)
+        starts = accumulate((len(part) + 1 for part in parts), initial=0)
+        placed = zip(starts, map(super().token_places, parts), strict=False)
+        return self._as_read([start + place if place >= 0 else -1 for place in places] for start, places in placed)
 
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
         progress(0.0, "Loading the encoder")

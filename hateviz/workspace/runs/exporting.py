@@ -1,17 +1,20 @@
 """What leaves the workspace: a run's checkpoint, and its predictions for a file."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from hateviz.errors import HatevizError, quoted
 from hateviz.formats.datasets.columns import ColumnChoice
-from hateviz.formats.datasets.texts import text_batches
+from hateviz.formats.datasets.texts import ContextColumns, text_batches
 from hateviz.formats.files import atomic_write
 from hateviz.formats.tables.table import Cell, ReadOptions
 from hateviz.formats.tables.write import format_of, write_table
 from hateviz.models import checkpoint
 from hateviz.models.predictor import ClassMap, ClassMaps, Predictor, identity_class_maps, prediction_columns
+from hateviz.models.wrappers import reads_context
+from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.results.runs import PredictedFile
 from hateviz.schema import Task, Tasks
@@ -78,6 +81,13 @@ def exported_outputs(folder: Path, manifest: checkpoint.Manifest) -> tuple[Tasks
     return tuple(tasks), class_maps
 
 
+def check_context(predictor: Predictor, is_given: bool) -> None:
+    if is_given and not reads_context(predictor.model):
+        raise HatevizError(
+            f"This model was trained on texts alone, so it cannot read context. Leave out {option('context')}."
+        )
+
+
 def predict_file(
     storage: Storage,
     run: str,
@@ -86,12 +96,15 @@ def predict_file(
     reading: ReadOptions,
     columns: ColumnChoice,
     progress: Progress = SILENT,
+    context: Sequence[str] = (),
 ) -> PredictedFile:
     format_of(target)
     if target.exists() and source.exists() and target.samefile(source):
         raise HatevizError(f"{quoted(target.name)} is the input too, and would be overwritten. Name another output.")
     stored = storage.run(run)
-    predictor = predictor_of(storage, storage.dataset(stored.dataset), stored)
+    predictor = predictor_of(storage, data := storage.dataset(stored.dataset), stored)
+    check_context(predictor, bool(context))
+    turns = ContextColumns(context, storage.context_source(data)) if reads_context(predictor.model) else None
 
     def predicted(texts: list[str]) -> dict[str, list[Cell]]:
         return prediction_columns(predictor.tasks, predictor.probabilities(texts))
@@ -99,7 +112,7 @@ def predict_file(
     warnings: list[str] = []
     lines = (
         line
-        for ids, texts in text_batches(source, reading, columns, progress, warnings)
+        for ids, texts in text_batches(source, reading, columns, progress, warnings, turns)
         for line in zip(ids, *predicted(texts).values(), strict=True)
     )
     # The user must hear how many texts leave before any does, so the file is first read once to count them.

@@ -59,7 +59,9 @@ def model_card(scope: Scope) -> str:
         "import hateviz",
         "",
         'model = hateviz.load_model("path/to/this/folder")',
-        'model.predict(["some text"])',
+        'model.predict(["a reply"], context=[["an earlier turn", "the turn before the reply"]])'
+        if scope.reads_context
+        else 'model.predict(["some text"])',
         "```",
         "",
         "## Data and terms",
