@@ -62,7 +62,9 @@ def _clusters(terms: Terms, vectors: Floats, seed: int) -> Iterator[_Candidate]:
     overall = terms.rows_with()
     for rows in (clusters == cluster for cluster in range(count)):
         in_cluster = terms.rows_with(rows)
-        typical = np.argsort(-(in_cluster**2 / (overall + 3) - in_cluster * rows.mean()) * ~terms.is_pair)[:3]
+        # A word that is common everywhere, in whatever language, names no topic.
+        is_telling = ~terms.is_pair & (in_cluster >= min(2 * rows.mean(), 0.8) * overall)
+        typical = np.argsort(-(in_cluster**2 / (overall + 3) - in_cluster * rows.mean()) * is_telling)[:3]
         yield _Candidate(f"is on the topic of {listed(terms.names[term] for term in typical)}", rows)
 
 

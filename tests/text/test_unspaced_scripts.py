@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from hateviz.analysis.near_copies import near_copy_pairs
+from hateviz.analysis.slices import find_slices
 from hateviz.analysis.terms import Terms, has_term
 from hateviz.models.checkpoint import MANIFEST, read_checkpoint, save_checkpoint
 from hateviz.progress import SILENT
@@ -59,3 +60,10 @@ def test_a_released_checkpoint_goes_on_reading_signs_even_once_it_is_saved_again
     assert json.loads((tmp_path / MANIFEST).read_bytes())["word_cutting"] == "icu"
     for folder in (RELEASED, tmp_path):
         assert read_checkpoint(folder).model.predict(TEXTS)["label"][:, 1] == pytest.approx(RELEASED_ANSWERS, abs=1e-5)
+
+
+def test_a_topic_is_not_named_by_words_that_every_text_has():
+    subjects = ["咖啡 牛奶 面包", "足球 篮球 比赛", "老师 学生 考试"]
+    texts = [f"他们 的 是 {subject.split()[row % 3]}".replace(" ", "") for subject in subjects for row in range(30)]
+    [weak] = find_slices(texts, np.arange(90) < 30, {}, np.repeat(np.eye(3) + np.arange(3)[:, None], 30, axis=0))
+    assert weak.description == "is on the topic of '咖啡', '牛奶', '面包'"

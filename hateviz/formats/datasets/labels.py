@@ -21,6 +21,7 @@ DOES_NOT_APPLY = frozenset({"", "none", "null", "n/a", "na", "nan", "-"})
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*)?(?:[eE][+-]0+)?")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?")
 _SHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|GETTING_DATA|(?:NULL|DIV/0|VALUE|REF|NUM|SPILL|CALC)!)")
+_HARM = re.compile("offen[sc]|hate|toxic|abus")
 _NEGATION = re.compile(r"(?:not?|non|none|neither|normal|neutral)(?![a-z])")
 
 
@@ -48,8 +49,10 @@ def class_lookup(task: Task) -> dict[str, int]:
     return {label_key(name): label for label, name in names}
 
 
-def is_harmless(name: str) -> bool:
-    """Whether a class is named as the absence of something: `0`, `none`, `not-hate`."""
+def is_harmless(name: str, classes: Sequence[str] = ()) -> bool:
+    """Whether a class is named as an absence: `0`, `none`, `not-hate`; or `other`, if its one sibling names a harm."""
+    if name.casefold() == "other" and len(classes) == 2:
+        return any(_HARM.match(sibling.casefold()) for sibling in classes)
     return bool(label_key(name) == "0" or _NEGATION.match(name.casefold()))
 
 

@@ -46,7 +46,8 @@ def _harmless_class(task: Task) -> str | None:
 
     A nested task divides the rows of its parent's class, so its names say nothing of harm.
     """
-    names = [name for name in task.classes if is_harmless(name) and (label_key(name) != "0" or _is_zero_or_one(task))]
+    harmless = (name for name in task.classes if is_harmless(name, task.classes))
+    names = [name for name in harmless if label_key(name) != "0" or _is_zero_or_one(task)]
     return names[0] if len(names) == 1 and task.parent is None else None
 
 

@@ -47,7 +47,7 @@ def _output_mapping(output: Task, target: Task, mapping: Mapping[str, str], warn
     if mapping.keys() in ({"yes"}, {"no"}):
         [(answer, meaning)] = mapping.items()
         return meaning_yes(target, target.index(meaning) if answer == "yes" else 1 - target.index(meaning))
-    harmful = [label for label, name in enumerate(target.classes) if not is_harmless(name)]
+    harmful = [label for label, name in enumerate(target.classes) if not is_harmless(name, target.classes)]
     if mapping or len(classes_by_name(output, target)) == 2 or len(harmful) != 1 or is_harmless(output.name):
         return mapping
     warnings.append(

@@ -13,7 +13,7 @@ from hateviz.workspace.scope import Scope
 
 def _is_named_harmless(scope: Scope) -> list[bool]:
     """A nested task divides the rows of its parent's class, so its names say nothing of harm."""
-    return [is_harmless(name) and scope.task.parent is None for name in scope.task.classes]
+    return [is_harmless(name, scope.task.classes) and scope.task.parent is None for name in scope.task.classes]
 
 
 def harmful_class(scope: Scope) -> int:
