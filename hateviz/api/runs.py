@@ -53,6 +53,7 @@ class RunMethods(WorkspaceBase):
         adapt: str | None = None,
         use_imported: bool = False,
         vectors: str | None = DATASET_VECTORS,
+        seeds: int | None = None,
     ) -> TrainedRun:
         """Train a recipe on the train split, and keep it as the run `name`.
 
@@ -63,10 +64,11 @@ class RunMethods(WorkspaceBase):
             adapt: Then adapt to this split's texts, and to the labels given there since import.
             use_imported: Let adapting use that split's imported labels too.
             vectors: The sentence encoder that adapting uses. If not given, the dataset's.
+            seeds: Train this many runs, with seeds from `seed` up. `table` and `compare` take them as one.
         """
         encoder = self._encoder(dataset, vectors, is_used=bool(adapt))
         request = plans.TrainRequest(
-            dataset, model, name, seed, settings or {}, cv, task, None, adapt, use_imported, encoder
+            dataset, model, name, seed, settings or {}, cv, task, None, adapt, use_imported, encoder, seeds=seeds
         )
         return training.train(self._storage, request, self._progress)
 

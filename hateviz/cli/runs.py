@@ -27,6 +27,9 @@ def train(
     name: common.NewName,
     model: Annotated[str, Option(metavar="RECIPE", help="See: hateviz recipes")] = "linear",
     seed: common.Seed = 0,
+    seeds: Annotated[
+        int | None, Option(metavar="N", help="Train N runs, from --seed up, which table and compare take as one.")
+    ] = None,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="See: hateviz recipes RECIPE")
     ] = None,
@@ -44,6 +47,7 @@ def train(
         name=name,
         model=model,
         seed=seed,
+        seeds=seeds,
         settings=pairs(settings, "--set"),
         cv=cv,
         task=task,

@@ -11,6 +11,8 @@ class NewRun(TypedDict):
 class TrainedRun(NewRun):
     seconds: float
     warnings: list[str]
+    runs: NotRequired[list[str]]
+    """With `seeds`: a run for each. The first is `run`, which the other keys but `seconds` are about."""
     folds: NotRequired[list[float]]
     """With `cv`: the macro-F1 of each fold."""
     labels_changed: NotRequired[int]

@@ -19,7 +19,7 @@ from hateviz.workspace.runs import plans, retraining, staleness, training
 from hateviz.workspace.runs.registry import next_run_name
 from hateviz.workspace.scope import Scope
 
-CONTROLS = {"name": "Name", "cv": "Folds", "adapt": "Adapt to"}
+CONTROLS = {"name": "Name", "cv": "Folds", "seeds": "Seeds", "adapt": "Adapt to"}
 _NAMED_FILES = ("", DEFAULT_VECTORS, "emoji2vec", "lexicon")
 
 
@@ -84,6 +84,8 @@ def new_run(scope: Scope) -> None:
     with st.container(horizontal=True):
         name = run_name.ask(CONTROLS["name"], usual_name := next_run_name(scope.storage, recipe), "train-name")
         seed = st.number_input("Seed", 0, 2**31 - 1, 0, width=110)
+        hint = "Train this many runs, from that seed up. Compare takes them as one, and allows for their spread."
+        seeds = st.number_input(CONTROLS["seeds"], 1, plans.MOST_SEEDS, 1, width=130, help=hint)
         folds = st.number_input(
             "Folds",
             2,
@@ -98,7 +100,9 @@ def new_run(scope: Scope) -> None:
     if st.toggle("Change the settings"):
         with st.spinner("Loading the recipe"):
             settings = _settings_form(recipe)
-    request = plans.TrainRequest(scope.data.name, recipe, name, seed, settings, folds)
+    request = plans.TrainRequest(
+        scope.data.name, recipe, name, seed, settings, folds, seeds=seeds if seeds > 1 else None
+    )
     with above:
         start = partial(_start_training, scope, request)
         screen.action("Train", start, controls=CONTROLS, on=usual_name, type="primary", key="train")

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.storage import Storage
 
 _FEWEST_FOR_FOLDS = 10
+MOST_SEEDS = 50
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class TrainRequest:
     use_imported: bool = False
     encoder: str = DEFAULT_VECTORS
     """The sentence vectors that adapting uses."""
+    seeds: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,14 @@ class TrainedModel:
     warnings: list[str]
     unadapted: Predictions | None = None
     """The predictions before adapting, learnable so that adapting again need not run the model again."""
+
+
+def each_seed(request: TrainRequest) -> list[TrainRequest]:
+    """The first run has the name that was asked for."""
+    if request.seeds is not None and not 1 <= request.seeds <= MOST_SEEDS:
+        raise HatevizError(f"{option('seeds')} cannot be {request.seeds}. Give a number from 1 to {MOST_SEEDS}.")
+    later = range(request.seed + 1, request.seed + (request.seeds or 1))
+    return [request, *(replace(request, name=f"{request.name.strip()}-seed{seed}", seed=seed) for seed in later)]
 
 
 def recipe_summaries() -> list[RecipeSummary]:

@@ -1,6 +1,8 @@
 """Training a run."""
 
 import time
+import uuid
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -27,12 +29,14 @@ from hateviz.store.runs import Provenance, Run
 from hateviz.workspace.connections.models import is_on_request, remote
 from hateviz.workspace.predictions import blank_predictions, fill, predict_missing, predict_new_rows, stored_predictions
 from hateviz.workspace.run_models import RunModel, has_model, model_of
+from hateviz.workspace.runs import seeds
 from hateviz.workspace.runs.plans import (
     TrainedModel,
     TrainPlan,
     TrainRequest,
     adaptation_digest,
     check_request,
+    each_seed,
     make_plan,
 )
 from hateviz.workspace.runs.registry import register, reserved_name
@@ -101,17 +105,33 @@ def repetition(storage: Storage, data: Dataset, request: TrainRequest) -> str:
 
 def check(storage: Storage, request: TrainRequest) -> list[str]:
     """Refuse now what training would refuse later, and give its warnings."""
-    data = check_request(storage, request)
+    data, *_ = [check_request(storage, each) for each in each_seed(request)]
     warnings = [] if can_build_on(storage, data, request) else make_plan(storage, request).warnings
     return list(filter(None, [repetition(storage, data, request), *warnings]))
 
 
 def train(storage: Storage, request: TrainRequest, progress: Progress = SILENT) -> TrainedRun:
-    with reserved_name(storage, request.name):
-        return _train(storage, request, progress)
+    requests = each_seed(request)
+    with ExitStack() as names:
+        for each in requests:
+            names.enter_context(reserved_name(storage, each.name))
+            check_request(storage, each)
+        if request.seeds is None:
+            return _train(storage, request, progress, {})
+        group = {seeds.GROUP: uuid.uuid4().hex}
+        results = [
+            _train(storage, each, progress.step(index, len(requests), f"Seed {each.seed}"), group)
+            for index, each in enumerate(requests)
+        ]
+    return {
+        **results[0],
+        "runs": [result["run"] for result in results],
+        "seconds": round(sum(result["seconds"] for result in results), 2),
+        "warnings": list(dict.fromkeys(warning for result in results for warning in result["warnings"])),
+    }
 
 
-def _train(storage: Storage, request: TrainRequest, progress: Progress) -> TrainedRun:
+def _train(storage: Storage, request: TrainRequest, progress: Progress, notes: dict[str, str]) -> TrainedRun:
     started, curve = time.perf_counter(), []
 
     def listen(update: Update) -> None:
@@ -139,6 +159,7 @@ def _train(storage: Storage, request: TrainRequest, progress: Progress) -> Train
         trained.provenance,
         label_version=trained.data.label_version,
         parent=request.parent,
+        notes=trained.provenance.notes | notes,
         curve=curve or trained.provenance.curve,
         seconds=time.perf_counter() - started,
     )
