@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from hateviz.explain.attributions import METHODS, Attribution, LocalExplanation, Token
@@ -37,8 +38,15 @@ def shaded_words(tokens: list[Token], attribution: Attribution) -> Iterator[Shad
     largest = max(map(abs, attribution.scores), default=0) or 1
     for index, (token, score) in enumerate(zip(tokens[:_MOST_WORDS], attribution.scores, strict=False)):
         colour = (TOWARDS if score >= 0 else AWAY) if METHODS[attribution.method].signed else ATTENDED
-        is_spaced = index > 0 and token.start > tokens[index - 1].end
+        is_spaced = index > 0 and token.turn == tokens[index - 1].turn and token.start > tokens[index - 1].end
         yield ShadedWord(token, is_spaced, score, colour, STRONGEST * abs(score) / largest)
+
+
+def passages(tokens: list[Token], attribution: Attribution) -> list[list[ShadedWord]]:
+    """As they are read: each turn of the context, then the text. All are shaded on one scale."""
+    by_turn = {turn: list(words) for turn, words in groupby(shaded_words(tokens, attribution), lambda w: w.token.turn)}
+    of_text = by_turn.pop(0, [])
+    return [*by_turn.values(), of_text]
 
 
 def legend(explanation: LocalExplanation) -> dict[str, str]:

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import regex
 
-from hateviz.explain.attributions import METHODS, Attribution, LocalExplanation, Token
+from hateviz.explain.attributions import METHODS, LocalExplanation, Token
 from hateviz.explain.figure import shading
 from hateviz.explain.figure.heatmap import Heatmap
 from hateviz.text.languages import Direction, first_direction
@@ -88,9 +88,9 @@ class Canvas:
             self._y += 14
             _add(self._root, "text", line, x=_MARGIN, y=self._y, font_weight=weight)
 
-    def words(self, tokens: list[Token], attribution: Attribution) -> None:
-        base = shading.direction_of(tokens)
-        for line in _lines(list(shading.shaded_words(tokens, attribution)), base):
+    def words(self, words: list[shading.ShadedWord]) -> None:
+        base = shading.direction_of([word.token for word in words])
+        for line in _lines(words, base):
             self._y += 24
             for box in _as_read(line, base):
                 self._word(box, _WIDTH - _MARGIN - box.start - box.size if base == "rtl" else _MARGIN + box.start)
@@ -98,7 +98,8 @@ class Canvas:
     def _word(self, box: _Box, left: float) -> None:
         (token, _, score, colour, alpha), size, y = box.word, box.size, self._y
         way = "ltr" if shading.stands_apart(token) else first_direction(token.shown) or box.direction
-        word = _add(self._root, "g", font_family=_MONOSPACE, font_size=14, fill="#111" if token.read else "#999")
+        ink = "#999" if not token.read else "#555" if token.turn else "#111"
+        word = _add(self._root, "g", font_family=_MONOSPACE, font_size=12 if token.turn else 14, fill=ink)
         _add(word, "title", f"{score:+z.3f}")
         _add(word, "rect", x=left, y=y - 15, width=size, height=21, rx=3, fill=f"rgb({colour})", fill_opacity=alpha)
         _add(word, "text", token.shown, x=left + size / 2, y=y, text_anchor="middle", direction=way)
@@ -142,7 +143,8 @@ def draw(by_run: Mapping[str, LocalExplanation], iteration: int | None) -> str:
         canvas.paragraph(shading.caption(run, explanation), weight="bold")
         for attribution in explanation.attributions:
             canvas.paragraph(f"{METHODS[attribution.method].title}. {attribution.remarks}")
-            canvas.words(explanation.tokens, attribution)
+            for passage in shading.passages(explanation.tokens, attribution):
+                canvas.words(passage)
         canvas.legend(shading.legend(explanation))
         canvas.paragraph(shading.footnote(explanation))
         if heatmap := Heatmap.of(explanation, iteration):

@@ -338,6 +338,11 @@ class Labeller {
     return node;
   }
 
+  context(turns) {
+    const lines = turns.flatMap((turn) => [element("small", "", turn.heading), this.text(turn.text, "", turn.direction)]);
+    return lines.length ? element("div", "hv-context", ...lines) : null;
+  }
+
   noteField() {
     const field = element("input", "hv-note");
     Object.assign(field, { value: this.notes.get(this.row), placeholder: "A note, stored with your next key. Enter closes it.", maxLength: 2000 });
@@ -361,8 +366,9 @@ class Labeller {
       .map(([name, chips]) => element("span", "", element("span", "hv-quiet", `${name} `), ...chips));
     const card = element(
       "div",
-      "hv-card",
+      this.data.hasContext ? "hv-card with-context" : "hv-card",
       element("div", "hv-quiet", [row.id, row.split, row.reason].filter(Boolean).join(" \u00b7 ")),
+      row.context.length ? element("div", "hv-earlier", this.context(row.context)) : null,
       this.text(row.text, "hv-big", row.direction),
       element("div", "hv-facts", ...facts),
       row.suggestion?.reply && this.text(row.suggestion.reply, "hv-quiet"),
@@ -376,7 +382,7 @@ class Labeller {
       const box = Object.assign(element("input", ""), { type: "checkbox", checked: this.together.has(row.position) });
       box.onchange = () => this.toggle([row]);
       const about = element("div", "hv-quiet", `${row.copy ? "Copy" : "Similar"} in ${row.split} `, ...this.chips(row.labels));
-      return element("label", "hv-similar", box, element("div", "", this.text(row.text, "", row.direction), about));
+      return element("label", "hv-similar", box, element("div", "", this.context(row.context), this.text(row.text, "", row.direction), about));
     });
     const history = this.row.history.map((line) => element("div", "hv-quiet", line));
     return [

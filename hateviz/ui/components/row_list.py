@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from hateviz.errors import counted
 from hateviz.schema import Bools, Ints, Task
-from hateviz.ui.components import filters, label_sets, markup, screen
+from hateviz.ui.components import context, filters, label_sets, markup, screen
 from hateviz.ui.components.markup import chip, h, joined, link, quiet
 from hateviz.ui.state import address, session
 from hateviz.workspace.datasets import browsing, excluding
@@ -76,7 +76,7 @@ def rows_markup(
         place = {"dataset": scope.data.name, **came_from, "row": row.id, "in": other_split}
         text = link(markup.tweet(row.text, 600), "inspect", place)
         below = facts(scope, row, (extras or {}).get(row.position, ""))
-        return h('<div class="hv-row" data-row="{}">{}{}</div>', row.id, text, below)
+        return h('<div class="hv-row" data-row="{}">{}{}{}</div>', row.id, context.above(row.context), text, below)
 
     return joined(map(one, rows))
 
@@ -90,7 +90,12 @@ def _relabel_all(scope: Scope, positions: Ints) -> None:
     screen.note(f"{len(changing):,} of {counted(len(positions), 'row')} would change. One undo takes it all back.")
     screen.show(
         joined(
-            h('<div class="hv-row">{}<div>{}</div></div>', markup.tweet(row.text, 140), chip(task, row.label))
+            h(
+                '<div class="hv-row">{}{}<div>{}</div></div>',
+                context.above(row.context, 80),
+                markup.tweet(row.text, 140),
+                chip(task, row.label),
+            )
             for row in browsing.row_summaries(scope, changing[:4])
         )
     )

@@ -7,7 +7,7 @@ import streamlit as st
 
 from hateviz.errors import counted, quoted
 from hateviz.schema import DEV, TEST, TRAIN
-from hateviz.ui.components import markup, screen, vectors
+from hateviz.ui.components import context, markup, screen, vectors
 from hateviz.ui.components.markup import h
 from hateviz.ui.state import address, session
 from hateviz.workspace import contents
@@ -67,8 +67,8 @@ def _purge(data: Dataset) -> None:
     elif row_id and not positions:
         screen.notice(f"{quoted(data.name)} has no row with the id {quoted(row_id)}.", "bad")
     chosen = np.array(positions, dtype=np.int64)
-    for text in storage.texts(data, chosen):
-        screen.show(h('<div class="hv-row">{}</div>', markup.tweet(text, 280)))
+    for text, turns in zip(storage.texts(data, chosen), storage.contexts(data, chosen), strict=True):
+        screen.show(h('<div class="hv-row">{}{}</div>', context.above(turns), markup.tweet(text, 280)))
 
     def purge() -> str:
         with screen.working("purge") as progress:

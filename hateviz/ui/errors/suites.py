@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from hateviz.errors import counted, quoted
 from hateviz.schema import Bools
-from hateviz.ui.components import calls, class_mapping, markup, screen
+from hateviz.ui.components import calls, class_mapping, context, markup, screen
 from hateviz.ui.components.markup import bar, chip, h, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
@@ -58,7 +58,7 @@ def _cases(check: Check, title: str, cases: Bools) -> None:
     def one(row: browsing.RowSummary) -> Markup:
         label, said = (chip(check.suite.task, value) for value in (row.label, int(check.predicted[row.position])))
         facts = h("<span>{} {}</span><span>{} {}</span>{}", quiet("Label"), label, quiet("Model"), said, quiet(row.id))
-        text = link(markup.tweet(row.text, 600), "inspect", {"text": row.text})
+        text = context.above(row.context) + link(markup.tweet(row.text, 600), "inspect", {"text": row.text})
         return h('<div class="hv-row" data-row="{}">{}<div class="hv-facts">{}</div></div>', row.id, text, facts)
 
     positions, pages = np.flatnonzero(cases), address.number("page", 1)

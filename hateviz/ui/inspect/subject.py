@@ -11,7 +11,8 @@ import streamlit as st
 from markupsafe import Markup
 
 from hateviz.errors import HatevizError, quoted
-from hateviz.text.words import Word, split_words, without_words
+from hateviz.text.context import Turns, in_context, parts_of, text_of, words_of
+from hateviz.text.words import Word, without_words
 from hateviz.ui.components import filters, screen
 from hateviz.ui.components.markup import h, joined, link, quiet
 from hateviz.ui.state import address, session
@@ -32,10 +33,16 @@ class Subject:
     """The row's text, or the one typed in its place."""
     place: dict[str, str | None]
     """Names the row. A link that edits the text carries it, so that the edit can never reach another row."""
+    reads_context: bool = False
+
+    @cached_property
+    def whole(self) -> str:
+        """`original`, with the row's context."""
+        return in_context(self.original, self.row.turns if self.row else ())
 
     @cached_property
     def words(self) -> list[Word]:
-        return split_words(self.original)
+        return words_of(self.whole if self.reads_context else text_of(self.whole))
 
     @cached_property
     def struck(self) -> set[int]:
@@ -45,12 +52,22 @@ class Subject:
         return {number for number in numbers if number < len(self.words)}
 
     @cached_property
+    def edited(self) -> str:
+        """`whole`, less the words that are struck out."""
+        return without_words(self.whole, self.words, self.struck) if self.struck else self.whole
+
+    @property
     def text(self) -> str:
-        return without_words(self.original, self.words, self.struck) if self.struck else self.original
+        return text_of(self.edited)
+
+    @property
+    def context(self) -> Turns:
+        headings = [heading for heading, _ in self.row.context] if self.row else []
+        return list(zip(headings, parts_of(self.edited)[1:], strict=False))
 
     @property
     def is_as_stored(self) -> bool:
-        return self.row is not None and self.text == self.row.text
+        return self.row is not None and self.edited == self.row.in_context
 
     def striking(self, words: Iterable[int]) -> address.Changes:
         return self.place | {"without": "-".join(map(str, sorted(words))), "word": None}
@@ -131,4 +148,4 @@ def choose(scope: Scope) -> Subject:
         screen.show(h('<div class="hv-pager" style="padding:0">{}</div>', back), key="steps")
     else:
         row = _in_list(scope, row)
-    return Subject(row, typed or (row.text if row else ""), _place(scope, row) if row else {})
+    return Subject(row, typed or (row.text if row else ""), _place(scope, row) if row else {}, scope.reads_context)

@@ -37,7 +37,9 @@ def _class_shares(scope: Scope, word: str) -> list[object]:
 def word_origins(scope: Scope, explanation: LocalExplanation) -> None:
     best = explanation.attributions[0]
     ranked = sorted(zip(best.scores, explanation.tokens, strict=True), key=lambda pair: -abs(pair[0]))
-    spellings = dict.fromkeys(token.shown for _, token in ranked if len(token.shown) <= _LONGEST_WORD)
+    spellings = dict.fromkeys(
+        token.shown for _, token in ranked if len(token.shown) <= _LONGEST_WORD and not token.turn
+    )
     terms = (text for text in spellings if any(word.kind in KINDS for word in split_words(text)[:1]))
     if not (words := list(islice(terms, _MOST_WORDS))):
         return

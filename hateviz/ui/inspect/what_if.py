@@ -20,18 +20,21 @@ _MOST_CLICKABLE = 300
 
 def draw(scope: Scope, subject: Subject, explanation: LocalExplanation) -> None:
     original, struck = subject.original, subject.struck
-    chips = joined(
+    every = [
         link(markup.term(word.text), None, subject.striking(struck ^ {index}), "out" if index in struck else "")
         for index, word in enumerate(subject.words[:_MOST_CLICKABLE])
-    )
+    ]
+    in_text = sum(word.start < len(original) for word in subject.words)
+    chips, of_context = joined(every[:in_text]), joined(every[in_text:])
+    earlier = of_context and h('<div class="hv-terms hv-of-context" title="The context">{}</div>', of_context)
     outcome = f"The run says {explanation.prediction}."
     if struck:
-        before = explanations.instance(scope, original).probabilities[explanation.predicted]
+        before = explanations.instance(scope, subject.whole).probabilities[explanation.predicted]
         outcome += f" With every word, that probability is {before:.2f}."
     if len(subject.words) > _MOST_CLICKABLE:
         outcome += f" To delete a word past the first {_MOST_CLICKABLE}, edit the text."
-    template = '<h4>What if: click a word out, or back in</h4><div class="hv-terms" dir="{}">{}</div><p>{}</p>'
-    screen.show(h(template, direction(original), chips, quiet(outcome)), key="what-if")
+    template = '<h4>What if: click a word out, or back in</h4>{}<div class="hv-terms" dir="{}">{}</div><p>{}</p>'
+    screen.show(h(template, earlier, direction(original), chips, quiet(outcome)), key="what-if")
 
     def use_typed() -> None:
         address.go(None, subject.place | typing(st.session_state["typed"]))
@@ -42,10 +45,10 @@ def draw(scope: Scope, subject: Subject, explanation: LocalExplanation) -> None:
 
     def flip() -> None:
         with st.spinner("Trying deletions"), asking(lambda _: None):
-            deleted = explanations.flip(scope, original)
+            deleted = explanations.flip(scope, subject.whole)
         if deleted is None:
             raise HatevizError(f"No deletion of up to {MOST_DELETED} words was found that changes the prediction.")
         address.go(None, subject.striking(deleted))
 
     cost = calls.question(scope.run, lambda: most_variants(len(subject.words), to_flip=True))
-    screen.action("Find the smallest deletion that flips it", flip, on=original, ask=cost, confirm="Send them")
+    screen.action("Find the smallest deletion that flips it", flip, on=subject.whole, ask=cost, confirm="Send them")

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from hateviz.errors import quoted
 from hateviz.explain.attributions import METHODS
 from hateviz.explain.global_explanation import (
+    CONTEXT,
     FALSE_NEGATIVE,
     FALSE_POSITIVE,
     PREDICTED,
@@ -65,7 +66,8 @@ def _drivers(scope: Scope, explanation: GlobalExplanation) -> None:
     task = scope.task
     with st.container(horizontal=True):
         label = task.index(address.select("Class", "class", task.classes, task.classes[-1], width=240))
-        kind = address.select("Terms", "kind", list(_KINDS), format_func=_KINDS.get, width=160)
+        kinds = _KINDS | ({CONTEXT: "In the context"} if scope.reads_context else {})
+        kind = address.select("Terms", "kind", list(kinds), format_func=kinds.get, width=160)
     by_outcome = {group.outcome: group.terms for group in explanation.drivers if group.label == label}
     for column, (outcome, title) in zip(st.columns(3, gap="large"), _OUTCOMES.items(), strict=True):
         terms = [term for term in by_outcome.get(outcome, []) if term.kind == kind]

@@ -25,7 +25,7 @@ from hateviz.workspace.scope import Scope
 _RECENT = 30
 _FOR_CORRECTING = ("errors", "suspect", "uncertain", "conflicts", queues.LIST)
 """In any other queue, a confirmed label is worth as much as a changed one."""
-_LONGEST_TEXT = 5000
+_LONGEST_TEXT, _MOST_TURNS = 5000, 100
 
 Json = dict[str, Any]
 
@@ -84,6 +84,11 @@ def _history(scope: Scope, events: list[Event]) -> list[str]:
     return lines[-8:]
 
 
+def _shown(text: str, longest: int) -> Json:
+    cut = repair(text[:longest]) + ("\u2026" if len(text) > longest else "")
+    return {"text": cut, "direction": direction(cut)}
+
+
 def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, progress: Progress) -> list[Json]:
     if new := [position for position in positions if position not in opened.similar_rows]:
         opened.similar_rows |= similar.companions(scope, new, progress)
@@ -94,14 +99,13 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
 
     def basics(position: int, longest: int) -> Json:
         row, labels = summaries[position], None if blind else scope.data.labels_at(position)
-        text = repair(row.text[:longest]) + ("\u2026" if len(row.text) > longest else "")
         parent = scope.task.parent and int(scope.data.current[scope.task.parent][position])
         return {
             "position": position,
             "id": row.id,
             "split": row.split,
-            "text": text,
-            "direction": direction(text),
+            **_shown(row.text, longest),
+            "context": [{"heading": heading, **_shown(turn, longest)} for heading, turn in row.context[-_MOST_TURNS:]],
             "labels": labels,
             "parent": parent,
         }
@@ -241,6 +245,7 @@ def draw(first: Scope, opened: OpenQueue, blind: bool, overlap: bool) -> None:
         "outbox": outbox,
         "tasks": _tasks(scope),
         "isLabelSet": bool(scope.label_set),
+        "hasContext": bool(storage.context_source(scope.data)),
         "rows": rows,
         "review": opened.strategy == "disputed",
         "blind": blind,

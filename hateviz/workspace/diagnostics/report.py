@@ -38,7 +38,7 @@ def _examples(scope: Scope) -> Iterator[tuple[browsing.RowSummary, Markup | None
     for row in browsing.row_summaries(scope, browsing.ordered(scope, scope.wrong, _EXAMPLES)):
         if explanations.can_explain(scope) and not is_connected(scope.require_run()):
             best = explanations.available_methods(scope)[:1]
-            yield row, figure.attributions_html(explanations.explain(scope, row.text, best))
+            yield row, figure.attributions_html(explanations.explain(scope, row.in_context, best))
         else:
             yield row, None
 
@@ -63,6 +63,7 @@ def render(scope: Scope, with_text: bool = True, progress: Progress = SILENT) ->
         scope=scope,
         today=date.today().isoformat(),
         with_text=with_text,
+        reads_context=scope.reads_context,
         style=Markup(figure.STYLE),
         headline=advice.headline(scope),
         out_of_date=out_of_date(scope.storage, scope.data, scope.require_run()),
