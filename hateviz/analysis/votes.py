@@ -19,6 +19,7 @@ class Vote(NamedTuple):
     is_review: bool = False
     breaks_ties: bool = False
     """Release 0.1 gave a tie to the latest vote. The labels that it stored so must not change by themselves."""
+    version: int = 0
 
 
 def latest_votes(votes: Sequence[Vote], task: str, since_review: bool = False) -> dict[str, Vote]:

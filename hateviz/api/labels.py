@@ -99,5 +99,10 @@ class LabelMethods(WorkspaceBase):
         return {"changed": undone.changed}
 
     def agreement(self, dataset: str, *, task: str | None = None) -> Agreement:
-        """Measure how far annotators agree: Krippendorff's alpha, Cohen's kappa for each pair, and the disputes."""
+        """Measure how far annotators agree, counting both the imported votes and the answers given here.
+
+        Returns:
+            Krippendorff's alpha, each annotator's agreement and strictness, Cohen's kappa for each pair, and how many
+            rows are disputed.
+        """
         return annotators.measure_agreement(self._scope(dataset, None, task))

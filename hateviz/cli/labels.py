@@ -1,11 +1,11 @@
 """Commands for queues and labels."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from hateviz.cli import common
+from hateviz.cli import common, output
 from hateviz.cli.common import command
 
 if TYPE_CHECKING:
@@ -88,7 +88,15 @@ def undo(
     return workspace.undo(dataset, annotator=annotator, redo=redo, merge=merge)
 
 
-@command()
+def _show_agreement(result: Any) -> None:
+    def with_main_departure(person: dict[str, Any]) -> dict[str, Any]:
+        worded = ("{said} for {others} ({n:,})".format(**departure) for departure in person["departures"])
+        return {key: value for key, value in person.items() if key != "departures"} | {"mostly": next(worded, None)}
+
+    output.show(result | {"annotators": list(map(with_main_departure, result["annotators"]))})
+
+
+@command(show=_show_agreement)
 def agreement(workspace: "Workspace", dataset: common.DatasetName, task: common.TaskName = None) -> object:
     """Measure how far annotators agree."""
     return workspace.agreement(dataset, task=task)

@@ -83,10 +83,13 @@ def find_action(tx: Transaction, dataset: Dataset, name: str | int) -> Action | 
     return Action(*row) if row else None
 
 
+def annotators(tx: Transaction, dataset: Dataset) -> list[str]:
+    return list(tx.scalars(sa.select(_action.annotator).where(_action.dataset_id == dataset.id).distinct()))
+
+
 def _is_by(tx: Transaction, dataset: Dataset, annotator: str) -> sa.ColumnElement[bool]:
     """Names that differ only in case are one person's. SQLite folds the case of ASCII alone, so Python does it."""
-    names = tx.scalars(sa.select(_action.annotator).where(_action.dataset_id == dataset.id).distinct())
-    return _action.annotator.in_([name for name in names if name.casefold() == annotator.casefold()])
+    return _action.annotator.in_([name for name in annotators(tx, dataset) if name.casefold() == annotator.casefold()])
 
 
 def record(
@@ -201,8 +204,8 @@ def votes_by_row(tx: Transaction, dataset: Dataset, positions: Sequence[int] | N
     for event in events(tx, dataset, positions):
         if event.is_vote and event.task is not None and event.label is not None:
             name = names.setdefault(event.annotator.casefold(), event.annotator)
-            vote = Vote(name, event.task, event.label, event.how == REVIEW, event.version < open_ties_from)
-            votes[event.position].append(vote)
+            is_review, breaks_ties = event.how == REVIEW, event.version < open_ties_from
+            votes[event.position].append(Vote(name, event.task, event.label, is_review, breaks_ties, event.version))
     return votes
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hateviz.analysis.agreement import weighed_by_votes
 from hateviz.analysis.conflicts import disagrees
 from hateviz.errors import HatevizError, counted, listed, quoted, unknown
 from hateviz.features.defaults import DEFAULT_VECTORS
@@ -17,9 +18,11 @@ from hateviz.store import labels
 from hateviz.workspace.datasets import row_lists
 from hateviz.workspace.labels import annotators, cautions
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.votes import Tally, has_votes, votes_of
 
 ROUND = 50
 LIST = "list"
+_MOST_NAMED = 4
 WITH_VECTORS = ("suspect", "repair")
 
 
@@ -47,7 +50,8 @@ class QueueRequest:
             answered = scope.data.answered[scope.task.name]
             waiting &= ~answered | (scope.labels == UNLABELLED)
             if (waiting & answered).any():  # a tie leaves a row without a label, but it needs a review
-                waiting[list(annotators.disputes(scope))] = False
+                disputed = annotators.disputes(scope)
+                waiting[disputed[answered[disputed]]] = False
         if self.annotator:
             hows = [] if self.strategy == "unsure" else [labels.SKIP, labels.UNSURE]
             hows += [labels.KEY, labels.ACCEPTED, labels.BULK, labels.FILE, labels.REVIEW] if self.overlap else []
@@ -86,6 +90,10 @@ def _ranked(rows: Bools, scores: Floats, reason: Callable[[int], str], note: str
 
 def _name(scope: Scope, label: int) -> str:
     return quoted(scope.task.title(label))
+
+
+def _tallied(scope: Scope, tallies: list[Tally]) -> str:
+    return f"Votes: {', '.join(f'{t.amount} for {_name(scope, t.label)}' for t in tallies)}." if tallies else ""
 
 
 def _errors(request: QueueRequest, progress: Progress) -> Queue:
@@ -136,10 +144,16 @@ def _suspect(request: QueueRequest, progress: Progress) -> Queue:
         f"It cannot judge the {counted(len(unjudged), 'row')} of {listed(map(scope.task.title, np.unique(unjudged)))}: "
         "there are too few sound examples to learn from. Read those yourself."
     )
+    votes = (
+        votes_of(scope.storage, scope.data, scope.task) if has_votes(scope.storage, scope.data, scope.task) else None
+    )
+    if votes and votes.several[rows := np.flatnonzero(wrong > 0)].any():
+        wrong[rows] = weighed_by_votes(wrong[rows], scope.labels[rows], votes.counts_of(votes.standing)[rows])
 
     def reason(row: int) -> str:
         label, other = _name(scope, scope.labels[row]), _name(scope, likelier[row])
-        return f"A {wrong[row]:.0%} chance that {label} is wrong; the next best is {other}."
+        chance = f"A {wrong[row]:.0%} chance that {label} is wrong; the next best is {other}."
+        return _joined(chance, votes and _tallied(scope, votes.tallies(row, standing=True)))
 
     return _ranked(request.candidates & (wrong >= 0), wrong, reason, _joined(estimate, caveat))
 
@@ -170,15 +184,17 @@ def _conflicts(request: QueueRequest, progress: Progress) -> Queue:
 
 
 def _disputed(request: QueueRequest, progress: Progress) -> Queue:
-    scope, dissent = request.scope, np.zeros(len(request.scope.data))
-    disputes = annotators.disputes(scope)
-    for row, answers in disputes.items():
-        dissent[row] = 1 - np.bincount(list(answers.values())).max() / len(answers)
-    return _ranked(
-        scope.included & (dissent > 0),
-        dissent,
-        lambda row: "; ".join(f"{who} says {_name(scope, label)}" for who, label in disputes[row].items()) + ".",
-    )
+    scope = request.scope
+    votes = votes_of(scope.storage, scope.data, scope.task)
+
+    def reason(row: int) -> str:
+        of_row = votes.standing.of_row(row)
+        if len(of_row) > _MOST_NAMED or (of_row.annotators < 0).any():
+            return _tallied(scope, votes.tallies(row, standing=True))
+        said = zip(of_row.annotators, of_row.labels, strict=True)
+        return "; ".join(f"{of_row.names[who]} says {_name(scope, label)}" for who, label in said) + "."
+
+    return _ranked(scope.included & (votes.dissent > 0), votes.dissent, reason)
 
 
 def _shuffled(request: QueueRequest, rows: Bools, reason: str) -> Queue:
