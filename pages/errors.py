@@ -3,7 +3,7 @@
 import streamlit as st
 
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.components import filters, label_sets, row_list, scores, screen
+from hateviz.ui.components import filters, label_sets, row_list, scores, screen, votes
 from hateviz.ui.state import address
 from hateviz.workspace.connections.connection import connection_of
 from hateviz.workspace.datasets import browsing
@@ -37,11 +37,13 @@ if of_set and tab == "labels":
 elif tab == "mistakes":
     screen.lead(advice.mistakes(scope, score))
     screen.note(score.caveat)
+    votes.clear_mistakes(scope)
     is_wide = len(scope.task.classes) > scores.DENSE
     matrix, rows = (st.container(), st.container()) if is_wide else st.columns([1, 2.1], gap="large")
     with matrix:
         screen.show(scores.matrix(scope, score.current), key="matrix")
         screen.note("Click a cell to list its rows, and a row to see why.")
+        votes.by_agreement(scope)
     with rows:
         row_list.browser(scope, browsing.WRONG)
 elif tab == "slices":

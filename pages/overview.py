@@ -5,7 +5,7 @@ import streamlit as st
 from hateviz.errors import quoted
 from hateviz.progress import Progress
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.components import label_sets, scores, screen, vectors
+from hateviz.ui.components import label_sets, scores, screen, vectors, votes
 from hateviz.workspace.diagnostics import advice
 from hateviz.workspace.runs import evaluation
 from hateviz.workspace.runs.label_sets import outcomes
@@ -35,6 +35,7 @@ if by_split:
     screen.show(scores.by_split(scope, by_split), key="by-split")
 if score := evaluation.score(scope):
     screen.show(scores.by_class(scope, score.current), key="by-class")
+    votes.human_ceiling(scope)
 screen.show(scores.label_counts(scope), key="counts")
 if score:
     with st.container(horizontal=True, vertical_alignment="center"):

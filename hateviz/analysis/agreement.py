@@ -116,7 +116,7 @@ def against_the_others(counts: Floats, predicted: Ints) -> tuple[Floats, Floats]
     leaders = others == others.max(axis=1, keepdims=True)
     truth = leaders * (votes.weights / counts.sum(axis=1)[votes.rows] / leaders.sum(axis=1))[:, None]
     human, model = (
-        np.array([np.bincount(said, weights, classes) for weights in truth.T])
+        np.array([np.bincount(said, weights, classes) for weights in truth.T], dtype=np.float64)
         for said in (votes.labels, predicted[votes.rows])
     )
     return human, model

@@ -30,11 +30,17 @@ class ScoreMethods(WorkspaceBase):
         """
         return evaluation.evaluate(self._scope(None, run, task, split), labels, positive, prevalence)
 
-    def errors(self, run: str, split: str, *, task: str | None = None, limit: int | None = None) -> list[Mistake]:
-        """Return the run's mistakes, most confident first."""
+    def errors(
+        self, run: str, split: str, *, task: str | None = None, limit: int | None = None, agreement: float | None = None
+    ) -> list[Mistake]:
+        """Return the run's mistakes, most confident first.
+
+        Args:
+            agreement: Only rows whose label has at least this share of several votes. With 1, everybody agreed.
+        """
         scope = self._scope(None, run, task, split)
         warn(scope.caveat)
-        return evaluation.mistakes(scope, checked_limit(limit))
+        return evaluation.mistakes(scope, checked_limit(limit), agreement)
 
     def compare(self, first: str, second: str, split: str, *, task: str | None = None) -> Comparison:
         """Test whether the second run beats the first. Returns the difference on rows that neither was fitted on.

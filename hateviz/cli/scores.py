@@ -52,6 +52,9 @@ def _show_evaluate(result: Any) -> None:
     by_class = zip(result["per_class"], result["confusion"], strict=True)
     rows = [score | dict(zip(called, counts, strict=True)) for score, counts in by_class]
     output.table(rows, ["name", "n", "precision", "recall", "f1", *(called if len(called) < 6 else [])])
+    if "by_agreement" in result:
+        print()
+        output.show(result, ["by_agreement", "soft_cross_entropy", "human_ceiling"])
 
 
 @command(show=_show_evaluate)
@@ -68,16 +71,24 @@ def evaluate(
     return workspace.evaluate(run, split, task=task, labels=labels, positive=positive, prevalence=prevalence)
 
 
-@command()
+def _show_errors(result: Any) -> None:
+    has_votes = any("agreement" in mistake for mistake in result)
+    output.table([mistake | {"agreement": mistake.get("agreement")} for mistake in result] if has_votes else result)
+
+
+@command(show=_show_errors)
 def errors(
     workspace: "Workspace",
     run: common.RunName,
     split: common.Split,
     limit: common.Limit = None,
     task: common.TaskName = None,
+    agreement: Annotated[
+        float | None, Option(metavar="SHARE", help="Only labels with at least this share of the votes. 1 is everybody.")
+    ] = None,
 ) -> object:
     """List a run's mistakes, most confident first."""
-    return workspace.errors(run, split, task=task, limit=limit)
+    return workspace.errors(run, split, task=task, limit=limit, agreement=agreement)
 
 
 @command()

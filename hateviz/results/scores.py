@@ -88,7 +88,32 @@ class OperatingPoint(TypedDict, total=False):
     at_prevalence: AtPrevalence
 
 
-class Evaluation(Areas, TaskScores):
+class AgreementScore(TypedDict):
+    """The score on `n` rows whose labels are backed, on average, by the share `agreement` of their votes."""
+
+    agreement: float
+    n: int
+    macro_f1: float
+    wrong: int
+
+
+class HumanCeiling(TypedDict):
+    """The macro-F1 of one `annotator`, and of the `run`, against the majority of the other annotators on `n` rows."""
+
+    n: int
+    annotator: float
+    run: float
+
+
+class VoteScores(TypedDict, total=False):
+    """Where rows have several votes. `soft_cross_entropy` is against their shares, and None without probabilities."""
+
+    by_agreement: list[AgreementScore]
+    soft_cross_entropy: float | None
+    human_ceiling: HumanCeiling | None
+
+
+class Evaluation(Areas, VoteScores, TaskScores):
     """`ci` is the 95% interval of `macro_f1`. The rows of `confusion` are the true classes.
 
     `unscored` counts the labelled rows that have no prediction, which `n` leaves out. For imported predictions of
@@ -120,6 +145,8 @@ class Mistake(TypedDict):
     label: str
     predicted: str
     confidence: float
+    agreement: NotRequired[float]
+    """Where the row has several votes, the share of them that are for its label."""
 
 
 class Difference(TypedDict):

@@ -20,6 +20,7 @@ class Band(NamedTuple):
     title: str
 
 
+_MOST_SHOWN, _MOST_NAMED = 2000, 12
 UNANIMOUS = "100"
 BANDS = {
     UNANIMOUS: Band(1.0, "everybody agreed"),
@@ -38,6 +39,11 @@ class Tally(NamedTuple):
     amount: str
     """A count, or a share where nobody says how many voted."""
     names: list[str]
+
+    @property
+    def voters(self) -> str:
+        more = len(self.names) - _MOST_NAMED
+        return ", ".join(self.names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +172,14 @@ def has_votes(storage: Storage, data: Dataset, task: Task) -> bool:
         return True
     with storage.db.read() as tx:
         return len(labels.annotators(tx, data)) > 1
+
+
+def tallies_of(storage: Storage, data: Dataset, task: Task, rows: Sequence[int]) -> dict[int, list[Tally]]:
+    """For rows that are being shown. A longer list than any page has gets none."""
+    if not 0 < len(rows) <= _MOST_SHOWN or not has_votes(storage, data, task):
+        return {}
+    shown = votes_of(storage, data, task, rows)
+    return {row: shown.tallies(row) for row in rows}
 
 
 def votes_of(storage: Storage, data: Dataset, task: Task, only: Sequence[int] | None = None) -> TaskVotes:

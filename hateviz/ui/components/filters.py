@@ -5,13 +5,14 @@ import streamlit as st
 from hateviz.errors import quoted
 from hateviz.ui.components import screen
 from hateviz.ui.state import address
+from hateviz.workspace import votes
 from hateviz.workspace.datasets import browsing, row_lists, search
 from hateviz.workspace.datasets.browsing import Filter
 from hateviz.workspace.scope import Scope
 
 _MOST_VALUES = 500
 
-NAMES = ("show", "label", "predicted", "search", "term", "column", "value", "sure", "rows")
+NAMES = ("show", "label", "predicted", "search", "term", "column", "value", "sure", "rows", "agreed")
 SHOWS = {
     browsing.WRONG: "Mistakes",
     browsing.RIGHT: "Right answers",
@@ -20,6 +21,10 @@ SHOWS = {
     browsing.UNLABELLED_ONLY: "Unlabelled",
     browsing.EXCLUDED: "Excluded",
 }
+
+
+def _bands(scope: Scope) -> tuple[str, ...]:
+    return tuple(votes.BANDS) if votes.has_votes(scope.storage, scope.data, scope.task) else ()
 
 
 def in_address(scope: Scope, usual: str = browsing.EVERY) -> Filter:
@@ -37,12 +42,14 @@ def in_address(scope: Scope, usual: str = browsing.EVERY) -> Filter:
     confidence = address.number("sure", 0) / 100 if scope.has_predictions else 0, 1
     column = address.get("column") if address.get("value") else ""
     query, term, value, listed = map(address.get, ("search", "term", "value", "rows"))
-    return Filter(show, label, predicted, query, term, column, value, confidence, listed)
+    agreed = address.get("agreed") if address.get("agreed") in _bands(scope) else ""
+    return Filter(show, label, predicted, query, term, column, value, confidence, listed, agreed)
 
 
 def unusable(scope: Scope) -> str:
     """A link may name a class that has since been renamed, or a prediction where there is none."""
     choices = {"label": scope.task.classes, "predicted": scope.task.classes if scope.has_predictions else ()}
+    choices["agreed"] = _bands(scope)
     dropped = [
         f"{name} {quoted(value)}" for name in choices if (value := address.get(name)) not in ("", *choices[name])
     ]
@@ -71,6 +78,7 @@ def describe(scope: Scope, chosen: Filter) -> str:
         chosen.term and f"with {quoted(chosen.term)}",
         chosen.search and f"containing {quoted(chosen.search)}",
         chosen.column and f"where {chosen.column} is {quoted(chosen.value)}",
+        chosen.agreed and f"where {votes.BANDS[chosen.agreed].title}",
         chosen.confidence[0] and f"at least {chosen.confidence[0]:.0%} sure",
     ]
     return ", ".join([base, *map(str, filter(None, conditions))])
@@ -95,6 +103,9 @@ def _more_filters(scope: Scope, chosen: Filter) -> None:
     if scope.has_predictions:
         address.select("Predicted", "predicted", ["", *scope.task.classes], format_func=any_or)
         address.percent("The model is at least this sure", "sure", 0)
+    if bands := _bands(scope):
+        titles = {"": "Any"} | {band: votes.BANDS[band].title.capitalize() for band in bands}
+        address.select("Votes for the label", "agreed", list(titles), format_func=titles.get)
     if (columns := search.other_columns(scope.storage, scope.data)) and (
         column := address.select("Column", "column", ["", *columns], clears=["value"], format_func=any_or)
     ):

@@ -10,6 +10,7 @@ from hateviz.schema import UNLABELLED, Bools, Ints, Role
 from hateviz.store import documents
 from hateviz.store.datasets import Dataset
 from hateviz.text.context import Turns, in_context
+from hateviz.workspace import votes
 from hateviz.workspace.datasets import row_lists, search
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage, checked_name
@@ -31,6 +32,8 @@ class Filter:
     confidence: tuple[float, float] = (0.0, 1.0)
     listed: str = ""
     """The key of a stored list of rows. Those may lie in any split."""
+    agreed: str = ""
+    """One of `votes.BANDS`."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class RowSummary:
     predicted: int | None = None
     confidence: float | None = None
     fitted: bool = False
+    tallies: tuple[votes.Tally, ...] = ()
     context: Turns = field(default_factory=list)
 
     @property
@@ -83,6 +87,8 @@ def matching(scope: Scope, chosen: Filter) -> Bools:
     if chosen.confidence != (0, 1):
         (lowest, highest), confidence = chosen.confidence, scope.predictions.confidence
         matches &= (confidence >= lowest) & (confidence <= highest + 1e-6)
+    if chosen.agreed:
+        matches &= votes.votes_of(storage, data, scope.task).bands(scope.labels)[chosen.agreed]
     if query := chosen.search.strip():
         matches &= search.with_text_or_id(storage, data, query)
     if chosen.term:
@@ -110,6 +116,7 @@ def row_summaries(scope: Scope, positions: Ints) -> list[RowSummary]:
     predictions = scope.predictions if scope.run and scope.task.name in scope.run.class_maps(data) else None
     ids, texts = scope.storage.ids(data, positions), scope.storage.texts(data, positions)
     contexts = scope.storage.contexts(data, positions)
+    tallies = votes.tallies_of(scope.storage, data, scope.task, positions.tolist())
     for at, row_id, text, context in zip(positions.tolist(), ids, texts, contexts, strict=True):
         summary = RowSummary(
             at,
@@ -119,6 +126,7 @@ def row_summaries(scope: Scope, positions: Ints) -> list[RowSummary]:
             int(scope.labels[at]),
             int(scope.imported[at]),
             bool(data.excluded[at]),
+            tallies=tuple(tallies.get(at, ())),
             context=context,
         )
         if predictions and predictions.predicted[at] >= 0:

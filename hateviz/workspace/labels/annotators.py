@@ -41,12 +41,14 @@ def rows_outvoted(scope: Scope, annotator: str, said: str | None = None, others:
     instead = agreement.outvoted_by(theirs, counts)
     if said is None or others is None:
         return theirs.rows[instead >= 0]
-    return theirs.rows[(theirs.labels == scope.task.index(said)) & (instead == scope.task.index(others))]
+    return theirs.take((theirs.labels == scope.task.index(said)) & (instead == scope.task.index(others))).rows
 
 
 def _lenient_class(task: Task, counts: Floats) -> int:
     """On a scale of numbers, 0 can be anything."""
-    named = [name for name in task.classes if is_harmless(name) and (len(task.classes) == 2 or not name.isdecimal())]
+    named = [
+        name for name in task.classes if is_harmless(name, task.classes) and (len(task.classes) == 2 or name != "0")
+    ]
     return task.index(named[0]) if len(named) == 1 else int(counts.sum(axis=0).argmax())
 
 

@@ -12,7 +12,7 @@ from hateviz.results.scores import Evaluation, Mistake, TaskScores
 from hateviz.schema import UNLABELLED, Ints, Labels, as_given, contradictions, decide
 from hateviz.scoring import macro_f1_of
 from hateviz.workspace.datasets import browsing
-from hateviz.workspace.runs import curves, label_sets
+from hateviz.workspace.runs import against_votes, curves, label_sets
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
 
@@ -147,17 +147,25 @@ def evaluate(
     if of_set := label_sets.outcomes(scope, imported=labels == ORIGINAL):
         result["label_set"] = of_set.scores
         result["warnings"] += filter(None, [of_set.caveat])
+    if voted := against_votes.measure(scope, labels == ORIGINAL):
+        result.update(voted.as_result)  # type: ignore[typeddict-item]
     if (both := score(scope)) and both.imported:
         result["macro_f1_by_labels"] = {ORIGINAL: both.imported.macro_f1, CURRENT: both.current.macro_f1}
     return result
 
 
-def mistakes(scope: Scope, limit: int | None = None) -> list[Mistake]:
-    """Most confident first."""
-    positions, names = browsing.ordered(scope, scope.wrong, limit), scope.task.classes
+def mistakes(scope: Scope, limit: int | None = None, agreement: float | None = None) -> list[Mistake]:
+    """Most confident first. With `agreement`, only those whose label has at least that share of several votes."""
+    wrong, backing = scope.wrong, against_votes.backing(scope, agreement)
+    if agreement is not None:
+        wrong = wrong & (backing >= agreement)
+    positions, names = browsing.ordered(scope, wrong, limit), scope.task.classes
 
     def mistake(row: browsing.RowSummary) -> Mistake:
         label, predicted = names[row.label], names[scope.predictions.predicted[row.position]]
-        return Mistake(id=row.id, text=row.text, label=label, predicted=predicted, confidence=row.confidence or 1.0)
+        entry = Mistake(id=row.id, text=row.text, label=label, predicted=predicted, confidence=row.confidence or 1.0)
+        if not np.isnan(backing[row.position]):
+            entry["agreement"] = float(backing[row.position])
+        return entry
 
     return list(map(mistake, browsing.row_summaries(scope, positions)))
