@@ -1,7 +1,7 @@
 """Making runs, and using their models."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hateviz.api.arguments import Location, Source, path_or_table
@@ -54,11 +54,13 @@ class RunMethods(WorkspaceBase):
         use_imported: bool = False,
         vectors: str | None = DATASET_VECTORS,
         seeds: int | None = None,
+        with_context: bool = False,
     ) -> TrainedRun:
         """Train a recipe on the train split, and keep it as the run `name`.
 
         Args:
             model: The recipe. `recipes` lists them, and their `settings`.
+            with_context: Also read what came before each text. `linear` and `transformer` can.
             cv: Also cross-validate in this many folds, building everything afresh in each.
             task: Learn only this task and its parents, and not every task.
             adapt: Then adapt to this split's texts, and to the labels given there since import.
@@ -67,8 +69,9 @@ class RunMethods(WorkspaceBase):
             seeds: Train this many runs, with seeds from `seed` up. `table` and `compare` take them as one.
         """
         encoder = self._encoder(dataset, vectors, is_used=bool(adapt))
+        settings = {**(settings or {}), **({"with_context": True} if with_context else {})}
         request = plans.TrainRequest(
-            dataset, model, name, seed, settings or {}, cv, task, None, adapt, use_imported, encoder, seeds=seeds
+            dataset, model, name, seed, settings, cv, task, None, adapt, use_imported, encoder, seeds=seeds
         )
         return training.train(self._storage, request, self._progress)
 
@@ -182,14 +185,20 @@ class RunMethods(WorkspaceBase):
         quoting: bool | None = None,
         header: bool = True,
         sheet: str | None = None,
+        context: str | Sequence[str] = (),
     ) -> PredictedFile:
         """Write to `path` the id, the label and each class's probability for every text in a file of any length.
 
         `source` is read as by `import_data`, with the same arguments.
+
+        Args:
+            context: The columns with what came before each text, oldest first, for a run that reads context.
+                If not given, those that its dataset has.
         """
+        turns = [context] if isinstance(context, str) else context
         reading, columns = ReadOptions(encoding, delimiter, quoting, header, sheet), ColumnChoice(text, None, id)
         target = self._storage.output_path(path)
         with self._asking():
             return exporting.predict_file(
-                self._storage, run, given_path(source), target, reading, columns, self._progress
+                self._storage, run, given_path(source), target, reading, columns, self._progress, turns
             )

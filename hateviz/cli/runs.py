@@ -40,6 +40,7 @@ def train(
     adapt: Adapt = None,
     use_imported: UseImported = False,
     vectors: common.Vectors = None,
+    with_context: Annotated[bool, Option("--with-context", help="Also read what came before each text.")] = False,
 ) -> object:
     """Train a recipe."""
     return workspace.train(
@@ -50,6 +51,7 @@ def train(
         seeds=seeds,
         settings=pairs(settings, "--set"),
         cv=cv,
+        with_context=with_context,
         task=task,
         adapt=adapt,
         use_imported=use_imported,

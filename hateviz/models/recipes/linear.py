@@ -14,7 +14,7 @@ from hateviz.features.state import State, digest
 from hateviz.features.tfidf import Features
 from hateviz.models.base import BuiltInModel
 from hateviz.models.protocol import Examples
-from hateviz.models.settings import ClassWeights, Settings, Steps, class_weights, count
+from hateviz.models.settings import ClassWeights, ContextSettings, Settings, Steps, class_weights, count
 from hateviz.models.wrappers import reads_context
 from hateviz.progress import Progress
 from hateviz.schema import Floats, Ints, Scores, Tasks
@@ -55,7 +55,7 @@ class TfidfSettings(Settings):
         return [step for step in self.steps if step in ENGLISH_ONLY]
 
 
-class LinearSettings(TfidfSettings):
+class LinearSettings(ContextSettings, TfidfSettings):
     pass
 
 

@@ -24,6 +24,7 @@ from hateviz.models.nn.training import (
     train_network,
 )
 from hateviz.models.protocol import Examples
+from hateviz.models.settings import ContextSettings
 from hateviz.models.wrappers import reads_context
 from hateviz.progress import Progress
 from hateviz.schema import Tasks
@@ -32,7 +33,7 @@ from hateviz.text.context import parts_of
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-class TransformerSettings(SubwordSettings, TrainingSettings):
+class TransformerSettings(ContextSettings, SubwordSettings, TrainingSettings):
     encoder: str = Field(
         SMALL_ENCODER,
         description=f"A Hugging Face name or folder. For other languages: {MULTILINGUAL}",

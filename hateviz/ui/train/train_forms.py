@@ -19,7 +19,13 @@ from hateviz.workspace.runs import plans, retraining, staleness, training
 from hateviz.workspace.runs.registry import next_run_name
 from hateviz.workspace.scope import Scope
 
-CONTROLS = {"name": "Name", "cv": "Folds", "seeds": "Seeds", "adapt": "Adapt to"}
+CONTROLS = {
+    "with_context": "Read the context too",
+    "name": "Name",
+    "cv": "Folds",
+    "seeds": "Seeds",
+    "adapt": "Adapt to",
+}
 _NAMED_FILES = ("", DEFAULT_VECTORS, "emoji2vec", "lexicon")
 
 
@@ -43,7 +49,8 @@ def _field(key: str, name: str, field: FieldInfo) -> Any:
 
 def _settings_form(recipe: str) -> dict[str, Any]:
     """Made from the recipe's settings. Only what differs from the defaults is returned."""
-    fields = RECIPES[recipe].model_class.settings_class.model_fields
+    fields = dict(RECIPES[recipe].model_class.settings_class.model_fields)
+    fields.pop("with_context", None)  # it has a switch of its own, where there is context
     wide = [name for name, field in fields.items() if isinstance(field.json_schema_extra, dict)]
     values = {name: _field(recipe, name, fields[name]) for name in wide}
     columns = st.columns(3)
@@ -96,10 +103,15 @@ def new_run(scope: Scope) -> None:
             help="Also cross-validate, building everything afresh in each fold.",
         )
     settings: dict[str, Any] = {}
+    can_read = recipe in plans.CONTEXT_RECIPES
+    with_context = scope.storage.context_source(scope.data) and st.toggle(
+        CONTROLS["with_context"], disabled=not can_read, help="Only linear and transformer can."
+    )
     above = st.container()  # the form is long, and progress shows at the top of the page
     if st.toggle("Change the settings"):
         with st.spinner("Loading the recipe"):
             settings = _settings_form(recipe)
+    settings |= {"with_context": True} if with_context and can_read else {}
     request = plans.TrainRequest(
         scope.data.name, recipe, name, seed, settings, folds, seeds=seeds if seeds > 1 else None
     )
@@ -162,6 +174,8 @@ def about_run(run: Run) -> None:
     provenance = run.provenance
     origin = f"Recipe {provenance.recipe}, seed {provenance.seed}" if retraining.has_recipe(run) else "Made elsewhere"
     facts = [f"{origin}, label version {provenance.label_version}."]
+    if provenance.settings.get("with_context"):
+        facts.append("It reads the context too.")
     if provenance.parent:
         facts.append(f"From {provenance.parent}.")
     if provenance.seconds:

@@ -17,7 +17,7 @@ from hateviz.models.folds import HELD_OUT_SHARE, check_folds, stratified_parts
 from hateviz.models.predictor import Predictor
 from hateviz.models.protocol import Examples, Trainable
 from hateviz.models.recipes.registry import RECIPES, find_recipe
-from hateviz.models.settings import Settings
+from hateviz.models.settings import ContextSettings, Settings
 from hateviz.naming import operation, option
 from hateviz.results.runs import RecipeSetting, RecipeSummary
 from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, Labels, Task, Tasks, find_task
@@ -28,6 +28,7 @@ from hateviz.workspace.runs.registry import free_run_name
 from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.storage import Storage
 
+CONTEXT_RECIPES = ("linear", "transformer")
 _FEWEST_FOR_FOLDS = 10
 MOST_SEEDS = 50
 
@@ -62,8 +63,10 @@ class TrainPlan:
     warnings: list[str]
 
     def examples(self, storage: Storage, rows: Ints) -> Examples:
+        with_context = isinstance(self.settings, ContextSettings) and self.settings.with_context
         return Examples(
-            storage.texts(self.data, rows), {task.name: self.data.current[task.name][rows] for task in self.tasks}
+            storage.inputs(self.data, rows, with_context),
+            {task.name: self.data.current[task.name][rows] for task in self.tasks},
         )
 
 
@@ -173,10 +176,29 @@ def _learnable(data: Dataset, rows: Ints, only: str | None, warnings: list[str])
     return tuple(learnable)
 
 
+def _check_context(storage: Storage, data: Dataset, request: TrainRequest) -> None:
+    asked = option("with_context", True)
+    if request.settings.get("with_context") and request.recipe not in CONTEXT_RECIPES:
+        raise HatevizError(
+            f"The recipe {quoted(request.recipe)} reads the text alone, and only {' and '.join(CONTEXT_RECIPES)} "
+            f"read context. Choose one of those, or leave out {asked}."
+        )
+    if (
+        request.settings.get("with_context")
+        and TRAIN in data.splits
+        and not any(storage.contexts(data, data.rows(TRAIN)))
+    ):
+        raise HatevizError(
+            f"No training row of {quoted(data.name)} has context. Name its columns when you import the file "
+            f"({operation('import_data')}), or leave out {asked}."
+        )
+
+
 def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
     data = check_request(storage, request)
     recipe = find_recipe(request.recipe)
     warnings = list[str]()
+    _check_context(storage, data, request)
     settings = recipe.model_class.settings_class.parse(_with_fetched_files(storage, request.settings))
     if cause := missing_labels(data):
         raise HatevizError(f"{cause} {'Label rows of train first' if TRAIN in data.splits else 'Import one'}.")
