@@ -1,11 +1,12 @@
 """Queues and labels."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class QueuedRow(TypedDict):
     id: str
     text: str
+    context: NotRequired[list[str]]
     score: float
     """What the queue is ranked by, highest first."""
     reason: str

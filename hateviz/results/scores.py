@@ -142,6 +142,7 @@ class Evaluation(Areas, VoteScores, TaskScores):
 class Mistake(TypedDict):
     id: str
     text: str
+    context: NotRequired[list[str]]
     label: str
     predicted: str
     confidence: float

@@ -281,10 +281,14 @@ def build(request: QueueRequest, progress: Progress = SILENT) -> Queue:
 
 def rows_of(scope: Scope, queue: Queue) -> list[QueuedRow]:
     ids, texts = scope.storage.ids(scope.data, queue.positions), scope.storage.texts(scope.data, queue.positions)
-    return [
+    queued: list[QueuedRow] = [
         {"id": row_id, "text": text, "score": score, "reason": queue.reason(row)}
         for row_id, text, score, row in zip(ids, texts, queue.scores.tolist(), queue.positions.tolist(), strict=True)
     ]
+    if scope.storage.context_source(scope.data):
+        for queued_row, turns in zip(queued, scope.storage.contexts(scope.data, queue.positions), strict=True):
+            queued_row["context"] = [turn for _, turn in turns]
+    return queued
 
 
 def still_open(scope: Scope, queue: Queue, annotator: str, overlap: bool) -> Ints:

@@ -164,6 +164,8 @@ def mistakes(scope: Scope, limit: int | None = None, agreement: float | None = N
     def mistake(row: browsing.RowSummary) -> Mistake:
         label, predicted = names[row.label], names[scope.predictions.predicted[row.position]]
         entry = Mistake(id=row.id, text=row.text, label=label, predicted=predicted, confidence=row.confidence or 1.0)
+        if scope.storage.context_source(scope.data):
+            entry["context"] = row.turns
         if not np.isnan(backing[row.position]):
             entry["agreement"] = float(backing[row.position])
         return entry
