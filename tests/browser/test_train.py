@@ -2,9 +2,11 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import posts
+from tests.tiny_classifiers import classifier, own_logits
 
 
 def run_names(workspace):
@@ -57,3 +59,18 @@ def test_the_forms_ask_for_the_column_and_for_classes_that_names_do_not_settle(v
     user.choose("Its rude means", "abusive").choose(re.compile("Its not.*rude means"), "fine")
     user.click("Add the model").sees("Macro-F1 is")
     assert trained.evaluate("checkpoint", "test")["accuracy"] == 1
+
+
+def test_an_output_and_its_meaning_are_chosen_with_nothing_preselected(visit, workspace, tmp_path):
+    workspace.import_data("posts", posts([("test", 20)]))
+    folder = classifier(tmp_path / "head", labels=["threat", "toxic"], problem_type="multi_label_classification")
+    user = visit().open("data", tab="models").fill("Its folder, or a Hugging Face name", str(folder))
+    add = user.page.get_by_role("button", name="Add the model")
+    expect(user.page.get_by_role("combobox", name="Its output for label")).to_be_visible()
+    expect(add).to_be_disabled()
+    user.choose("Its output for label", "toxic").sees("Choose a class for 'no', 'yes'")
+    expect(add).to_be_disabled()
+    user.choose("Its no means", "not-rude").choose("Its yes means", re.compile("^rude"))
+    user.click("Add the model").sees("Macro-F1 is")
+    expected = own_logits(folder, ["river"]).sigmoid()[0, 1]
+    assert workspace.model("checkpoint").predict(["river"]).p_rude[0] == pytest.approx(float(expected), abs=1e-5)

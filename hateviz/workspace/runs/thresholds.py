@@ -179,10 +179,13 @@ def keep(scope: Scope, name: str, threshold: Threshold) -> ThresholdRun:
     model = thresholded(storage, data, run, scope.task.name, _offsets(scope, threshold))
     with storage.db.read() as tx:
         train_labels = runs.get_train_labels(tx, data, run)
+        earlier = runs.get_predictions(tx, data, run, runs.UNADAPTED)
+    # Adapting starts from these. Without a model, nothing else could take the threshold out again.
+    unadapted = earlier if earlier.probabilities else None if model else scope.stored
     positive = scope.task.classes[threshold.label]
     notes = run.provenance.notes | {"threshold": {positive: threshold.value}}
     provenance = replace(run.provenance, parent=run.name, notes=notes)
-    made = register(storage, data, name, provenance, run.class_maps(data), predictions, model, train_labels)
+    made = register(storage, data, name, provenance, run.class_maps(data), predictions, model, train_labels, unadapted)
     return {"run": made.name, "threshold": threshold.value, "log_odds": threshold.log_odds, "positive": positive}
 
 

@@ -52,9 +52,9 @@ def test_partial_stored_predictions_are_repaired_and_stay_partial(shifted, form)
     before, after = (shifted.evaluate(name, "test-held-out") for name in (run, "adapted"))
     assert after["unscored"] == before["unscored"] > 0
     assert after["accuracy"] > before["accuracy"] + 0.05
-    shifted.retrain("adapted", name="again")
-    np.testing.assert_allclose(scores(shifted, "again"), scores(shifted, "adapted"), atol=1e-3)
     shifted.threshold("adapted", name="strict", value=0.9)
+    shifted.retrain("strict", name="again")
+    np.testing.assert_allclose(scores(shifted, "again"), scores(shifted, "adapted"), atol=1e-3)
     with pytest.raises(HatevizError, match="needs its model"):
         shifted.explain("adapted", "river")
     with pytest.raises(HatevizError, match="no recipe"):
@@ -114,3 +114,18 @@ def test_a_class_that_the_model_lacks_is_named_and_never_predicted(workspace, tm
     rows = workspace.rows("posts", run="adapted")
     assert set(rows.predicted) == {"food", "travel"}
     assert (rows.predicted == rows.topic)[rows.topic != "sport"].mean() > 0.9
+
+
+@pytest.mark.parametrize("kind", ["server", "llm"])
+def test_adapting_a_connected_run_sends_nothing_and_keeps_the_rows_that_it_gained(shifted, model_server, kind):
+    llm = {"chat": model_server.url, "chat_model": "small", "policy": "Rude is rude."}
+    shifted.add_model(
+        dataset="posts", name="theirs", limit=100, **({"url": model_server.url} if kind == "server" else llm)
+    )
+    label_and_adapt(shifted, "theirs")
+    assert len(model_server.texts) == 100
+    assert shifted.compare("theirs", "adapted", "test-held-out")["delta_macro_f1"] > 0
+    shifted.add_model(dataset="posts", name="adapted", limit=120)
+    shifted.threshold("adapted", name="strict", value=0.9)
+    shifted.retrain("strict", name="again")
+    assert (len(model_server.texts), scores(shifted, "again").count()) == (120, 120)

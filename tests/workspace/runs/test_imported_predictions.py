@@ -242,6 +242,21 @@ def test_a_blank_or_absent_prediction_is_an_unscored_row_that_can_be_filled_in(s
         small.import_predictions("small", [{"id": "b", **late}], name="r")
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("calm\nrude\ncalm\nrude\ncalm\n\n", "calm,rude,calm,rude,calm,"),
+        ("pred\r\ncalm\r\nrude\r\ncalm\r\nrude\r\n\r\n\r\n", "calm,rude,calm,rude,,"),
+        ("calm\nrude\ncalm\nrude\ncalm\nrude\n\n", "calm,rude,calm,rude,calm,rude"),
+        ("calm\n\ncalm\nrude\ncalm\nrude\n\n\n", "calm,,calm,rude,calm,rude"),
+    ],
+)
+def test_a_blank_last_line_is_a_row_only_if_one_is_left_for_it(small, tmp_path, content, expected):
+    (tmp_path / "said.txt").write_bytes(content.encode())
+    small.import_predictions("small", tmp_path / "said.txt", name="r")
+    assert predicted(small) == expected.split(",")
+
+
 def test_ids_may_restart_in_each_split(workspace):
     frame = posts().assign(id=lambda rows: rows.groupby("split").cumcount())
     workspace.import_data("posts", frame)
