@@ -71,6 +71,7 @@ def test_an_output_and_its_meaning_are_chosen_with_nothing_preselected(visit, wo
     user.choose("Its output for label", "toxic").sees("Choose a class for 'no', 'yes'")
     expect(add).to_be_disabled()
     user.choose("Its no means", "not-rude").choose("Its yes means", re.compile("^rude"))
-    user.click("Add the model").sees("Macro-F1 is")
+    user.click("Add the model")
+    expect(user.main).to_contain_text("Macro-F1 is", timeout=180_000)  # the job has torch to import
     expected = own_logits(folder, ["river"]).sigmoid()[0, 1]
     assert workspace.model("checkpoint").predict(["river"]).p_rude[0] == pytest.approx(float(expected), abs=1e-5)
