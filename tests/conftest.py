@@ -6,6 +6,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 import uuid
 from functools import cache
@@ -38,6 +39,12 @@ def _no_outside_settings(tmp_path_factory):
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("configuration"))
     for name in [name for name in os.environ if name.startswith("HATEVIZ_") and not name.startswith("HATEVIZ_TEST")]:
         del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def _main_module_kept(monkeypatch):
+    """Streamlit's AppTest leaves `app.py` as `__main__`, which a later test's child process would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from docs import python_reference
 from hateviz import Workspace
 from hateviz.cli import app
 from tests.browser.harness import Visitor, chromium, serving
@@ -54,6 +55,11 @@ def test_the_python_example(tmp_path, monkeypatch, capsys):
     assert "#CloseTheGates" in capsys.readouterr().out
 
 
+def test_the_python_reference_is_that_of_the_docstrings():
+    written = python_reference.PAGE.read_text(encoding="utf-8")
+    assert written == python_reference.render(), "Run: python -m docs.python_reference"
+
+
 def test_the_hateval_walk(command, real_data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     results = {}
@@ -68,6 +74,6 @@ def test_the_hateval_walk(command, real_data, tmp_path, monkeypatch):
     "name", [command.name or command.callback.__name__.replace("_", "-") for command in app.registered_commands]
 )
 def test_each_command_is_in_the_reference_and_the_api(name):
-    method = {"import": "import_data", "recipes": None, "app": None}.get(name, name.replace("-", "_"))
+    method = {"import": "import_data", "app": None}.get(name, name.replace("-", "_"))
     assert f"`{name}`" in (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     assert method is None or getattr(Workspace, method).__doc__

@@ -224,7 +224,7 @@ def test_the_flags_of_app(folder, tab, free_port, tmp_path, bare_server):
     with serving(folder, free_port, "--sign-in", settings, "--browser", **desktop) as url:
         assert eventually(lambda: opened.exists() and f":{free_port}" in opened.read_text())
         tab.goto(f"{url}/data?dataset=posts&split=train&show=changed")
-        tab.wait_for_function(_FINISHED, arg=time.time())
+        tab.get_by_role("button", name="Sign in").wait_for()
         assert not tab.get_by_test_id("stException").count()
         assert POSTS.text[2] not in tab.inner_text("body")
 

@@ -56,5 +56,5 @@ def test_memory_does_not_grow_with_the_file(tmp_path, suffix):
         )
         return peak_bytes(lambda: all(text_batches(path, ReadOptions(), ColumnChoice(), SILENT)))
 
-    small = peak(8_000)
-    assert peak(20_000) < 1.3 * small
+    small = peak(13_000)  # three batches, the most that are ever held at once
+    assert peak(33_000) < 1.3 * small
