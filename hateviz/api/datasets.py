@@ -7,6 +7,7 @@ from hateviz.api.arguments import Location, Source, path_or_table, several
 from hateviz.api.base import WorkspaceBase
 from hateviz.formats.datasets.columns import ColumnChoice
 from hateviz.formats.datasets.dataset import ImportOptions
+from hateviz.formats.datasets.labels import LabelOptions
 from hateviz.formats.tables.table import ReadOptions
 from hateviz.places import given_path
 from hateviz.results.datasets import ExportResult, FetchResult, ImportResult
@@ -42,6 +43,13 @@ class DatasetMethods(WorkspaceBase):
         quoting: bool | None = None,
         header: bool = True,
         sheet: str | None = None,
+        label_separator: str | None = None,
+        votes: str | Sequence[str] | None = None,
+        annotator_column: str | None = None,
+        item: str | Sequence[str] | None = None,
+        out_of: int | None = None,
+        context: str | Sequence[str] | None = None,
+        missing: str | int | Sequence[str | int] | None = None,
     ) -> ImportResult:
         """Add rows to a dataset, which is made if it is new, and return its splits and tasks.
 
@@ -50,15 +58,31 @@ class DatasetMethods(WorkspaceBase):
         Args:
             source: A file, a folder, a data frame or a list of dicts.
             split: The split that the rows go into, in place of train or what a split column says.
-            label: The column of labels, or one column for each task.
+            label: The column of labels, or one column for each task. Cells that are lists make a label set.
             split_column: The column of split names. With False, no column is taken as the split.
             threshold: For labels that are shares of votes: from this share up, the class is 1.
             quoting: Whether double quotes enclose cells, or are plain text.
             header: Without a header, the columns are named 1, 2, 3.
+            label_separator: What joins several labels in one cell. They make a label set.
+            votes: A column for each annotator, or one with all of a row's votes. With one vote a line, one a task.
+            annotator_column: The column that says who voted.
+            item: With one vote a line, the columns that say which lines are one row, beside the text and context.
+            out_of: The label cells count yes-votes out of this many.
+            context: The columns with what came before the text, oldest first.
+            missing: The label cells that mean "no label", in place of the guess.
         """
-        labels = None if label is None else tuple(filter(None, several(label)))
-        columns = ColumnChoice(text, labels, id, "" if split_column is False else split_column)
-        options = ImportOptions(split, columns, ReadOptions(encoding, delimiter, quoting, header, sheet), threshold)
+
+        def named(names: str | Sequence[str] | None) -> tuple[str, ...]:
+            return tuple(filter(None, several(names or ())))
+
+        labels, split_column = None if label is None else named(label), "" if split_column is False else split_column
+        marks = None if missing is None else tuple(map(str, [missing] if isinstance(missing, str | int) else missing))
+        options = ImportOptions(
+            split,
+            ColumnChoice(text, labels, id, split_column, named(votes), annotator_column, named(item), named(context)),
+            ReadOptions(encoding, delimiter, quoting, header, sheet),
+            LabelOptions(threshold, label_separator or None, out_of, marks),
+        )
         return importing.import_rows(self._storage, dataset, path_or_table(source), options, self._progress)
 
     def rows(

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from hateviz import __version__
 from hateviz.cli import output
@@ -99,6 +100,7 @@ def command(
     show: Callable[[Any], None] = output.show,
     asks: str | Callable[..., str] = "",
     only_at_terminal: bool = False,
+    cls: type[TyperCommand] | None = None,
 ) -> Callable[[Callable[..., object]], object]:
     """Make a command of a function that takes the open workspace and the flags, and returns what to print.
 
@@ -108,17 +110,17 @@ def command(
     """
 
     def register(function: Callable[..., object]) -> object:
-        def run(context: typer.Context, json: bool, require: list[str] | None, yes: bool = False, **flags: Any) -> None:
+        def run(call: typer.Context, json: bool, require: list[str] | None, yes: bool = False, **flags: Any) -> None:
             from hateviz import Workspace  # slow to import, like the next
             from hateviz.api import requirements
 
-            with flag_names(context):
+            with flag_names(call):
                 required = requirements.parse(require, getattr(Workspace, function.__name__, None))
             if asks and not yes and (sys.stdin.isatty() or not only_at_terminal):
-                _confirm(asks.format(**flags) if isinstance(asks, str) else _question(asks, context, flags))
+                _confirm(asks.format(**flags) if isinstance(asks, str) else _question(asks, call, flags))
             # Whatever a library prints must not mix with the JSON.
-            with redirect_stdout(sys.stderr), flag_names(context):
-                place = context.obj
+            with redirect_stdout(sys.stderr), flag_names(call):
+                place = call.obj
                 with (
                     output.progress_bar() as bar,
                     Workspace(place.folder, database=place.database, progress=bar) as workspace,
@@ -134,10 +136,10 @@ def command(
         switches = {"yes": Yes, "json": AsJson} if asks else {"json": AsJson}
         added = [Parameter(key, first.kind, default=False, annotation=kind) for key, kind in switches.items()]
         added.append(Parameter("require", first.kind, default=None, annotation=Require))
-        parameters = [Parameter("context", first.kind, annotation=typer.Context), *declared, *added]
+        parameters = [Parameter("call", first.kind, annotation=typer.Context), *declared, *added]
         run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return group.command(name or function.__name__.replace("_", "-"), help=function.__doc__)(run)
+        return group.command(name or function.__name__.replace("_", "-"), cls=cls, help=function.__doc__)(run)
 
     return register
 

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from hateviz.cli import common
 from hateviz.cli.common import command
+from hateviz.cli.flags import SeveralValues
 from hateviz.errors import HatevizError
 from hateviz.naming import option
 
@@ -24,14 +25,27 @@ def fetch(
     return workspace.fetch(name, source=source)
 
 
-@command("import")
+@command("import", cls=SeveralValues)
 def import_data(
     workspace: "Workspace",
     dataset: common.DatasetName,
     source: Annotated[Path, Argument(metavar="PATH")],
     split: Annotated[str | None, Option(help="Read into this split, not train.")] = None,
     text: common.TextColumn = None,
-    label: Annotated[list[str] | None, Option(metavar="COL", help="A column of labels; once for each task.")] = None,
+    label: Annotated[list[str] | None, Option(metavar="COL...", help="The columns of labels, one a task.")] = None,
+    label_separator: Annotated[str | None, Option(metavar="SEP", help="What joins several labels in a cell.")] = None,
+    votes: Annotated[
+        list[str] | None, Option(metavar="COL...", help="A column for each annotator, or one with the votes.")
+    ] = None,
+    annotator_column: Annotated[str | None, Option(metavar="COL", help="The column that says who voted.")] = None,
+    item: Annotated[
+        list[str] | None, Option(metavar="COL...", help="With one vote a line: which lines are one row.")
+    ] = None,
+    out_of: Annotated[int | None, Option(metavar="N", help="The label cells count yes-votes out of N.")] = None,
+    context: Annotated[
+        list[str] | None, Option(metavar="COL...", help="What came before the text, oldest first.")
+    ] = None,
+    missing: Annotated[list[str] | None, Option(metavar="VALUE...", help="Label cells that mean no label.")] = None,
     id: common.IdColumn = None,
     split_column: Annotated[str | None, Option(metavar="COL", help="The column of split names.")] = None,
     no_split_column: Annotated[bool, Option("--no-split-column", help="Take no column as the split.")] = False,
@@ -59,6 +73,13 @@ def import_data(
         quoting=quoting,
         header=header,
         sheet=sheet,
+        label_separator=label_separator,
+        votes=votes,
+        annotator_column=annotator_column,
+        item=item,
+        out_of=out_of,
+        context=context,
+        missing=missing or None,
     )
 
 

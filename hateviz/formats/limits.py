@@ -11,6 +11,8 @@ TEXT_CHARACTERS = 100_000
 ID_CHARACTERS = 500
 """PostgreSQL indexes at most 2,704 bytes."""
 CLASSES = 200
+VOTES = 10_000
+"""What a count of votes may be out of."""
 JSON_NESTING = 50
 SPLITS = 50
 EXPANSION, FREE_BYTES = 1000, 100 * 1024**2

@@ -10,6 +10,7 @@ from hateviz.errors import HatevizError, unknown
 from hateviz.formats.datasets.columns import ColumnChoice
 from hateviz.formats.datasets.dataset import ImportOptions
 from hateviz.formats.datasets.folders import InputTable, read_inputs
+from hateviz.formats.datasets.labels import LabelOptions
 from hateviz.formats.tables.table import ReadOptions
 from hateviz.naming import option
 from hateviz.progress import Progress
@@ -48,7 +49,9 @@ def _multilingual_hatecheck(language: str, cases: int, checksum: str) -> Entry:
         "rewire-online/multilingual-hatecheck/a03f2caf2023a402d85064bda243e46d280408f0/MHC Final Cases",
         {f"hatecheck_cases_final_{language}.csv": checksum},
         is_suite=True,
-        options=ImportOptions(columns=ColumnChoice(labels=("label_gold",), id="mhc_case_id")),
+        options=ImportOptions(
+            columns=ColumnChoice(labels=("label_gold",), id="mhc_case_id", votes=("label_annotated",))
+        ),
     )
 
 
@@ -89,6 +92,43 @@ CATALOGUE = {
         {
             "edos_labelled_aggregated.csv": "607bdbb766e1803a28f0eb8fc21c14b6b9dfa20039f726ba6767438584b47f9b",
         },
+    ),
+    "convabuse": Entry(
+        "ConvAbuse: 4,185 turns of conversations with chatbots, with their context and eight annotators' votes",
+        "Labelled by Cercas Curry et al. (2021). CC BY 4.0.",
+        "amandacurry/convabuse/c0a9469f48956e868276c605d499010ea3c7c0d0/1_full",
+        {"ConvAbuseEMNLPfull.csv": "c054ed30375651cd234930eada705fee6fcad79f86bdca45c1e557284b6b1af4"},
+        options=ImportOptions(
+            columns=ColumnChoice(
+                text="user",
+                id="",
+                votes=("is_abuse",),
+                annotator="annotator_id",
+                item=("conv_id", "prev_agent", "prev_user", "agent", "user"),
+                context=("prev_agent", "prev_user", "agent"),
+            )
+        ),
+        tasks=(
+            Task(
+                "is_abuse",
+                ("not abusive", "ambiguous", "mild", "strong", "very strong"),
+                codes=("1", "0", "-1", "-2", "-3"),
+            ),
+        ),
+    ),
+    "toldbr": Entry(
+        "ToLD-Br: 21,000 Brazilian Portuguese tweets with six labels and three votes on each",
+        "Labelled by Leite et al. (2020). CC BY-SA 4.0.",
+        "JAugusto97/ToLD-Br/7804082d06a42b791c456b37a8a80ed9b731198c",
+        {
+            "ToLD-BR.csv": "a905b90d5886b9c80d737aa26c41dd29077155f23b9b857080634a78f8203c90",
+            "ToLD-BR_alpha.csv": "1129593be5e5277e30c018246aab621187d0c936a60efd28a1cf373e6c55e94e",
+        },
+        options=ImportOptions(
+            columns=ColumnChoice(labels=("homophobia", "obscene", "insult", "racism", "misogyny", "xenophobia")),
+            labels=LabelOptions(out_of=3),
+        ),
+        extras=("ToLD-BR_alpha.csv",),
     ),
     "germeval": Entry(
         "GermEval 2018: 8,541 German tweets with two levels",

@@ -13,12 +13,15 @@ from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats import limits
 from hateviz.formats.datasets.columns import ColumnChoice, Columns, choose_columns, layout_tasks, split_name
 from hateviz.formats.datasets.folders import InputTable
-from hateviz.formats.datasets.labels import encode, infer_task, label_keys, lookalike_warnings, usual_spellings, widened
+from hateviz.formats.datasets.labels import LabelOptions, lookalike_warnings
+from hateviz.formats.datasets.shapes import vote_lines
+from hateviz.formats.datasets.shapes.answers import Placement, find_answers, has_vote_lines
+from hateviz.formats.datasets.shapes.tasks import TaskReader
 from hateviz.formats.tables.layout import Layout
 from hateviz.formats.tables.table import Cell, Dialect, ReadOptions, Table, cell_text, is_blank, name_key
 from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
-from hateviz.schema import TRAIN, UNLABELLED, Labels, Task, Tasks
+from hateviz.schema import TRAIN, UNLABELLED, Ints, Labels, Task, Tasks
 from hateviz.votes import Votes
 
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
@@ -30,7 +33,7 @@ class ImportOptions:
     split: str | None = None
     columns: ColumnChoice = field(default_factory=ColumnChoice)
     reading: ReadOptions = field(default_factory=ReadOptions)
-    threshold: float | None = None
+    labels: LabelOptions = field(default_factory=LabelOptions)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,18 @@ class Source:
     layout: Layout = field(default_factory=Layout)
     context: list[int] = field(default_factory=list)
     """The columns with what came before the text, oldest first."""
+    placements: dict[str, Placement] = field(default_factory=dict)
+    """For the tasks that came as lists, counts or votes alone."""
+    votes: list[int] = field(default_factory=list)
+    """The columns with votes, and with who gave them."""
+    per_vote: list[int] = field(default_factory=list)
+    """With one vote a line, the columns in which a row has a list: see `vote_lines`."""
+
+    @property
+    def label_columns(self) -> set[int]:
+        """Those with labels or votes, in any shape."""
+        placed = (placement.column for placement in self.placements.values() if placement.column is not None)
+        return {*self.labels.values(), *placed, *self.votes, *self.per_vote[-1:]}
 
     def context_of(self, cells: Sequence[Cell]) -> list[tuple[str, str]]:
         """A row's earlier turns, oldest first, each as its column's heading and its text. A list is several turns."""
@@ -57,22 +72,26 @@ class Source:
             (self.columns[column], cell_text(turn))
             for column in self.context
             for turn in (cells[column] if isinstance(cells[column], list) else [cells[column]])
-            if not is_blank(turn)
+            if cell_text(turn).strip().strip("_-")  # corpora mark a missing turn so
         ]
 
     def keeping(self, rows: Sequence[int]) -> "Source":
         """Once only these rows are left, counted from the file's first and in ascending order."""
-        return replace(self, layout=self.layout.keeping(rows))
+        return self if self.per_vote else replace(self, layout=self.layout.keeping(rows))
 
     def to_json(self) -> dict[str, Any]:
-        unused = {"layout": self.layout == Layout(), "context": not self.context}
+        unused = {name: not getattr(self, name) for name in ("context", "placements", "votes", "per_vote")}
+        unused["layout"] = self.layout == Layout()
         return {key: value for key, value in asdict(self).items() if not unused.get(key)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Source":
-        return cls(
-            **{**data, "dialect": Dialect(**data["dialect"]), "layout": Layout.from_json(data.get("layout", {}))}
-        )
+        parts = {
+            "dialect": Dialect(**data["dialect"]),
+            "layout": Layout.from_json(data.get("layout", {})),
+            "placements": {task: Placement(**placement) for task, placement in data.get("placements", {}).items()},
+        }
+        return cls(**{**data, **parts})
 
 
 @dataclass
@@ -113,70 +132,83 @@ def interpret(
         raise HatevizError(
             f"That folder holds {len(inputs)} splits, so {option('split')} cannot name them. Leave it out."
         )
+    _check(options)
     imported = Imported(known)
     for index, item in enumerate(inputs):
-        step = progress.step(index, len(inputs))
-        step(0.0, "Reading the labels")
         table = replace(item.table, warnings=list(item.table.warnings))  # so that it can be read again
-        columns = choose_columns(table, options.columns, imported.tasks or item.tasks)
-        label_columns, labels, spellings = _read_labels(imported, table, item.tasks, columns, options.threshold)
-        splits, split_column = _read_splits(table, columns, options.split or item.split, bool(options.columns.split))
-        others = set(range(len(table.columns))) - {columns.text, *columns.labels}
-        empty = sorted(column for column in others if all(is_blank(row[column]) for row in table.rows))
-        source = Source(
-            table.name,
-            table.dialect,
-            table.columns,
-            columns.text,
-            columns.id,
-            split_column,
-            label_columns,
-            spellings,
-            replace(table.layout, empty_columns=empty),
-        )
-        ids = _read_ids(table, columns.id, splits, step.between(0.4, 1))
-        texts = _read_texts(table, columns.text)
-        imported.parts.append(Part(source, ids, splits, texts, table.rows, labels))
-        imported.warnings += table.warnings
+        _add_part(imported, replace(item, table=table), options, progress.step(index, len(inputs)))
+        imported.warnings += dict.fromkeys(table.warnings)
     for task in imported.tasks:
         imported.warnings += lookalike_warnings(task)
+    old_sets = {task.label_set for task in known} - {None}
+    if late := [task.name for task in imported.tasks[len(known) :] if task.label_set in old_sets]:
+        imported.warnings.append(
+            f"The labels {listed(late)} are new, so the earlier splits are unlabelled for them. "
+            "To count them as absent there, import all of the files together."
+        )
     return imported
 
 
-def _read_labels(
-    imported: Imported, table: Table, layout: Tasks, columns: Columns, threshold: float | None
-) -> tuple[dict[str, int], Labels, dict[str, dict[str, Cell]]]:
-    preset = layout or layout_tasks(table, columns)
-    tasks = list(imported.tasks or preset)
-    unclaimed = {name_key(table.columns[column]): column for column in columns.labels}
-    if len(tasks) == len(unclaimed) == 1:
-        unclaimed = {name_key(tasks[0].name): columns.labels[0]}
-    positions: dict[str, int] = {}
-    labels: Labels = {}
-    spellings = {}
+def _check(options: ImportOptions) -> None:
+    labels = options.labels
+    if labels.out_of is not None and not 1 <= labels.out_of <= limits.VOTES:
+        raise HatevizError(f"{option('out_of')} cannot be {labels.out_of}. Give 1 to {limits.VOTES:,}.")
+    if labels.out_of and (options.columns.votes or labels.separator):
+        other = "label_separator" if labels.separator else "votes"
+        raise HatevizError(f"Give {option('out_of')} or {option(other)}, not both.")
+    if labels.out_of and labels.threshold is not None and not 0 < labels.threshold <= 1:
+        raise HatevizError(f"Beside {option('out_of')}, {option('threshold')} is a share. Give more than 0, up to 1.")
 
-    def read(task: Task | None, column: int) -> Task:
-        cells, keys = table.cells(column), label_keys(table, column, threshold)
-        if task is None:
-            task = infer_task(table.columns[column].strip() or "label", cells, keys, tuple(tasks), labels)
-        else:
-            task = widened(task, table, cells, keys, fixed=bool(preset))
-        positions[task.name] = column
-        labels[task.name] = encode(task, table, keys, labels)
-        spellings[task.name] = usual_spellings(cells, keys, labels[task.name])
-        return task
 
-    for index, task in enumerate(tasks):
-        if (column := unclaimed.pop(name_key(task.name), None)) is not None:
-            tasks[index] = read(task, column)
-        else:
-            labels[task.name] = encode(task, table, [""] * len(table.rows), labels)
-    for column in unclaimed.values():
-        tasks.append(read(None, column))
-    imported.tasks = tuple(tasks)
-    for part in imported.parts:
-        part.labels = {t.name: part.labels.get(t.name, np.full(len(part.ids), UNLABELLED)) for t in tasks}
-    return positions, labels, spellings
+def _add_part(imported: Imported, item: InputTable, options: ImportOptions, progress: Progress) -> None:
+    progress(0.0, "Reading the labels")
+    table = item.table
+    columns = choose_columns(table, options.columns, imported.tasks or item.tasks)
+    if has_vote_lines(table, columns):
+        items = vote_lines.gather(table, columns)
+        if options.columns.id is None and (columns.id is None or columns.id in items.per_vote):
+            is_id = len(columns.item) == 1 and len(set(table.texts(columns.item[0]))) == len(items.cells)
+            columns = replace(columns, id=columns.item[0] if is_id else None)
+    else:
+        items = vote_lines.Items(np.arange(len(table.rows)), table, table.rows, [])
+    rows = items.first_lines
+    splits, split_column = _read_splits(rows, columns, options.split or item.split, bool(options.columns.split))
+    reader = TaskReader(table, options.labels, items.row_of, splits)
+    answers = find_answers(table, columns, options.labels, by_line=bool(items.per_vote))
+    reader.read(answers, imported.tasks, item.tasks or layout_tasks(table, columns))
+    others = set(range(len(table.columns))) - {columns.text, *columns.labels, *columns.votes}
+    empty = sorted(column for column in others if all(is_blank(row[column]) for row in table.rows))
+    source = Source(
+        table.name,
+        table.dialect,
+        [*table.columns, vote_lines.LINE] if items.per_vote else table.columns,
+        columns.text,
+        columns.id,
+        split_column,
+        reader.columns,
+        reader.spellings,
+        replace(table.layout, empty_columns=empty),
+        list(columns.context),
+        reader.placements,
+        [column for column in (*columns.votes, columns.annotator) if column is not None],
+        items.per_vote,
+    )
+    for task in reader.tasks[len(imported.tasks) :]:
+        for part in imported.parts:
+            part.labels[task.name] = _before_it_was_named(part, task, imported.tasks)
+    imported.tasks = tuple(reader.tasks)
+    ids = _read_ids(rows, columns.id, splits, progress.between(0.4, 1))
+    texts = _read_texts(rows, columns.text)
+    imported.parts.append(Part(source, ids, splits, texts, items.cells, reader.labels, reader.votes))
+
+
+def _before_it_was_named(part: Part, task: Task, earlier: Tasks) -> Ints:
+    """An earlier file's labels for a later file's task. Its lists of labels say no by leaving this one out."""
+    for other in earlier:
+        placement = part.source.placements.get(other.name)
+        if other.label_set == task.label_set and placement and placement.kind == "member":
+            return np.where(part.labels[other.name] == UNLABELLED, UNLABELLED, 0)
+    return np.full(len(part.ids), UNLABELLED)
 
 
 def _read_splits(

@@ -6,14 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hateviz.errors import HatevizError, quoted
+from hateviz.errors import HatevizError, listed, quoted
 from hateviz.formats.datasets.columns import split_name
 from hateviz.formats.datasets.dataset import Source
+from hateviz.formats.datasets.labels import label_key
+from hateviz.formats.datasets.shapes import lists, vote_lines
+from hateviz.formats.datasets.shapes.answers import Placement
 from hateviz.formats.files import atomic_write
 from hateviz.formats.redaction import holds_text, is_distinctive
 from hateviz.formats.tables.cells import as_date, plain_cell
-from hateviz.formats.tables.layout import Layout
-from hateviz.formats.tables.table import Cell, cell_text, name_key
+from hateviz.formats.tables.label_studio import CHOICES
+from hateviz.formats.tables.layout import LABEL_STUDIO, ColumnStyle, Layout
+from hateviz.formats.tables.table import Cell, cell_text, is_blank, name_key
 from hateviz.schema import DEV, NOT_APPLICABLE, Task, Tasks
 
 
@@ -27,6 +31,51 @@ class StoredRow:
     imported: Sequence[int]
     current: Sequence[int]
     """Both in the order of the tasks."""
+    line: int | None = None
+    """With one vote a line, the place in the file of the line that these cells are."""
+
+
+def as_lines(stored: Iterable[StoredRow], sources: dict[int, Source]) -> list[StoredRow]:
+    """Each row of a file with one vote a line as its lines, in the file's order."""
+    lines = []
+    for row in stored:
+        per_vote = sources[row.source].per_vote
+        for cells in vote_lines.lines_of(row.cells, per_vote) if per_vote else [row.cells]:
+            line = cells[-1] if per_vote else row.index
+            lines.append(StoredRow(row.source, row.index, row.split, cells, row.imported, row.current, line))
+    return sorted(lines, key=lambda row: (row.source, row.line))
+
+
+def _placements(source: Source, tasks: Tasks) -> dict[str, Placement]:
+    """Those that can still hold their task. Lists can hold a label that a later file brought, too."""
+    sets = {task.label_set: placed for task in tasks if (placed := source.placements.get(task.name)) and task.label_set}
+    placements = {}
+    for task in tasks:
+        placement, sibling = source.placements.get(task.name), sets.get(task.label_set or "")
+        if not placement and sibling and sibling.kind == "member" and task.name not in source.labels:
+            placement = replace(sibling, value=task.name, heading=task.name)
+        if placement and (len(task.classes) == 2 or placement.kind == "votes"):
+            placements[task.name] = placement
+    return placements
+
+
+def _corrected(cell: Cell, task: Task, label: int, placement: Placement) -> Cell:
+    """A list or a count, with this task's label in it."""
+    if placement.kind == "count":
+        count, example = label * placement.value, placement.example
+        if label < 0 or not isinstance(example, str):
+            return None if label < 0 else type(example)(count)
+        return f"{count}.0" if example.endswith(".0") else str(count)
+    values = lists.items(cell, placement.separator)
+    keys, key = list(map(label_key, values)), label_key(placement.value)
+    value = placement.value if task.name == placement.heading else task.name
+    if key in keys:
+        at = keys.index(key)
+        values = [*values[:at], *[value] * (label == 1), *values[at + 1 :]]
+    else:
+        values = [*values, value] if label == 1 else values
+    is_same = list(map(label_key, values)) == keys and (label != 0 or not is_blank(cell))
+    return cell if is_same else lists.cell_like(placement.example, values, placement.separator)
 
 
 def _spell(task: Task, label: int, source: Source) -> Cell:
@@ -80,8 +129,9 @@ class Exporter:
         format: str,
         with_split: bool = False,
         left_out: Collection[tuple[int, int]] = (),
+        corrected: Collection[str] = (),
     ) -> None:
-        """`left_out` has columns, each as its source's key and its place there."""
+        """`left_out` has columns, each as its source's key and its place there. `corrected` has tasks."""
         self._tasks, self._sources, self._format = tasks, sources, format
         self.warnings: list[str] = []
         # A split column is shared unless a file has one of that name which says something else.
@@ -93,16 +143,31 @@ class Exporter:
         )
         roles = {key: _roles(source, tasks, shares_split) for key, source in sources.items()}
         dropped = {roles[key][column] for key, column in left_out}
+        dropped |= {roles[key][-1] for key, source in sources.items() if source.per_vote}
+        self._placements = {key: _placements(source, tasks) for key, source in sources.items()}
         self._origins: dict[_Role, tuple[Source, int] | None] = {}
         for key, source in sources.items():
             for column, role in enumerate(roles[key]):
                 if role not in dropped:
                     self._origins.setdefault(role, (source, column))
-        added = [_Role("label", task.name) for task in tasks] + [_SPLIT] * (with_split or len(sources) > 1)
+        self._beside_votes: set[str] = set()
+        added = [_Role("label", task.name) for task in tasks if self._needs_column(task.name, task.name in corrected)]
+        added += [_SPLIT] * (with_split or len(sources) > 1)
         self._origins |= {role: None for role in added if role not in self._origins}
         self._place = {role: place for place, role in enumerate(self._origins)}
         self._places = {key: [self._place.get(role, -1) for role in roles[key]] for key in sources}
         self.header = self._name_columns()
+        if beside := [self.header[self._place[role]] for role in added if role.name in self._beside_votes]:
+            self.warnings.append(f"The votes are written as they came, and today's labels in {listed(beside)}.")
+
+    def _needs_column(self, task: str, is_corrected: bool) -> bool:
+        """Lists and counts hold their own corrections. Votes cannot."""
+        kinds = {placed[task].kind if task in placed else "" for placed in self._placements.values()}
+        if "count" in kinds and is_corrected:
+            self.warnings.append(f"A corrected count of {quoted(task)} is written as all of the votes, or as none.")
+        if "votes" in kinds and is_corrected:
+            self._beside_votes.add(task)
+        return "" in kinds or task in self._beside_votes
 
     def _name_columns(self) -> list[str]:
         """No two columns have one name, unless they came so. The user's own keep theirs."""
@@ -110,6 +175,9 @@ class Exporter:
             role: origin[0].columns[origin[1]] if origin else role.name or role.kind
             for role, origin in self._origins.items()
         }
+        for role in names:
+            if not self._origins[role] and role.name in self._beside_votes - {"label"}:
+                names[role] = f"{role.name}_label"
 
         def rank(role: _Role) -> int:
             origin = self._origins[role]
@@ -141,6 +209,9 @@ class Exporter:
         }
         if first.dialect.format != self._format:
             return Layout(columns=columns)
+        if as_it_came and {source.layout.shape for source in self._sources.values()} == {LABEL_STUDIO}:
+            added = (self._place[role] for role, origin in self._origins.items() if role.kind == "label" and not origin)
+            return Layout(columns=columns | {place: ColumnStyle(part=CHOICES) for place in added}, shape=LABEL_STUDIO)
         if as_it_came and len(self._sources) == 1:
             return replace(first.layout, columns=columns)
         metadata = first.layout.arrow_metadata if as_it_came else ""
@@ -149,22 +220,29 @@ class Exporter:
         )
 
     def rows(self, stored: Iterable[StoredRow], layout: Layout) -> Iterator[list[Cell]]:
-        labels, split = [self._place[_Role("label", task.name)] for task in self._tasks], self._place.get(_SPLIT)
+        labels = [self._place.get(_Role("label", task.name), -1) for task in self._tasks]
+        split = self._place.get(_SPLIT)
         restorers = {key: _restorers(source, self._format) for key, source in self._sources.items()}
         for row in stored:
             source, places = self._sources[row.source], self._places[row.source]
+            placements, line = self._placements[row.source], row.index if row.line is None else row.line
             cells: list[Cell] = [None] * (len(self.header) + 1)  # the last takes what is left out
             for place, cell in zip(places, row.cells, strict=True):
                 cells[place] = cell
             for task, place, imported, current in zip(self._tasks, labels, row.imported, row.current, strict=True):
-                if current != imported or task.name not in source.labels:
+                placement = placements.get(task.name)
+                is_renamed = placement and placement.heading not in ("", task.name)
+                if placement and placement.column is not None and (current != imported or is_renamed):
+                    at = places[placement.column]
+                    cells[at] = _corrected(cells[at], task, current, placement)
+                if place >= 0 and (current != imported or task.name not in source.labels):
                     cells[place] = _spell(task, current, source)
             if split is not None and split_name(cell_text(cells[split])) != row.split:
                 cells[split] = row.split
             for column, restore in restorers[row.source].items():
-                cells[places[column]] = restore(cells[places[column]], row.index)
+                cells[places[column]] = restore(cells[places[column]], line)
             if layout.gaps:
-                yield from ([] for _ in range(layout.gap_above(row.index)))
+                yield from ([] for _ in range(layout.gap_above(line)))
             cells.pop()
             yield cells
 
@@ -194,7 +272,7 @@ def columns_with_text(sources: dict[int, Source], rows: Iterable[tuple[int, list
     holders = {(key, column) for key, source in sources.items() for column in (source.text, *source.context)}
     chance_matches: Counter[tuple[int, int]] = Counter()
     sizes: Counter[int] = Counter()
-    exempt = {key: {source.split, *source.labels.values()} for key, source in sources.items()}
+    exempt = {key: {source.split, *source.label_columns} for key, source in sources.items()}
     for key, cells in rows:
         text = cell_text(cells[sources[key].text])
         turns = [turn for _, turn in sources[key].context_of(cells) if is_distinctive(turn)]

@@ -1,6 +1,7 @@
 """Datasets that come as several files: TweetEval, OLID's test sets, or one table a split."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from hateviz.errors import HatevizError, listed, quoted
 from hateviz.formats import limits
 from hateviz.formats.datasets.columns import OLID, split_in_file_name, split_name
 from hateviz.formats.datasets.labels import class_lookup, label_key
+from hateviz.formats.datasets.text_files import TextFiles
 from hateviz.formats.files import existing_file
 from hateviz.formats.tables.decoding import choose_encoding, read_lines
 from hateviz.formats.tables.read import SUFFIXES, read_table
@@ -19,6 +21,8 @@ from hateviz.progress import SILENT, Progress
 from hateviz.schema import DEV, TEST, TRAIN, Task, Tasks
 
 TWEETEVAL = "tweeteval"
+
+_GLUED = re.compile(r"(.*)(train(?:ing)?|dev(?:elopment)?|val(?:id(?:ation)?)?|test(?:ing)?)(.*)")
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,9 @@ def read_inputs(path: Path, options: ReadOptions, progress: Progress = SILENT) -
         inputs = _tweeteval(path, options)
         read = {name for item in inputs for name in (item.table.name, item.table.name.replace("_text.", "_labels."))}
         read.add("mapping.txt")
+    elif labelled := _with_text_files(path, files, options, progress):
+        inputs = labelled
+        read = {item.table.name for item in inputs} | {file.name for file in files if file.suffix == ".txt"}
     else:
         has_olid_test = (path / "testset-levela.tsv").is_file()
         files = [
@@ -58,10 +65,33 @@ def read_inputs(path: Path, options: ReadOptions, progress: Progress = SILENT) -
     return inputs
 
 
+def _with_text_files(folder: Path, files: Sequence[Path], options: ReadOptions, progress: Progress) -> list[InputTable]:
+    """The tables whose rows name files of text, with those texts."""
+    texts = TextFiles(folder, options)
+    tables = [file for file in files if file.suffix.lower() in {*SUFFIXES} - {".txt"} and texts.are_named_in(file)]
+    if len(tables) == 1:
+        inputs = [InputTable(read_table(tables[0], options))]
+    else:
+        inputs = _one_table_a_split(tables, options, SILENT)
+    for index, item in enumerate(inputs):
+        texts.join(item.table, progress.step(index, len(inputs)))
+    if inputs:
+        texts.warn_of_the_rest(inputs[0].table.warnings)
+    return inputs
+
+
+def _glued_splits(files: Sequence[Path]) -> dict[Path, str]:
+    """`latest` is no test file, so a split inside a word counts only between names that are otherwise the same."""
+    matches = {file: match for file in files if (match := _GLUED.fullmatch(file.stem.lower()))}
+    rests = Counter((match[1], match[3]) for match in matches.values())
+    return {file: split_name(match[2]) for file, match in matches.items() if rests[match[1], match[3]] > 1}
+
+
 def _one_table_a_split(files: Sequence[Path], options: ReadOptions, progress: Progress) -> list[InputTable]:
     by_split: dict[str, Path] = {}
+    glued = _glued_splits(files)
     for file in files:
-        if (split := split_in_file_name(file.stem)) and by_split.setdefault(split, file) != file:
+        if (split := split_in_file_name(file.stem) or glued.get(file)) and by_split.setdefault(split, file) != file:
             raise HatevizError(
                 f"Both {by_split[split].name} and {file.name} look like {split}. Import one file at a time."
             )

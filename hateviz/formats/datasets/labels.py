@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,15 +14,30 @@ from hateviz.formats import limits
 from hateviz.formats.tables.cells import plain_cell
 from hateviz.formats.tables.table import Cell, Table, cell_text
 from hateviz.naming import operation, option
-from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Ints, Labels, Task, Tasks
+from hateviz.schema import NOT_APPLICABLE, UNLABELLED, Bools, Floats, Ints, Labels, Task, Tasks
 
 DOES_NOT_APPLY = frozenset({"", "none", "null", "n/a", "na", "nan", "-"})
 
+_NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null"})
+_SEPARATORS = "#|,;+_"
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*)?(?:[eE][+-]0+)?")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?")
 _SHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|GETTING_DATA|(?:NULL|DIV/0|VALUE|REF|NUM|SPILL|CALC)!)")
 _HARM = re.compile("offen[sc]|hate|toxic|abus")
 _NEGATION = re.compile(r"(?:not?|non|none|neither|normal|neutral)(?![a-z])")
+
+
+@dataclass(frozen=True)
+class LabelOptions:
+    threshold: float | None = None
+    separator: str | None = None
+    out_of: int | None = None
+    missing: tuple[str, ...] | None = None
+    """The cells that mean "no label". None leaves them to the guess."""
+
+    @property
+    def missing_keys(self) -> frozenset[str]:
+        return frozenset(map(label_key, self.missing or ()))
 
 
 @lru_cache(maxsize=4096)
@@ -62,25 +77,100 @@ def _class_order(name: str) -> tuple[bool, list[tuple[int, str]]]:
     return not _NEGATION.match(name.casefold()), [(int(digits or -1), letters) for digits, letters in pieces]
 
 
-def label_keys(table: Table, column: int, threshold: float | None) -> list[str]:
-    texts = table.texts(column)
+def label_keys(table: Table, heading: str, cells: Sequence[Cell], options: LabelOptions) -> list[str]:
+    texts, missing, name = list(map(cell_text, cells)), options.missing_keys, quoted(heading)
     is_sheet = table.dialect.format == "xlsx"
-    key_of = {text: "" if is_sheet and _SHEET_ERROR.fullmatch(text) else label_key(text) for text in set(texts)}
+    key_of = {
+        text: "" if label_key(text) in missing or (is_sheet and _SHEET_ERROR.fullmatch(text)) else label_key(text)
+        for text in set(texts)
+    }
     keys = [key_of[text] for text in texts]
     numbers = {key: as_number(key) for key in set(keys) - {""}}
-    name = quoted(table.columns[column])
-    if threshold is not None and None not in numbers.values():
-        return [key and str(int((numbers[key] or 0) >= threshold)) for key in keys]
-    if None not in numbers.values() and any(number and number % 1 and 0 < number < 1 for number in numbers.values()):
+    are_numbers = all(number is not None or key in _NOT_AVAILABLE for key, number in numbers.items())
+    if options.threshold is not None and are_numbers:
+        cut = {key: str(int(number >= options.threshold)) for key, number in numbers.items() if number is not None}
+        return [cut.get(key, "") for key in keys]
+    separator = _likely_separator(set(numbers))
+    joined = separator and (
+        f"If {quoted(separator)} joins several labels in {name}, give {option('label_separator', separator)}."
+    )
+    if are_numbers and any(number and 0 < number < 1 for number in numbers.values()):
         raise HatevizError(
-            f"{table.name}: the column {name} holds fractions, not classes. Give {option('threshold')}, such as 0.5."
+            f"{table.name}: the column {name} holds fractions, not classes. Give {option('threshold')}, such as 0.5.\n"
+            + (joined or f"If they are not labels, give {option('label', '')}.")
         )
     if len(numbers) > limits.CLASSES:
         raise HatevizError(
             f"{table.name}: the column {name} has {len(numbers):,} different values, past the limit of "
-            f"{limits.CLASSES} classes. Name the label column with {option('label')}."
+            f"{limits.CLASSES} classes. " + (joined or f"Name the label column with {option('label')}.")
         )
+    if joined:
+        table.warnings.append(f"{table.name}: each combination of labels was read as one class. {joined}")
     return keys
+
+
+def _likely_separator(keys: set[str]) -> str | None:
+    """One that cuts some class into parts which all recur in others. `not_hate` beside `hate` is no such class."""
+    for separator in _SEPARATORS:
+        cut = [{part.strip() for part in key.split(separator)} for key in keys]
+        uses, alone = Counter(part for parts in cut for part in parts), keys.intersection
+        needed = all if separator == "_" else any
+        if any(
+            len(parts) > 1 and alone(parts) and needed(uses[part] > 1 for part in parts) and "not" not in parts
+            for parts in cut
+        ):
+            return separator
+    return None
+
+
+def _numbers(cells: Sequence[Cell]) -> Floats:
+    """NaN where a cell is none."""
+    texts = list(map(cell_text, cells))
+    number_of = {text: as_number(text) for text in set(texts)}
+    return np.array([number_of[text] for text in texts], dtype=np.float64)
+
+
+def vote_shares(cells: Sequence[Cell], keys: Sequence[str]) -> Floats | None:
+    """The cells as shares of votes, if that is what they can be. NaN is no label."""
+    shares = np.where(np.array(keys, dtype=object) == "", np.nan, _numbers(cells))
+    is_share = set(keys) <= {"", "0", "1"} and not ((shares < 0) | (shares > 1)).any() and (shares % 1 > 0).any()
+    return shares if is_share else None
+
+
+def vote_counts(table: Table, heading: str, cells: Sequence[Cell], out_of: int, missing: frozenset[str]) -> Floats:
+    """NaN is no label."""
+    blank = {"", *missing, *_NOT_AVAILABLE}
+    has_count = np.array([label_key(cell) not in blank for cell in cells])
+    counts = np.where(has_count, _numbers(cells), np.nan)
+    if len(wrong := np.flatnonzero(has_count & ~((counts >= 0) & (counts <= out_of) & (counts % 1 == 0)))):
+        raise HatevizError(
+            f"{table.place(wrong[0])}: {quoted(cell_text(cells[wrong[0]]))} in {quoted(heading)} is not a count from 0 "
+            f"to {out_of}. Correct {option('out_of')}, or name such cells with {option('missing')}."
+        )
+    return counts
+
+
+def marks_of_no_label(
+    table: Table, heading: str, keys: Sequence[str], splits: Iterable[str], task: Task | None
+) -> set[str]:
+    """R writes NA for no label. Hugging Face writes -1, throughout a split: elsewhere -1 is a class like any other."""
+    present = set(keys) - {""} - (class_lookup(task).keys() if task else set())
+    marks = present & _NOT_AVAILABLE
+    if "-1" in present:
+        pairs = set(zip(splits, keys, strict=True))
+        if not any((split, "-1") in pairs for split, key in pairs if key not in ("", "-1")):
+            marks.add("-1")
+        elif present >= {"0", "1"} and all(key.isdecimal() for key in present - marks - {"-1"}):
+            table.warnings.append(
+                f"{table.name}: -1 was read as a class of {quoted(heading)}. "
+                f"If it means no label, give {option('missing', -1)}."
+            )
+    if marks:
+        table.warnings.append(
+            f"{table.name}: {listed(sorted(mark.upper() for mark in marks))} in {quoted(heading)} was read as no label "
+            f"({sum(key in marks for key in keys):,} in all). If it is a class, give {option('missing', '')}."
+        )
+    return marks
 
 
 def _class_names(cells: Sequence[Cell], keys: set[str]) -> tuple[str, ...]:
@@ -116,7 +206,7 @@ def widened(task: Task, table: Table, cells: Sequence[Cell], keys: Sequence[str]
     new = set(keys) - known.keys() - (DOES_NOT_APPLY if task.parent else {""})
     if not new:
         return task
-    if fixed or task.parent or (task.classes and not set(keys) & known.keys()):
+    if fixed or task.parent or (task.classes and not set(keys) & known.keys()) or task.label_set:
         row = next(i for i, key in enumerate(keys) if key in new)
         raise HatevizError(
             f"{table.place(row)}: {quoted(cell_text(cells[row]))} is not a class of {quoted(task.name)}. "
@@ -143,18 +233,29 @@ def encode(task: Task, table: Table, keys: Sequence[str], earlier: Mapping[str, 
     labels = np.array([lookup.get(key, UNLABELLED) for key in keys], dtype=np.int64)
     if task.parent is None:
         return labels
-    parent = earlier[task.parent]
-    fits = np.zeros(len(labels), dtype=bool)
-    for label, parents in enumerate(task.under):
-        fits |= (labels == label) & np.isin(parent, parents)
+    fits = _fits(task, labels, earlier[task.parent])
     contradicting = np.flatnonzero((labels >= 0) & ~fits & (labels != task.fallback))
     if len(contradicting):
         table.warnings.append(
             f"{table.place(contradicting[0])}: the {quoted(task.name)} label does not fit the {quoted(task.parent)} "
             f"label and is not used ({len(contradicting):,} such in all)."
         )
-    may_apply = np.isin(parent, [*task.applies_under, UNLABELLED])
-    return np.where(fits, labels, np.where(may_apply, UNLABELLED, NOT_APPLICABLE))
+    return fitted(task, labels, earlier)
+
+
+def _fits(task: Task, labels: Ints, parent: Ints) -> Bools:
+    fits = np.zeros(len(labels), dtype=bool)
+    for label, parents in enumerate(task.under):
+        fits |= (labels == label) & np.isin(parent, parents)
+    return fits
+
+
+def fitted(task: Task, labels: Ints, earlier: Mapping[str, Ints]) -> Ints:
+    """Without the labels that the parent's do not allow."""
+    if task.parent is None:
+        return labels
+    may_apply = np.isin(earlier[task.parent], [*task.applies_under, UNLABELLED])
+    return np.where(_fits(task, labels, earlier[task.parent]), labels, np.where(may_apply, UNLABELLED, NOT_APPLICABLE))
 
 
 def usual_spellings(cells: Sequence[Cell], keys: Sequence[str], labels: Ints) -> dict[str, Cell]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice, zip_longest
+from itertools import chain, dropwhile, islice, zip_longest
 from pathlib import Path
 from typing import Literal
 
@@ -127,7 +127,12 @@ def _guess_delimiter(start: str, usual: str) -> str:
 
     if re.match(r"\s*(?:{})[ ]*[\r\n]".format("|".join(TEXT_NAMES)), start[:100], re.IGNORECASE):
         return _ONE_COLUMN
-    return max(_DELIMITERS, key=fit)
+    best = max(_DELIMITERS, key=fit)
+    # In one column of texts, the heading has no comma, and neither have many of the lines below the first that has.
+    widths = [len(row) for row in max(sample(best, True), sample(best, False), key=_evenness)]
+    below = list(dropwhile(lambda width: width == 1, widths))
+    is_one_column = best != "\t" and not fit(best)[0] and widths[:1] == [1] and 10 * below.count(1) > len(below)
+    return _ONE_COLUMN if is_one_column else best
 
 
 def _evenness(rows: list[list[str]]) -> float:

@@ -7,11 +7,15 @@ from typing import Any
 
 from hateviz.formats.tables.cells import Cell
 
+KEYED, LABEL_STUDIO, TEXT_FILES = "keyed by id", "Label Studio", "text files"
+
 
 @dataclass
 class ColumnStyle:
     heading: Cell = None
-    """In a sheet, a heading that is a number."""
+    """In a sheet, a heading that is a number. In Label Studio's JSON, the key."""
+    part: str = ""
+    """In Label Studio's JSON, `data` or `choices`, for a column that is not at the top of its task."""
     quoted: bool = False
     """In a delimited file, its cells stand in quotes even where they need none."""
     quoted_heading: bool = False
@@ -45,6 +49,10 @@ class Layout:
     arrow_metadata: str = ""
     losses: list[str] = field(default_factory=list)
     """What no export carries, each as a phrase."""
+    shape: str = ""
+    """`KEYED` has the keys in its first column. `TEXT_FILES` has each text's file and the text in its last two."""
+    text_ending: str = ""
+    """The line end that closes each of the text files."""
 
     def column(self, index: int) -> ColumnStyle:
         return self.columns.setdefault(index, ColumnStyle())

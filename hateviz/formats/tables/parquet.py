@@ -1,6 +1,7 @@
 """Parquet, in and out. Each column's type is kept, and is written again."""
 
 import base64
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
@@ -45,12 +46,26 @@ def read_parquet(table: Table, path: Path, progress: Progress, whole: bool) -> N
             table.layout.arrow_metadata = _packed(pa.schema([], schema.metadata)) if schema.metadata else ""
             for index, field in enumerate(schema):
                 table.layout.column(index).arrow_field = _packed(pa.schema([field]))
+            table.hints.classes = _class_names(schema)
             rows = (row for batch in _batches(file, path, whole) for row in _rows(table, batch))
             yield from enumerate(progress.through(rows, file.metadata.num_rows, READING), 1)
     except (pa.ArrowException, OSError, RecursionError, ValueError, OverflowError) as error:
         raise HatevizError(
             f"{path.name} is not a readable Parquet file: {first_line(error)}. Save it again."
         ) from error
+
+
+def _class_names(schema: pa.Schema) -> dict[int | None, tuple[str, ...]]:
+    """From Hugging Face's metadata, for columns of one class or of a list of them."""
+    classes: dict[int | None, tuple[str, ...]] = {}
+    for column, name in enumerate(schema.names):
+        with suppress(LookupError, TypeError, ValueError, AttributeError):
+            feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"][name]
+            feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+            names = tuple(cell_text(name).strip() for name in feature["names"])
+            if 1 < len(names) == len({name.casefold() for name in names if name}) <= limits.CLASSES:
+                classes[column] = names
+    return classes
 
 
 def _batches(file: parquet.ParquetFile, path: Path, whole: bool) -> Iterator[pa.RecordBatch]:

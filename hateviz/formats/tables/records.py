@@ -9,9 +9,11 @@ from typing import Any
 
 from hateviz.errors import HatevizError, listed
 from hateviz.formats import limits
+from hateviz.formats.tables import label_studio
 from hateviz.formats.tables.cells import plain_cell
 from hateviz.formats.tables.decoding import BLOCK, READING, choose_encoding, open_text
-from hateviz.formats.tables.table import Dialect, NumberedRows, ReadOptions, Table
+from hateviz.formats.tables.layout import KEYED
+from hateviz.formats.tables.table import TEXT_NAMES, Dialect, NumberedRows, ReadOptions, Table, name_key
 from hateviz.progress import Progress
 
 _CONTENT = re.compile(r"\S")
@@ -22,9 +24,14 @@ def read_json(table: Table, path: Path, options: ReadOptions, progress: Progress
     try:
         first = list(islice(values, 2))
         table.dialect = Dialect("json" if len(first) == 1 and path.suffix.lower() == ".json" else "jsonl")
-        records = (
-            enumerate(_records_in(first[0][1], table.layout.losses), 1) if len(first) == 1 else chain(first, values)
-        )
+        if len(first) == 1:
+            listed_rows = _records_in(first[0][1], table)
+            is_export = label_studio.is_export(listed_rows)
+            records: Iterable[tuple[int, Any]] = enumerate(
+                label_studio.flattened(table, listed_rows) if is_export else listed_rows, 1
+            )
+        else:
+            records = chain(first, values)
         yield from record_rows(table, records)
     except (RecursionError, ValueError) as error:
         raise HatevizError(
@@ -84,20 +91,26 @@ def _values(path: Path, encoding: str, progress: Progress) -> Iterator[tuple[int
             progress(file.buffer.tell() / path.stat().st_size, READING)
 
 
-def _records_in(document: Any, losses: list[str]) -> list[Any]:
-    """A list of rows, bare or under one key, or pandas' default of one object a column."""
+def _records_in(document: Any, table: Table) -> list[Any]:
+    """A list of rows, bare or under one key; rows keyed by id; or pandas' default of one object a column."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    parts = list(document.values())
+    parts, losses = list(document.values()), table.layout.losses
     lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
-    if len(lists) == 1:
+    if len(lists) == 1 and not label_studio.is_export([document]):
         losses.append(f"the object around the rows, which holds {listed(document)}")
         return lists[0]
     by_column = "its shape of one entry for each column, since JSON is written as a list of rows"
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         losses.append(by_column)
         return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
-    if parts and all(isinstance(part, dict) and all(key.isdigit() for key in part) for part in parts):
+    if not parts or not all(isinstance(part, dict) for part in parts):
+        return [document]
+    if all(key.isdigit() for part in parts for key in part) or any(name_key(key) in TEXT_NAMES for key in document):
         losses.append(by_column)
         return [{column: part.get(index) for column, part in document.items()} for index in parts[0]]
-    return [document]
+    heading = "id"
+    while any(heading in part for part in parts):
+        heading = f"key_{heading}"
+    table.layout.shape, table.hints.id = KEYED, 0
+    return [{heading: key, **part} for key, part in document.items()]

@@ -53,6 +53,18 @@ class Dialect:
 
 
 @dataclass
+class Hints:
+    """What the file itself says of its columns."""
+
+    id: int | None = None
+    labels: tuple[int, ...] = ()
+    classes: dict[int | None, tuple[str, ...]] = field(default_factory=dict)
+    """For a column of numbers, the class that each stands for."""
+    votes: dict[int, list[Cell]] = field(default_factory=dict)
+    """For a column of labels, each row's votes by annotator."""
+
+
+@dataclass
 class Table:
     name: str
     columns: list[str]
@@ -61,6 +73,7 @@ class Table:
     dialect: Dialect
     warnings: list[str] = field(default_factory=list)
     layout: Layout = field(default_factory=Layout)
+    hints: Hints = field(default_factory=Hints)
 
     def find(self, *names: str) -> int | None:
         """The first of these columns that exists. Case and spacing count only to break a tie."""

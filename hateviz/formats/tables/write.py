@@ -8,7 +8,8 @@ from pathlib import Path
 
 from hateviz.errors import HatevizError, quoted
 from hateviz.formats.files import atomic_write
-from hateviz.formats.tables.layout import Layout
+from hateviz.formats.tables import label_studio
+from hateviz.formats.tables.layout import KEYED, LABEL_STUDIO, Layout
 from hateviz.formats.tables.table import Cell, Dialect, cell_text
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
@@ -103,18 +104,22 @@ def _write_delimited(
 
 def _write_json(path: Path, columns: Sequence[str], rows: Rows, layout: Layout, as_lines: bool) -> None:
     optional = [name for index, name in enumerate(columns) if layout.column(index).optional]
+    is_keyed = layout.shape == KEYED and not as_lines
 
     def record(row: Sequence[Cell]) -> str:
         cells = dict(zip(columns, row, strict=True))
         for name in optional:
             if cells[name] is None:
                 del cells[name]
-        return json.dumps(cells, ensure_ascii=False)
+        if is_keyed:
+            return json.dumps({cell_text(cells.pop(columns[0])): cells}, ensure_ascii=False)[1:-1]
+        is_task = layout.shape == LABEL_STUDIO
+        return json.dumps(label_studio.nested(cells, columns, layout) if is_task else cells, ensure_ascii=False)
 
     with path.open("w", encoding="utf-8", newline="") as file:
         if as_lines:
             file.writelines(record(row) + "\n" for row in rows)
         else:
-            file.write("[")
+            file.write("{" if is_keyed else "[")
             file.writelines((",\n" if position else "\n") + record(row) for position, row in enumerate(rows))
-            file.write("\n]\n")
+            file.write("\n}\n" if is_keyed else "\n]\n")

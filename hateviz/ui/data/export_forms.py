@@ -51,9 +51,10 @@ def export_form(data: Dataset) -> None:
     with st.container(horizontal=True):
         contents = st.selectbox("Contents", list(_CONTENTS), format_func=_CONTENTS.__getitem__, width=360)
         split = st.selectbox("Splits", [None, *data.splits], format_func=lambda name: name or "All", width=180)
-        original = exporting.original_dialect(storage, data, split).format
-        can_be_folder = original not in FORMATS and contents == "all" and len(data.tasks) == 1
-        formats = list(dict.fromkeys([*([original] if original in FORMATS or can_be_folder else []), *FORMATS]))
+        originals = exporting.original_formats(storage, data, split)
+        original = originals[0]
+        can_be_folder = contents == "all" and (len(data.tasks) == 1 or len(originals) > 1)
+        formats = list(dict.fromkeys([*(name for name in originals if name in FORMATS or can_be_folder), *FORMATS]))
         kind = st.selectbox(
             "Format",
             formats,

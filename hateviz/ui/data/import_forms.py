@@ -12,12 +12,13 @@ from hateviz.errors import HatevizError, counted, quoted
 from hateviz.formats.datasets.columns import ColumnChoice
 from hateviz.formats.datasets.dataset import Imported, ImportOptions
 from hateviz.formats.datasets.folders import InputTable, last_saved, read_inputs
+from hateviz.formats.datasets.labels import LabelOptions
 from hateviz.formats.tables.read import read_table
 from hateviz.formats.tables.table import ReadOptions, Table
 from hateviz.places import given_path
 from hateviz.progress import Progress
-from hateviz.schema import TRAIN
-from hateviz.ui.components import markup, screen
+from hateviz.schema import TRAIN, Tasks, label_sets
+from hateviz.ui.components import context, markup, screen
 from hateviz.ui.components.markup import chip, h, table
 from hateviz.ui.components.uploads import on_disk
 from hateviz.ui.state import address, session
@@ -38,6 +39,15 @@ _CONTROLS = {
     "split_column": "Split column",
     "split_column=False": "Split column: No column",
     "threshold": "Threshold",
+    "label=": "Labels: No column",
+    "label_separator": "Between labels",
+    "votes": "Votes",
+    "annotator_column": "Annotator",
+    "item": "Same item",
+    "out_of": "Counts out of",
+    "context": "Context",
+    "missing": "Means no label",
+    "missing=": "Means no label: Only an empty cell",
     "encoding": "Encoding",
     "delimiter": "Separator",
     "quoting": "Quotes",
@@ -75,7 +85,7 @@ def _read(uploads: Sequence[Any], path: str, options: ReadOptions, progress: Pro
         return read_inputs(saved if uploads else given_path(path), options, progress)
 
 
-def _choose_columns(first: Table) -> ColumnChoice:
+def _choose_options(first: Table, split: str | None, reading: ReadOptions) -> ImportOptions:
     """As in the command, what is not chosen is guessed, for each of several files on its own."""
     names, key = [*first.columns, ""], hash(tuple(first.columns))
     columns = [column for column, name in enumerate(names) if name]
@@ -83,16 +93,44 @@ def _choose_columns(first: Table) -> ColumnChoice:
     def title(column: int) -> str:
         return names[column] or "No column"
 
-    def one(label: str, choices: list[int]) -> str | None:
-        column = st.selectbox(label, choices, None, title, placeholder="Guess", key=f"{label}-{key}")
+    def one(label: str, choices: list[int], placeholder: str = "Guess", help: str | None = None) -> str | None:
+        column = st.selectbox(label, choices, None, title, placeholder=placeholder, help=help, key=f"{label}-{key}")
         return None if column is None else names[column]
+
+    def several(label: str, help: str) -> tuple[str, ...]:
+        chosen = st.multiselect(label, columns, None, title, placeholder="None", help=help, key=f"{label}-{key}")
+        return tuple(names[column] for column in chosen)
 
     optional = [_NO_COLUMN, *columns]
     with st.container(horizontal=True):
         text = one("Text", columns)
         labels = st.multiselect("Labels", optional, None, title, placeholder="Guess", key=f"Labels-{key}")
         named = tuple(names[column] for column in labels if column != _NO_COLUMN) if labels else None
-        return ColumnChoice(text, named, one("Id", optional), one("Split column", optional))
+        row_id, split_column = one("Id", optional), one("Split column", optional)
+    with st.expander("Votes, several labels and context"):
+        with st.container(horizontal=True):
+            votes = several("Votes", "A column for each annotator, or the column or columns with the votes.")
+            annotator = one("Annotator", columns, "None", "The column that says who voted.")
+            item = several("Same item", "With one vote a line: what makes lines one row, beside text and context.")
+            turns = several("Context", "What came before the text. Choose the oldest first.")
+        label_options = _label_options()
+    choice = ColumnChoice(text, named, row_id, split_column, votes, annotator, item, turns)
+    return ImportOptions(split, choice, reading, label_options)
+
+
+def _label_options() -> LabelOptions:
+    with st.container(horizontal=True):
+        separator = st.text_input("Between labels", placeholder="Such as #", help="What joins labels in one cell.")
+        out_of = st.number_input("Counts out of", 1, value=None, help="The label cells count yes-votes out of this.")
+        threshold = st.number_input("Threshold", value=None, help="From this share of the votes up, the class is 1.")
+        missing = st.multiselect(
+            "Means no label",
+            ["", "NA", "-1"],
+            format_func=lambda mark: mark or "Only an empty cell",
+            placeholder="Guess",
+            accept_new_options=True,
+        )
+    return LabelOptions(threshold, separator or None, out_of, tuple(missing) or None)
 
 
 def _show_preview(imported: Imported) -> None:
@@ -103,29 +141,40 @@ def _show_preview(imported: Imported) -> None:
         name = role if column is None else source.columns[column]
         return h("{}", role if name.casefold() == role.casefold() else f"{role}: {name}")
 
+    def labels_of(members: Tasks, row: int) -> Markup:
+        given = {task.name: part.labels[task.name][row] for task in members}
+        names = [name for name, label in given.items() if label == 1]
+        return h("{}", ", ".join(names)) if names else markup.quiet("none" if 0 in given.values() else "no label")
+
+    sets = label_sets(imported.tasks)
+    single = [task for task in imported.tasks if task not in sets.get(task.label_set or "", ())]
     header = [
         heading("Id", source.id),
         heading("Text", source.text),
-        *(h("{}", task.name) for task in imported.tasks),
+        *(h("{}", name) for name in (*(task.name for task in single), *sets)),
         heading("Split", source.split),
     ]
     rows = (
         [
             part.ids[i],
-            markup.tweet(part.texts[i], 200),
-            *(chip(task, int(part.labels[task.name][i])) for task in imported.tasks),
+            h("{}{}", context.above(source.context_of(part.cells[i])), markup.tweet(part.texts[i], 200)),
+            *(chip(task, int(part.labels[task.name][i])) for task in single),
+            *(labels_of(members, i) for members in sets.values()),
             part.splits[i],
         ]
         for i in range(min(_PREVIEWED, len(part.ids)))
     )
     screen.show(table(f"Preview: {sizes}", header, rows))
-    screen.note(
-        " ".join(
-            f"{task.name}{f' (under {task.parent})' if task.parent else ''}: {', '.join(task.classes[:15])}."
-            for task in imported.tasks
-            if task.classes
-        )
-    )
+    said = [
+        f"{task.name}{f' (under {task.parent})' if task.parent else ''}: {', '.join(task.classes[:15])}."
+        for task in single
+        if task.classes
+    ]
+    said += [f"The label set {name}: {', '.join(task.name for task in members)}." for name, members in sets.items()]
+    if votes := [votes for each in imported.parts for votes in each.votes.values()]:
+        people = {name for each in votes for name in each.names}
+        said.append(f"The votes of {counted(len(people), 'annotator')} are kept." if people else "The votes are kept.")
+    screen.note(" ".join(said))
     for warning in imported.warnings:
         screen.notice(warning, "warn")
 
@@ -133,7 +182,7 @@ def _show_preview(imported: Imported) -> None:
 def import_form() -> None:
     storage = session.storage()
     uploads = st.file_uploader(
-        "A CSV, TSV, JSON, Parquet or xlsx file; one for each split; or the files of a TweetEval or OLID folder",
+        "A CSV, TSV, JSON, Parquet or xlsx file; one for each split; or all of the files of a corpus",
         accept_multiple_files=True,
     )
     path = "" if session.is_shared() or uploads else st.text_input("Or a file or folder on this computer")
@@ -148,12 +197,10 @@ def import_form() -> None:
         split = st.text_input("Into the split", placeholder="train, or as the file says")
     with st.expander("How to read the file"):
         reading = _reading_options()
-        explanation = "For labels that are shares of votes: from this up, the class is 1."
-        threshold = st.number_input("Threshold", value=None, help=explanation, width=200)
     with screen.refusals(_CONTROLS):
         files = [upload.file_id for upload in uploads] or (path, last_saved(given_path(path)))
         inputs = _cached("read", (files, reading), partial(_read, uploads, path, reading))
-        options = ImportOptions(split or None, _choose_columns(inputs[0].table), reading, threshold)
+        options = _choose_options(inputs[0].table, split or None, reading)
         data = storage.dataset(name) if name in storage.dataset_names() else None
         target = (data.id, data.revision) if data else None
         imported = _cached(

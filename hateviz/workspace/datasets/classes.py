@@ -36,7 +36,7 @@ def _free_name(data: Dataset, name: str, old_name: str = "") -> str:
 
 def _edit_sources(tx: Transaction, data: Dataset, task: str, edit: Callable[[Source], Source]) -> None:
     for start, source in rows.sources(tx, data.id).items():
-        if task in source.labels:
+        if task in source.labels or task in source.placements:
             rows.save_source(tx, data.id, start, edit(source))
 
 
@@ -50,6 +50,8 @@ def renumber_spellings(
     """A file keeps its spelling of the labels that `new_labels` has. `restored` adds others, by label and file name."""
 
     def renumbered(source: Source) -> Source:
+        if task not in source.spellings:
+            return source
         spellings = {int(label): cell for label, cell in source.spellings[task].items()}
         source.spellings[task] = {str(new): spellings[old] for old, new in new_labels.items() if old in spellings} | {
             str(label): cells[source.name] for label, cells in (restored or {}).items() if source.name in cells
@@ -135,6 +137,9 @@ def rename_task(storage: Storage, dataset: Dataset | str, task: str, new_name: s
             tasks.save(tx, stored.edited(name=new if name == old else name, parent=new if parent == old else parent))
 
         def renamed(source: Source) -> Source:
+            if old in source.placements:
+                source.placements[new] = source.placements.pop(old)
+                return source
             source.labels[new] = source.labels.pop(old)
             source.spellings[new] = source.spellings.pop(old)
             source.columns[source.labels[new]] = new

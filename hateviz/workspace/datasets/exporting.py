@@ -1,6 +1,6 @@
 """Getting rows and labels out."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,10 +10,12 @@ import numpy as np
 from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats.datasets.columns import split_name
 from hateviz.formats.datasets.dataset import Source
-from hateviz.formats.datasets.export import Exporter, StoredRow, columns_with_text, write_tweeteval
+from hateviz.formats.datasets.export import Exporter, StoredRow, as_lines, columns_with_text, write_tweeteval
 from hateviz.formats.datasets.folders import TWEETEVAL
+from hateviz.formats.datasets.text_files import write_text_files
 from hateviz.formats.redaction import without_text
-from hateviz.formats.tables.table import Cell, Dialect
+from hateviz.formats.tables.layout import TEXT_FILES
+from hateviz.formats.tables.table import Cell
 from hateviz.formats.tables.write import format_of, write_table
 from hateviz.progress import SILENT, Progress
 from hateviz.results.datasets import ExportResult
@@ -65,9 +67,26 @@ def _sources(tx: Transaction, data: Dataset, split: str | None) -> dict[int, Sou
     }
 
 
-def original_dialect(storage: Storage, data: Dataset, split: str | None = None) -> Dialect:
+def original_formats(storage: Storage, data: Dataset, split: str | None = None) -> list[str]:
+    """The folder's layout, if it came as one and can go back so, and then its file's format."""
     with storage.db.read() as tx:
-        return next(iter(_sources(tx, data, split).values())).dialect
+        sources = list(_sources(tx, data, split).values())
+    return [TEXT_FILES] * _are_text_files(sources) + [sources[0].dialect.format]
+
+
+def _are_text_files(sources: Iterable[Source]) -> bool:
+    return all(source.layout.shape == TEXT_FILES for source in sources)
+
+
+def _exporter(
+    data: Dataset, sources: dict[int, Source], format: str, with_split: bool, left_out: Collection[tuple[int, int]] = ()
+) -> Exporter:
+    corrected = [
+        name
+        for name, stored in zip(data.current, data.stored_tasks, strict=True)
+        if stored.respelled or (data.current[name] != data.imported[name]).any()
+    ]
+    return Exporter(data.tasks, sources, format, with_split, left_out, corrected)
 
 
 def _stored_rows(
@@ -154,7 +173,7 @@ def _prepare(
     sources, left_out = _sources(tx, data, options.split), set[tuple[int, int]]()
     if not options.text and not options.log:
         left_out = {column for column in _columns_with_text(storage, tx, data, progress) if column[0] in sources}
-    exporter = Exporter(data.tasks, sources, format, options.split_column, left_out)
+    exporter = _exporter(data, sources, format, options.split_column, left_out)
     if options.log:
         return exporter, _unlabelled_children(data)
     warnings = _unlabelled_children(data) + exporter.warnings
@@ -187,7 +206,11 @@ def _write_rows(
         )
     has_whole_rows = options.text and not options.changed_only
     header, layout = exporter.header, exporter.layout(has_whole_rows)
-    body = exporter.rows(_stored_rows(tx, data, positions, options, progress), layout)
+    stored: Iterable[StoredRow] = _stored_rows(tx, data, positions, options, progress)
+    if any(source.per_vote for source in sources):
+        stored = as_lines(stored, _sources(tx, data, options.split))
+        positions = np.array([line.source + line.index for line in stored], dtype=np.int64)
+    body = exporter.rows(stored, layout)
     if not has_whole_rows and any(source.id is None for source in sources):
         header = ["row_id" if "id" in header else "id", *header]
         layout = replace(layout, columns={place + 1: style for place, style in layout.columns.items()})
@@ -208,6 +231,8 @@ def export(
     with storage.db.read() as tx:
         data = datasets.load(tx, name)
         sources = _sources(tx, data, options.split)
+        if not target.suffix and _are_text_files(sources.values()):
+            return _export_text_files(tx, data, target, options, progress)
         if target.suffix or next(iter(sources.values())).dialect.format != TWEETEVAL:
             searching = 0 if options.text else 0.5
             exporter, warnings = _prepare(storage, tx, data, format_of(target), options, progress.between(0, searching))
@@ -218,6 +243,26 @@ def export(
         positions = _exported_rows(data, options)
         write_tweeteval(target, data.tasks[0], sources, _stored_rows(tx, data, positions, options, progress))
         return {"rows": len(positions), "warnings": []}
+
+
+def _export_text_files(
+    tx: Transaction, data: Dataset, target: Path, options: ExportOptions, progress: Progress
+) -> ExportResult:
+    if options != ExportOptions(options.split, excluded=options.excluded):
+        raise HatevizError("A folder of text files holds only whole rows. Export to a .csv file.")
+    positions, tables, warnings = _exported_rows(data, options), [], []
+    sources = _sources(tx, data, options.split)
+    if len({source.name for source in sources.values()}) < len(sources):
+        raise HatevizError("Two of the tables had one name. Export one split at a time, or to a .csv file.")
+    for start, source in sources.items():
+        exporter = _exporter(data, {start: source}, source.dialect.format, with_split=False)
+        own = positions[rows.source_of(sources, positions) == start]
+        stored, layout = as_lines(_stored_rows(tx, data, own, options, progress), sources), exporter.layout(True)
+        body = exporter.rows(stored, layout)
+        tables.append((source.name, exporter.header, body, source.dialect, layout, source.text - 1))
+        warnings += exporter.warnings
+    write_text_files(target, tables)
+    return {"rows": len(positions), "warnings": list(dict.fromkeys(warnings))}
 
 
 def _unlabelled_children(data: Dataset) -> list[str]:

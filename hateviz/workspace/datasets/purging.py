@@ -68,7 +68,7 @@ class _Texts:
 
 def _without(texts: Iterable[str], cells: list[Cell], source: Source) -> list[Cell]:
     """Labels, the split and the id stay: a text may be the one word that names its class."""
-    structural = {source.id, source.split, *source.labels.values()}
+    structural = {source.id, source.split, *source.label_columns}
     return [cell if i in structural else reduce(without_text, texts, cell) for i, cell in enumerate(cells)]
 
 

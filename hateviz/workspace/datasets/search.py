@@ -77,8 +77,7 @@ def other_columns(storage: Storage, data: Dataset) -> list[str]:
         name
         for source in sources
         for index, name in enumerate(source.columns)
-        if index not in {source.text, *source.context, source.id, source.split, *source.labels.values()}
-        and name.strip()
+        if index not in {source.text, *source.context, source.id, source.split, *source.label_columns} and name.strip()
     )
     return list(dict.fromkeys(names))
 
