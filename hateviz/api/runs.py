@@ -54,6 +54,7 @@ class RunMethods(WorkspaceBase):
         use_imported: bool = False,
         vectors: str | None = DATASET_VECTORS,
         seeds: int | None = None,
+        soft_labels: bool = False,
         with_context: bool = False,
     ) -> TrainedRun:
         """Train a recipe on the train split, and keep it as the run `name`.
@@ -67,11 +68,24 @@ class RunMethods(WorkspaceBase):
             use_imported: Let adapting use that split's imported labels too.
             vectors: The sentence encoder that adapting uses. If not given, the dataset's.
             seeds: Train this many runs, with seeds from `seed` up. `table` and `compare` take them as one.
+            soft_labels: Learn from the shares of each row's votes, and not from its label alone.
         """
         encoder = self._encoder(dataset, vectors, is_used=bool(adapt))
         settings = {**(settings or {}), **({"with_context": True} if with_context else {})}
         request = plans.TrainRequest(
-            dataset, model, name, seed, settings, cv, task, None, adapt, use_imported, encoder, seeds=seeds
+            dataset,
+            model,
+            name,
+            seed,
+            settings,
+            cv,
+            task,
+            None,
+            adapt,
+            use_imported,
+            encoder,
+            seeds=seeds,
+            soft_labels=soft_labels,
         )
         return training.train(self._storage, request, self._progress)
 

@@ -41,6 +41,7 @@ def train(
     use_imported: UseImported = False,
     vectors: common.Vectors = None,
     with_context: Annotated[bool, Option("--with-context", help="Also read what came before each text.")] = False,
+    soft_labels: Annotated[bool, Option("--soft-labels", help="Learn from the shares of the votes.")] = False,
 ) -> object:
     """Train a recipe."""
     return workspace.train(
@@ -49,6 +50,7 @@ def train(
         model=model,
         seed=seed,
         seeds=seeds,
+        soft_labels=soft_labels,
         settings=pairs(settings, "--set"),
         cv=cv,
         with_context=with_context,

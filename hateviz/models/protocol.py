@@ -5,7 +5,7 @@ more asks for it, with `isinstance(model, Capability)`. Gradients and coupling n
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
@@ -23,17 +23,25 @@ class Examples:
 
     texts: list[str]
     labels: Labels
+    shares: Scores = field(default_factory=dict)
+    """Soft labels, which teach in the place of `labels`. A row of zeros teaches nothing."""
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def take(self, rows: Ints | Bools) -> "Examples":
         positions = np.arange(len(self))[rows]
-        return Examples([self.texts[i] for i in positions], {k: v[positions] for k, v in self.labels.items()})
+        labels = {task: values[positions] for task, values in self.labels.items()}
+        shares = {task: values[positions] for task, values in self.shares.items()}
+        return Examples([self.texts[i] for i in positions], labels, shares)
+
+    def teaches(self, task: str) -> Bools:
+        return np.asarray(self.shares[task].any(axis=1) if task in self.shares else self.labels[task] >= 0)
 
     def __add__(self, other: "Examples") -> "Examples":
         labels = {task: np.concatenate([values, other.labels[task]]) for task, values in self.labels.items()}
-        return Examples(self.texts + other.texts, labels)
+        shares = {task: np.concatenate([values, other.shares[task]]) for task, values in self.shares.items()}
+        return Examples(self.texts + other.texts, labels, shares)
 
 
 class Model(Protocol):

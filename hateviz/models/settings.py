@@ -87,8 +87,8 @@ class ContextSettings(Settings):
     with_context: bool = Field(False, description="Also read what came before each text.")
 
 
-def class_weights(labels: Ints, classes: int, kind: str) -> Floats:
-    """One weight a class, such that the mean over the labelled rows is 1."""
-    counts = np.bincount(labels[labels >= 0], minlength=classes)
+def class_weights(labels: Ints | Floats, classes: int, kind: str) -> Floats:
+    """One weight a class, such that the mean over the labelled rows is 1. Soft labels are rows by classes."""
+    counts = labels.sum(axis=0) if labels.ndim == 2 else np.bincount(labels[labels >= 0], minlength=classes)
     weights: Floats = np.maximum(counts, 1.0) ** -{"none": 0.0, "sqrt": 0.5, "inverse": 1.0}[kind]
     return weights * max(counts.sum(), 1) / max((weights * counts).sum(), 1e-12)

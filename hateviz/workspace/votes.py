@@ -1,6 +1,7 @@
 """A task's votes: those that were imported, joined by the answers given here."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hateviz.analysis.votes import Vote, latest_votes
-from hateviz.schema import Bools, Floats, Ints, Task
+from hateviz.schema import TRAIN, Bools, Floats, Ints, Task
 from hateviz.store import documents, labels, votes
 from hateviz.store.datasets import Dataset
 from hateviz.votes import SHARE, Votes
@@ -124,6 +125,15 @@ class TaskVotes:
         voters = counts.sum(axis=1)
         return np.where(self.data.excluded, 0, (voters - counts.max(axis=1, initial=0)) / np.maximum(voters, 1e-9))
 
+    @cached_property
+    def soft_labels(self) -> Floats:
+        """Rows by classes: the shares of each row's standing votes, or without any, its label alone."""
+        counts, row_labels = self.counts_of(self.standing), self.data.current[self.task.name]
+        unvoted = np.flatnonzero(~counts.any(axis=1) & (row_labels >= 0))
+        counts[unvoted, row_labels[unvoted]] = 1
+        shares: Floats = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
+        return shares
+
     def backing(self, row_labels: Ints) -> Floats:
         """The share of each row's votes that are for this label. NaN without a label, or with under two votes."""
         rows, shares = np.flatnonzero(self.several & (row_labels >= 0)), np.full(len(row_labels), np.nan)
@@ -172,6 +182,15 @@ def has_votes(storage: Storage, data: Dataset, task: Task) -> bool:
         return True
     with storage.db.read() as tx:
         return len(labels.annotators(tx, data)) > 1
+
+
+def soft_labels_digest(storage: Storage, data: Dataset, tasks: Iterable[str]) -> str:
+    """Equal as long as train has the same soft labels, whatever rows come and go in other splits."""
+    rows, digest = data.rows(TRAIN) if TRAIN in data.splits else np.arange(0), hashlib.sha256()
+    for name in tasks:
+        shares = votes_of(storage, data, data.stored(name).task).soft_labels[rows]
+        digest.update(shares[:, shares.any(axis=0)].round(6).tobytes())
+    return digest.hexdigest()[:16]
 
 
 def tallies_of(storage: Storage, data: Dataset, task: Task, rows: Sequence[int]) -> dict[int, list[Tally]]:

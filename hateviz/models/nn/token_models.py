@@ -120,7 +120,7 @@ class TokenModel(NetworkModel[T]):
         self.train_part(self.network, train, dev, seed, progress)
 
     def train_part(self, network: nn.Module, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
-        data = (self.feed(train.texts), train.labels), (self.feed(dev.texts), dev.labels)
+        data = (self.feed(train.texts), train), (self.feed(dev.texts), dev)
         train_network(network, self.tasks, *data, self.settings, seed, progress)
 
 

@@ -16,9 +16,10 @@ from hateviz.errors import HatevizError
 from hateviz.features.batches import batches_for_prediction
 from hateviz.features.device import device_of
 from hateviz.models.nn.cpu import mixed_precision, without_denormals
+from hateviz.models.protocol import Examples
 from hateviz.models.settings import ClassWeights, Settings, class_weights, count
 from hateviz.progress import CurvePoint, Progress
-from hateviz.schema import Ints, Labels, Tasks
+from hateviz.schema import Ints, Tasks
 from hateviz.scoring import mean_macro_f1
 
 Epochs = Annotated[int, count("The most passes over the training rows.", 1000)]
@@ -90,12 +91,13 @@ def infer(network: nn.Module, feed: Feed, pick: Callable[..., list[Tensor]] = la
 
 
 class _Loss:
-    def __init__(self, tasks: Tasks, labels: Labels, weighting: str, device: torch.device) -> None:
-        self._labels = [torch.from_numpy(labels[task.name].clip(min=-1)).to(device) for task in tasks]
-        self._weights = [
-            torch.tensor(class_weights(labels[task.name], len(task.classes), weighting), dtype=torch.float32).to(device)
-            for task in tasks
-        ]
+    def __init__(self, tasks: Tasks, examples: Examples, weighting: str, device: torch.device) -> None:
+        self._labels, self._weights = list[Tensor](), list[Tensor]()
+        for task in tasks:
+            labels = examples.shares.get(task.name, examples.labels[task.name].clip(min=-1))
+            weights = class_weights(labels, len(task.classes), weighting)
+            self._labels.append(torch.tensor(labels, dtype=torch.float32 if labels.ndim == 2 else None).to(device))
+            self._weights.append(torch.tensor(weights, dtype=torch.float32).to(device))
 
     def __call__(self, logits: list[Tensor], rows: Ints) -> Tensor:
         losses = [
@@ -143,20 +145,20 @@ def _backward(network: nn.Module, feed: Feed, rows: Ints, loss: _Loss, settings:
 def train_network(
     network: nn.Module,
     tasks: Tasks,
-    train: tuple[Feed, Labels],
-    dev: tuple[Feed, Labels],
+    train: tuple[Feed, Examples],
+    dev: tuple[Feed, Examples],
     settings: TrainingSettings,
     seed: int,
     progress: Progress,
 ) -> None:
     """Leave the network with its best weights, ready to predict."""
-    (feed, labels), (dev_feed, dev_labels) = train, dev
+    (feed, examples), (dev_feed, dev_examples) = train, dev
     random = np.random.default_rng(seed)
     steps_per_epoch = max(1, len(feed.lengths) // settings.batch_size)
     steps = settings.epochs * steps_per_epoch
     check_every = math.ceil(steps_per_epoch / settings.checks)
-    loss = _Loss(tasks, labels, settings.class_weights, device_of(network))
-    dev_loss = _Loss(tasks, dev_labels, settings.class_weights, torch.device("cpu"))
+    loss = _Loss(tasks, examples, settings.class_weights, device_of(network))
+    dev_loss = _Loss(tasks, dev_examples, settings.class_weights, torch.device("cpu"))
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimizer = torch.optim.Adam(trained, settings.learning_rate, fused=True)
     average = _MovingAverage(network, settings.averaging * steps_per_epoch)
@@ -184,7 +186,8 @@ def train_network(
         if not len(dev_feed.lengths):  # only where nothing is chosen on dev
             continue
         logits = infer(average.network, dev_feed)
-        score = mean_macro_f1({task.name: z.numpy() for task, z in zip(tasks, logits, strict=True)}, dev_labels)
+        by_task = {task.name: z.numpy() for task, z in zip(tasks, logits, strict=True)}
+        score = mean_macro_f1(by_task, dev_examples.labels)
         progress(step / steps, message, CurvePoint(step / steps_per_epoch, float(np.mean(losses)), score))
         losses.clear()
         fit = -dev_loss(logits, np.arange(len(dev_feed.lengths))).item()

@@ -106,7 +106,7 @@ class BiLstm(BuiltInModel[BiLstmSettings]):
             train, dev = merged.take(~validation), merged.take(validation)
         self.notes["validation_accuracy"] = {}
         for index, (name, part) in enumerate(self._parts.items()):
-            applies = train.labels[name] >= 0
+            applies = train.teaches(name)
             checked = dev.take(dev.labels[name] >= 0)
             step = progress.step(index, len(self._parts), name if len(self._parts) > 1 else "")
             part.learn(train.take(applies), checked or dev, seed, step)

@@ -141,7 +141,7 @@ class Ensemble(VectorModel[EnsembleSettings], WithAttention[EnsembleSettings], W
             name: mean_macro_f1({t.name: z.numpy() for t, z in zip(self.tasks, logits, strict=True)}, dev.labels)
             for name, logits in on_dev.items()
         }
-        data = (_as_feed(evidence), train.labels), (_as_feed(_evidence(list(on_dev.values()))), dev.labels)
+        data = (_as_feed(evidence), train), (_as_feed(_evidence(list(on_dev.values()))), dev)
         stacking = TrainingSettings(
             epochs=30,
             patience=10,

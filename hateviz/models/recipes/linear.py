@@ -17,7 +17,7 @@ from hateviz.models.protocol import Examples
 from hateviz.models.settings import ClassWeights, ContextSettings, Settings, Steps, class_weights, count
 from hateviz.models.wrappers import reads_context
 from hateviz.progress import Progress
-from hateviz.schema import Floats, Ints, Scores, Tasks
+from hateviz.schema import Bools, Floats, Ints, Scores, Task, Tasks
 from hateviz.text.context import passage_of, text_of
 from hateviz.text.normalization import composed
 from hateviz.text.steps import ENGLISH_ONLY, tokenize
@@ -93,18 +93,19 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
         progress(0.0, "Counting words")
         features = self._fit_features(train.texts)
         folds = [] if fold_of_row is None else [fold_of_row == fold for fold in np.unique(fold_of_row)]
-        key = digest([self._vocabulary, self.settings.model_dump_json(), repr(self.tasks), str((seed, len(folds)))])
+        problem = str((seed, len(folds), *train.shares))
+        key = digest([self._vocabulary, self.settings.model_dump_json(), repr(self.tasks), problem])
         starts, ends, out_of_fold = self.disk_cache.get(key) or State(), State(), Scores()
         for index, task in enumerate(self.tasks):
             out_of_fold[task.name] = np.zeros((len(train), len(task.classes)))
             for fold, left_out in enumerate([np.zeros(len(train), dtype=bool), *folds]):
                 done = (index + fold / (len(folds) + 1)) / len(self.tasks)
                 progress(0.4 + 0.6 * done, f"Fitting {task.name}" + (f", fold {fold}" if fold else ""))
-                labels = np.where(left_out, -1, train.labels[task.name])
+                targets = _targets(train, task) * ~left_out[:, None]
                 name = f"{index}.{fold}"
                 tolerance = _TOLERANCE_OF_A_REFITTED_FOLD if fold else _TOLERANCE
                 start = _WarmStart(starts.arrays[name], tolerance) if name in starts.arrays else None
-                weights = ends.arrays[name] = self._fit_task(features, labels, len(task.classes), seed, start)
+                weights = ends.arrays[name] = self._fit_task(features, targets, seed, start)
                 if fold:
                     out_of_fold[task.name][left_out] = _apply(features[left_out], weights)
             self._weights[task.name] = ends.arrays[f"{index}.0"]
@@ -132,9 +133,7 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
             features = self._features.transform(train.take(rows).texts)
             for task in self.tasks:
                 # Averaging steadies the weights, so each piece can do with less restraint.
-                weights = self._fit_task(
-                    features, train.labels[task.name][rows], len(task.classes), seed, None, len(pieces) ** 0.5
-                )
+                weights = self._fit_task(features, _targets(train.take(rows), task), seed, None, len(pieces) ** 0.5)
                 sums[task.name][fold] = sums[task.name].get(fold, 0) + weights * np.float32(len(rows) / len(train))
         self._weights = {name: np.sum(list(parts.values()), axis=0) for name, parts in sums.items()}
         self.notes["fitted_in_pieces"] = len(pieces)
@@ -171,22 +170,22 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
     def _fit_task(
         self,
         features: sparse.csr_matrix,
-        labels: Ints,
-        classes: int,
+        targets: Floats,
         seed: int,
         start: _WarmStart | None,
         c_factor: float = 1.0,
     ) -> Floats:
-        rows = labels >= 0
-        present = np.unique(labels[rows])
+        """`targets` is rows by classes. A row is fitted once for each class that has a share, and weighs that share."""
+        rows, labels = np.nonzero(targets)
+        present, classes = np.unique(labels), targets.shape[1]
         weights = np.zeros((features.shape[1] + 1, classes), dtype=np.float32)
         weights[-1] = _NEVER
         weights[-1, present] = 0
         if len(present) > 1 and features.shape[1]:
-            row_weights = class_weights(labels, classes, self.settings.class_weights)[labels[rows]]
+            row_weights = class_weights(targets, classes, self.settings.class_weights)[labels] * targets[rows, labels]
             fitted = self._solve(
-                features if rows.all() else features[rows],
-                labels[rows],
+                features if np.array_equal(rows, np.arange(len(targets))) else features[rows],
+                labels,
                 row_weights,
                 self.settings.c * c_factor,
                 seed,
@@ -214,6 +213,12 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
     def restore(self, state: State) -> None:
         self._weights = {task.name: state.arrays[f"weights.{i}"] for i, task in enumerate(self.tasks)}
         self._features.restore(state.part("features"))
+
+
+def _targets(train: Examples, task: Task) -> Floats:
+    """Without soft labels, a row's label has the whole share."""
+    is_label: Bools = train.labels[task.name][:, None] == np.arange(len(task.classes))
+    return train.shares.get(task.name, is_label.astype(np.float64))
 
 
 def _apply(features: sparse.csr_matrix, weights: Floats) -> Floats:

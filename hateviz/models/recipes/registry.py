@@ -13,6 +13,7 @@ class Recipe:
     summary: str
     default_folds: int | None = None
     """Set where cross-validation is cheap enough to do unasked."""
+    takes_soft_labels: bool = True
 
     @property
     def model_class(self) -> type[Trainable]:
@@ -27,11 +28,13 @@ RECIPES = {
     "capsule": Recipe("capsule:Capsule", "Two BiGRU layers under capsules with dynamic routing."),
     "ensemble": Recipe("ensemble:Ensemble", "attention-lstm and capsule, stacked under an MLP. Trains ten networks."),
     "bilstm": Recipe("bilstm:BiLstm", "Learned embeddings and two BiLSTM layers, a model for each task."),
-    "lstm-xgboost": Recipe("lstm_xgboost:LstmXgboost", "XGBoost on an LSTM's features, sentiment or a lexicon."),
+    "lstm-xgboost": Recipe(
+        "lstm_xgboost:LstmXgboost", "XGBoost on an LSTM's features, sentiment or a lexicon.", takes_soft_labels=False
+    ),
     "emoji-capsule": Recipe("emoji_capsule:EmojiCapsule", "A BiGRU-capsule network over word and emoji vectors."),
     "transformer": Recipe("transformer:Transformer", "Fine-tunes a Hugging Face encoder, which it downloads once."),
-    "majority": Recipe("majority:Majority", "Baseline: always the most frequent class."),
-    "svm": Recipe("linear:Svm", "Baseline: a linear SVM on TF-IDF of single words."),
+    "majority": Recipe("majority:Majority", "Baseline: always the most frequent class.", takes_soft_labels=False),
+    "svm": Recipe("linear:Svm", "Baseline: a linear SVM on TF-IDF of single words.", takes_soft_labels=False),
     "bilstm-avg": Recipe("baselines:BiLstmAverage", "Baseline: a BiLSTM beside the mean word vector."),
     "cnn": Recipe("baselines:Cnn", "Baseline: Kim's convolutional network."),
 }

@@ -99,5 +99,5 @@ class Transformer(SubwordModel[TransformerSettings]):
             body.get_input_embeddings().requires_grad_(False)
             self.network = PooledEncoder(body, self.tasks).to(best_device())
             self.use_pretrained(body.config, tokenizer)
-            data = (self.feed(train.texts), train.labels), (self.feed(dev.texts), dev.labels)
+            data = (self.feed(train.texts), train), (self.feed(dev.texts), dev)
             train_network(self.network, self.tasks, *data, self.settings, seed, progress)

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from hateviz.errors import counted
 from hateviz.schema import Bools, Ints, Task
-from hateviz.ui.components import context, filters, label_sets, markup, screen
+from hateviz.ui.components import context, filters, label_sets, markup, screen, votes
 from hateviz.ui.components.markup import chip, h, joined, link, quiet
 from hateviz.ui.state import address, session
 from hateviz.workspace.datasets import browsing, excluding
@@ -57,6 +57,7 @@ def _label_and_prediction(scope: Scope, row: RowSummary) -> list[Markup]:
 
 def facts(scope: Scope, row: RowSummary, extra: Markup | str = "") -> Markup:
     parts = label_sets.of_row(scope, row.position) if scope.label_set else _label_and_prediction(scope, row)
+    parts.append(votes.tallies(scope.task, row.tallies))
     origin = [row.id, row.split != scope.split and row.split, row.fitted and "fitted on"]
     parts += [h("{}", extra), quiet(" \u00b7 ".join(map(str, filter(None, origin))))]
     if row.excluded:

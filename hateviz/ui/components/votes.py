@@ -1,5 +1,6 @@
 """A row's votes, and a run against them. Without votes, nothing is drawn."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ from hateviz.ui.components.tables import Cells, table
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.runs import against_votes
 from hateviz.workspace.scope import Scope
-from hateviz.workspace.votes import BANDS, UNANIMOUS, Tally
+from hateviz.workspace.votes import BANDS, UNANIMOUS, Tally, tallies_of
 
 
 def tallies(task: Task, of_row: Sequence[Tally]) -> Markup:
@@ -25,6 +26,17 @@ def tallies(task: Task, of_row: Sequence[Tally]) -> Markup:
 
 def voters(task: Task, of_row: Sequence[Tally]) -> str:
     return " ".join(f"{task.title(tally.label)}: {tally.voters}." for tally in of_row if tally.names)
+
+
+def in_words(scope: Scope, tasks: Sequence[Task], rows: Sequence[int]) -> dict[int, str]:
+    """By row. In a label set, only the labels that somebody gave are named."""
+    lines = defaultdict[int, list[str]](list)
+    for task in tasks:
+        for row, of_row in tallies_of(scope.storage, scope.data, task, rows).items():
+            if of_row and (not task.label_set or any(tally.label for tally in of_row)):
+                each = (f"{t.amount} for {task.title(t.label)}" + f" ({t.voters})" * bool(t.names) for t in of_row)
+                lines[row].append(", ".join(each))
+    return {row: f"Votes: {'; '.join(said)}." for row, said in lines.items()}
 
 
 def clear_mistakes(scope: Scope) -> None:

@@ -14,7 +14,7 @@ from hateviz.progress import Progress
 from hateviz.schema import Task
 from hateviz.text.languages import direction
 from hateviz.text.repair import repair
-from hateviz.ui.components import markup, screen
+from hateviz.ui.components import markup, screen, votes
 from hateviz.ui.state import session
 from hateviz.workspace.datasets import browsing, similar
 from hateviz.workspace.labels import holds, key_presses, labelling, queues
@@ -97,6 +97,8 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
     history = labelling.history(scope.storage, scope.data, positions)
     said = llm_answers(scope, [summaries[position].text for position in positions])
 
+    voted = {} if blind else votes.in_words(scope, _asked(scope), positions)
+
     def basics(position: int, longest: int) -> Json:
         row, labels = summaries[position], None if blind else scope.data.labels_at(position)
         parent = scope.task.parent and int(scope.data.current[scope.task.parent][position])
@@ -121,6 +123,7 @@ def _rows(scope: Scope, opened: OpenQueue, positions: list[int], blind: bool, pr
         return row | {
             "reason": opened.queue.reason(position) if position in opened.queue.positions else "",
             "guess": {name: int(predicted[position]) for name, predicted in scope.predicted_labels.items()},
+            "votes": voted.get(position, ""),
             "history": _history(scope, [event for event in history if event.position == position]),
         }
 

@@ -24,6 +24,7 @@ CONTROLS = {
     "name": "Name",
     "cv": "Folds",
     "seeds": "Seeds",
+    "soft_labels": "Soft labels",
     "adapt": "Adapt to",
 }
 _NAMED_FILES = ("", DEFAULT_VECTORS, "emoji2vec", "lexicon")
@@ -107,13 +108,16 @@ def new_run(scope: Scope) -> None:
     with_context = scope.storage.context_source(scope.data) and st.toggle(
         CONTROLS["with_context"], disabled=not can_read, help="Only linear and transformer can."
     )
+    soft = plans.offers_soft_labels(scope.storage, scope.data, recipe) and st.toggle(
+        CONTROLS["soft_labels"], help="Learn from the shares of each row's votes, and not from its label alone."
+    )
     above = st.container()  # the form is long, and progress shows at the top of the page
     if st.toggle("Change the settings"):
         with st.spinner("Loading the recipe"):
             settings = _settings_form(recipe)
     settings |= {"with_context": True} if with_context and can_read else {}
     request = plans.TrainRequest(
-        scope.data.name, recipe, name, seed, settings, folds, seeds=seeds if seeds > 1 else None
+        scope.data.name, recipe, name, seed, settings, folds, seeds=seeds if seeds > 1 else None, soft_labels=soft
     )
     with above:
         start = partial(_start_training, scope, request)
@@ -178,6 +182,8 @@ def about_run(run: Run) -> None:
         facts.append("It reads the context too.")
     if provenance.parent:
         facts.append(f"From {provenance.parent}.")
+    if staleness.SOFT_LABELS in provenance.notes:
+        facts.append("Learned from the shares of votes.")
     if provenance.seconds:
         facts.append(f"Took {provenance.seconds:,.0f} s.")
     if folds := provenance.notes.get("folds"):

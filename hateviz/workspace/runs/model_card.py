@@ -53,7 +53,8 @@ def model_card(scope: Scope) -> str:
         f"# {_plain(run.name)}",
         "",
         f"A text classifier made with hateviz: recipe `{run.provenance.recipe}`, seed {run.provenance.seed}. "
-        f"`hateviz.json` has every setting.",
+        + "It learned from the shares of annotators' votes. " * ("soft_labels" in run.provenance.notes)
+        + "`hateviz.json` has every setting.",
         "",
         "```python",
         "import hateviz",

@@ -20,13 +20,14 @@ from hateviz.models.recipes.registry import RECIPES, find_recipe
 from hateviz.models.settings import ContextSettings, Settings
 from hateviz.naming import operation, option
 from hateviz.results.runs import RecipeSetting, RecipeSummary
-from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, Labels, Task, Tasks, find_task
+from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, Labels, Scores, Task, Tasks, find_task
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Provenance
 from hateviz.text.languages import looks_english
 from hateviz.workspace.runs.registry import free_run_name
 from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.storage import Storage
+from hateviz.workspace.votes import has_votes, votes_of
 
 CONTEXT_RECIPES = ("linear", "transformer")
 _FEWEST_FOR_FOLDS = 10
@@ -48,6 +49,7 @@ class TrainRequest:
     encoder: str = DEFAULT_VECTORS
     """The sentence vectors that adapting uses."""
     seeds: int | None = None
+    soft_labels: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +63,15 @@ class TrainPlan:
     """Without a dev split, the part of train that stands in for it."""
     folds: int | None
     warnings: list[str]
+    shares: Scores
+    """Soft labels for every row of the dataset, if they were asked for."""
 
     def examples(self, storage: Storage, rows: Ints) -> Examples:
         with_context = isinstance(self.settings, ContextSettings) and self.settings.with_context
         return Examples(
             storage.inputs(self.data, rows, with_context),
             {task.name: self.data.current[task.name][rows] for task in self.tasks},
+            {task: shares[rows] for task, shares in self.shares.items()},
         )
 
 
@@ -194,6 +199,32 @@ def _check_context(storage: Storage, data: Dataset, request: TrainRequest) -> No
         )
 
 
+def _soft_labels(storage: Storage, data: Dataset, recipe: str, tasks: Tasks, warnings: list[str]) -> Scores:
+    leave_out = f"Leave out {option('soft_labels', True)}"
+    if not find_recipe(recipe).takes_soft_labels:
+        raise HatevizError(
+            f"The recipe {quoted(recipe)} cannot learn from shares of votes. "
+            f"{leave_out}, or choose linear, transformer or a network."
+        )
+    rows, by_task = data.rows(TRAIN), [votes_of(storage, data, task) for task in tasks]
+    if not any(votes.several[rows].any() for votes in by_task):
+        raise HatevizError(
+            f"No row of train has several votes, so there are no shares to learn from. {leave_out}, or import votes."
+        )
+    for votes in by_task:
+        shares, labels = votes.soft_labels[rows], data.current[votes.task.name][rows]
+        if outvoted := int(((labels >= 0) & (shares[np.arange(len(rows)), labels.clip(0)] < shares.max(axis=1))).sum()):
+            warnings.append(
+                f"On {counted(outvoted, 'row')} of train, the {quoted(votes.task.name)} label is not the class with "
+                "the most votes. Soft labels follow the votes."
+            )
+    return {votes.task.name: votes.soft_labels for votes in by_task}
+
+
+def offers_soft_labels(storage: Storage, data: Dataset, recipe: str) -> bool:
+    return find_recipe(recipe).takes_soft_labels and any(has_votes(storage, data, task) for task in data.tasks)
+
+
 def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
     data = check_request(storage, request)
     recipe = find_recipe(request.recipe)
@@ -209,6 +240,9 @@ def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
         return rows[np.logical_or.reduce([data.current[task.name][rows] >= 0 for task in tasks])]
 
     train, dev = labelled(TRAIN), labelled(DEV)
+    shares = _soft_labels(storage, data, request.recipe, tasks, warnings) if request.soft_labels else {}
+    if shares:  # a tie gives no label, but it has shares
+        train = data.rows(TRAIN)[np.hstack(list(shares.values()))[data.rows(TRAIN)].any(axis=1)]
     labels_only = Examples([], {task.name: data.current[task.name][train] for task in tasks})
     if request.cv is not None:
         check_folds(tasks, labels_only, request.cv, option("cv"))
@@ -235,4 +269,4 @@ def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
             f"The texts do not look English, and these settings assume that they are: {', '.join(english)}. "
             "The linear recipe suits any language, as does the transformer recipe with a multilingual encoder."
         )
-    return TrainPlan(data, tasks, recipe.model_class, settings, train, dev, folds, warnings)
+    return TrainPlan(data, tasks, recipe.model_class, settings, train, dev, folds, warnings, shares)

@@ -37,6 +37,7 @@ def retrain_request(
         )
     task = list(run.class_maps(storage.dataset(run.dataset)))[-1] if provenance.notes.get("one_task") else None
     recipe = TrainRequest(run.dataset, provenance.recipe, name, provenance.seed, provenance.settings, provenance.folds)
+    recipe = replace(recipe, soft_labels=staleness.SOFT_LABELS in provenance.notes)
     return replace(recipe, task=task, parent=run.name, adapt=adapt, use_imported=use_imported, encoder=encoder)
 
 

@@ -11,6 +11,10 @@ from hateviz.store import runs
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.workspace.storage import Storage
+from hateviz.workspace.votes import soft_labels_digest
+
+SOFT_LABELS = "soft_labels"
+"""The note of a run that learned from shares of votes. It holds their digest."""
 
 
 class TrainingChanges(NamedTuple):
@@ -59,9 +63,16 @@ def labels_changed(storage: Storage, data: Dataset, run: Run) -> int | None:
     return _training_changes(storage, data, run).relabelled if run.provenance.trained_here else None
 
 
+def _votes_changed(storage: Storage, data: Dataset, run: Run) -> bool:
+    def compare() -> bool:
+        return bool(run.provenance.notes[SOFT_LABELS] != soft_labels_digest(storage, data, run.class_maps(data)))
+
+    return SOFT_LABELS in run.provenance.notes and storage.cached("revoted", (run.id, data.stamp), compare, most=256)
+
+
 def is_stale(storage: Storage, data: Dataset, run: Run) -> bool:
-    """Whether training again would learn from other rows or labels."""
-    return any(_training_changes(storage, data, run))
+    """Whether training again would learn from other rows, labels or shares of votes."""
+    return any(_training_changes(storage, data, run)) or _votes_changed(storage, data, run)
 
 
 def out_of_date(storage: Storage, data: Dataset, run: Run) -> str:
@@ -79,6 +90,8 @@ def staleness(storage: Storage, data: Dataset, run: Run) -> str:
         f"{counted(changes.added, 'training row')} added or brought back": changes.added,
     }
     news = [phrase for phrase, rows in phrases.items() if rows]
+    if not news and _votes_changed(storage, data, run):
+        news.append("the votes on train changed")
     if (split := provenance.adapted_to) and split in data.splits:
         usable = [adaptation_labels(data, split, task, provenance.used_imported) >= 0 for task in run.class_maps(data)]
         then = provenance.notes.get("labelled_then", provenance.notes["adapted_with"])  # with those it could not use

@@ -40,9 +40,10 @@ from hateviz.workspace.runs.plans import (
     make_plan,
 )
 from hateviz.workspace.runs.registry import register, reserved_name
-from hateviz.workspace.runs.staleness import is_stale, labels_changed
+from hateviz.workspace.runs.staleness import SOFT_LABELS, is_stale, labels_changed
 from hateviz.workspace.scope import decide_task
 from hateviz.workspace.storage import Storage
+from hateviz.workspace.votes import soft_labels_digest
 
 
 def _is_one_to_one(data: Dataset, class_maps: ClassMaps) -> bool:
@@ -250,6 +251,8 @@ def _fit(storage: Storage, plan: TrainPlan, request: TrainRequest, progress: Pro
     train_labels: Labels = {task.name: np.where(in_train, data.current[task.name], UNLABELLED) for task in plan.tasks}
     spent = int((in_train & np.logical_or.reduce([data.answered[task.name] for task in plan.tasks])).sum())
     notes |= untrained.notes | ({"one_task": True} if request.task else {})
+    if plan.shares:
+        notes[SOFT_LABELS] = soft_labels_digest(storage, data, plan.shares)
     if plan.settings.tunes_on_dev or plan.settings.fits_dev:
         notes["dev_digest"] = _dev_digest(data, [task.name for task in plan.tasks])
     settings = plan.settings.model_dump(mode="json") | {
