@@ -12,7 +12,7 @@ from hateviz.text.words import split_words
 from hateviz.ui.components import markup, row_list, screen
 from hateviz.ui.components.markup import bar, h, joined, link, quiet, table
 from hateviz.ui.state import address
-from hateviz.workspace.datasets import browsing, similar
+from hateviz.workspace.datasets import browsing, similar, vectors
 from hateviz.workspace.datasets.browsing import RowSummary
 from hateviz.workspace.diagnostics import term_counts
 from hateviz.workspace.scope import Scope
@@ -60,5 +60,9 @@ def neighbours(scope: Scope, text: str, row: RowSummary | None) -> None:
         position: quiet(f"{cosine:.0%} alike") for position, cosine in nearest if not row or position != row.position
     }
     rows = browsing.row_summaries(scope, np.array(list(alike)[:5], dtype=np.int64))
-    listing = row_list.rows_markup(scope, rows, {}, alike)
+    if vectors.are_unsuited(scope.storage, scope.data):
+        remark = quiet("English vectors picked these, so they may share little but their language.")
+        listing = remark + row_list.rows_markup(scope, rows, {}, {})
+    else:
+        listing = row_list.rows_markup(scope, rows, {}, alike)
     screen.show(h("<h4>The most similar training texts</h4>{}", listing), key="neighbours")

@@ -9,7 +9,7 @@ from hateviz.features.state import DiskCache, State, digest
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Floats, Ints
 from hateviz.store.datasets import Dataset
-from hateviz.workspace.datasets.vectors import encoder_of
+from hateviz.workspace.datasets.vectors import are_unsuited, encoder_of
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage
 
@@ -69,7 +69,9 @@ def companions(scope: Scope, positions: list[int], progress: Progress) -> dict[i
     keys, by_row = storage.copy_keys(data), {}
     sharing = np.flatnonzero(np.isin(keys, keys[positions]) & ~data.excluded)
     texts = storage.texts(data, np.array(positions))
-    nearest = most_similar(storage, data, texts, scope.split, _MOST_ALIKE + 2, progress)
+    nearest: list[list[tuple[int, float]]] = [[] for _ in positions]
+    if not are_unsuited(storage, data):
+        nearest = most_similar(storage, data, texts, scope.split, _MOST_ALIKE + 2, progress)
     for position, hits in zip(positions, nearest, strict=True):
         same_text = sharing[keys[sharing] == keys[position]][: _MOST_COPIES + 1]
         copies = [(int(row), True) for row in same_text if row != position]

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from hateviz.errors import HatevizError, quoted
-from hateviz.features.defaults import DEFAULT_VECTORS, MULTILINGUAL, MULTILINGUAL_ENCODER
+from hateviz.features.defaults import DEFAULT_VECTORS, MULTILINGUAL, MULTILINGUAL_ENCODER, SMALL_ENCODER
 from hateviz.features.downloads import is_at_hand
 from hateviz.naming import operation
 from hateviz.results.diagnostics import DatasetVectors
@@ -45,12 +45,21 @@ def missing(storage: Storage, data: Dataset) -> str:
     return f"This dataset's encoder, {name}, is not on this machine, so the English default vectors stand in."
 
 
-def needs_choosing(storage: Storage, data: Dataset) -> bool:
-    def is_english() -> bool:
+def _is_english(storage: Storage, data: Dataset) -> bool:
+    def judge() -> bool:
         rows = np.arange(0, len(data), max(1, len(data) // _SAMPLE))
         return looks_english(storage.texts(data, rows), _FEWEST_WORDS)
 
-    return not storage.cached("english", (data.id, data.revision), is_english) and not chosen(storage, data)
+    return storage.cached("english", (data.id, data.revision), judge)
+
+
+def needs_choosing(storage: Storage, data: Dataset) -> bool:
+    return not _is_english(storage, data) and not chosen(storage, data)
+
+
+def are_unsuited(storage: Storage, data: Dataset) -> bool:
+    """To English vectors, unrelated texts of another language look alike."""
+    return not _is_english(storage, data) and encoder_of(storage, data) in (DEFAULT_VECTORS, SMALL_ENCODER)
 
 
 def warning(storage: Storage, data: Dataset) -> str:

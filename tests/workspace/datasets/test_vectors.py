@@ -91,3 +91,12 @@ def test_a_folder_is_not_remembered(german, tmp_path):
     with pytest.raises(HatevizError, match="named each time"):
         german.vectors("de", str(tmp_path))
     assert german.vectors("de")["vectors"] == "wordllama"
+
+
+def test_english_vectors_offer_no_german_rows_to_label_alike(german, hub):
+    def offered():
+        return similar.companions(german._scope("de", split="train"), [0], SILENT)[0]
+
+    assert offered() == []
+    german.vectors("de", "multilingual")
+    assert offered()
