@@ -24,9 +24,13 @@ LEFT_TO_RIGHT_PIECE = regex.compile(r"([@#][A-Za-z0-9_]+(?!\w)|https?://[!-~]+)"
 
 
 def looks_english(texts: Sequence[str], fewest_words: int = 0) -> bool:
-    """A quarter of running English is a few common words. With under `fewest_words` to go by, the answer is yes."""
+    """A quarter of running English is a few common words. With under `fewest_words` to go by, the answer is yes.
+
+    Keywords lack those words in English too, so a word in English letters counts only once towards `fewest_words`.
+    """
     words = [word.text.lower() for text in texts for word in split_words(text[:1000]) if word.kind == "word"]
-    return len(words) < fewest_words or sum(word in _ENGLISH for word in words) >= _FEWEST_ENGLISH * len(words)
+    evidence = len(set(words)) if all(word.isascii() for word in words) else len(words)
+    return evidence < fewest_words or sum(word in _ENGLISH for word in words) >= _FEWEST_ENGLISH * len(words)
 
 
 def has_right_to_left(text: str) -> bool:

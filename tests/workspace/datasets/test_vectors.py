@@ -11,7 +11,7 @@ from hateviz.workspace.datasets import similar
 from hateviz.workspace.storage import Storage
 
 PEOPLE = ["Der Nachbar", "Die Lehrerin", "Unser Trainer", "Mein Bruder", "Eure Tante", "Dieser Koch"]
-REMARKS = {"ist ein dummer Esel": "rude", "redet nur Quatsch": "rude", "kocht sehr gut": "none", "lacht gern": "none"}
+REMARKS = {"ist ein dummer Esel": "rude", "redet nur Blödsinn": "rude", "kocht sehr gut": "none", "lacht gern": "none"}
 
 
 @pytest.fixture
