@@ -31,7 +31,7 @@ def read_vectors(path: Path, keep: Callable[[int, str], bool], progress: Progres
     total = existing_file(path).stat().st_size
     with path.open("rb") as file:
         header = _read_header(path, file)
-        entries = _binary_entries(path, file, header) if header.binary else _text_entries(path, file, header)
+        entries = _binary_entries(file, header) if header.binary else _text_entries(path, file, header)
         seen = 0
         for seen, (word, numbers) in enumerate(entries, 1):
             if word not in vectors and keep(seen - 1, word):
@@ -99,7 +99,7 @@ def _text_entries(path: Path, file: BinaryIO, header: _Header) -> Iterator[tuple
         yield b" ".join(word).decode(errors="replace"), numbers
 
 
-def _binary_entries(path: Path, file: BinaryIO, header: _Header) -> Iterator[tuple[str, bytes]]:
+def _binary_entries(file: BinaryIO, header: _Header) -> Iterator[tuple[str, bytes]]:
     width = 4 * header.size
     buffer, at = b"", 0
     for _ in range(header.count or 0):

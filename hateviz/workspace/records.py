@@ -3,7 +3,7 @@
 from hateviz.store.database import StoreError
 from hateviz.store.datasets import Dataset
 from hateviz.store.jobs import DONE, FAILED, RUNNING, Job
-from hateviz.store.labels import Answer, Event
+from hateviz.store.labels import Event
 from hateviz.store.runs import Run
 
-__all__ = ["DONE", "FAILED", "RUNNING", "Answer", "Dataset", "Event", "Job", "Run", "StoreError"]
+__all__ = ["DONE", "FAILED", "RUNNING", "Dataset", "Event", "Job", "Run", "StoreError"]

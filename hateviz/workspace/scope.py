@@ -210,6 +210,14 @@ class Scope:
         """The split's labelled rows that have no prediction."""
         return self.included & (self.labels >= 0) & (self.predictions.predicted < 0)
 
+    @property
+    def _looks_inverted(self) -> bool:
+        """Any way of guessing between two classes has recalls that add up to 1."""
+        labels, is_right = self.labels[self.scored], ~self.wrong[self.scored]
+        if len(self.task.classes) != 2 or np.bincount(labels, minlength=2).min() < 20:
+            return False
+        return bool(is_right[labels == 0].mean() + is_right[labels == 1].mean() < 0.7)
+
     @cached_property
     def caveat(self) -> str:
         """What a reader must know before believing a score on this split."""
@@ -231,6 +239,9 @@ class Scope:
             "The run was trained to read context, and this dataset has none.": lacks_context,
             "hateviz cannot tell whether this model was fitted on these rows.": may_be_fitted,
             f"The run was adapted to {provenance.adapted_to}, at the expense of this split.": is_neglected,
+            "The run does far worse than guessing, so its classes may be the wrong way round.": (
+                not provenance.trained_here and self._looks_inverted
+            ),
         }
         rare = rare_classes(self.task, self.labels[self.scored])
         return " ".join(caveat for caveat, applies in (caveats | {rare: rare}).items() if applies)

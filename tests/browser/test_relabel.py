@@ -204,3 +204,13 @@ def test_a_merge_asks_first_happens_once_and_can_be_undone(visit, workspace):
     expect(user.main.get_by_role("button", name="Merge the classes")).to_be_disabled()
     user.reload().double_click("Undo the merge").sees("Undone")
     assert (len(classes()), labels_of(workspace, task="topic")) == (4, before)
+
+
+def test_blind_keys_do_not_give_the_parent_away(visit, workspace):
+    frame = posts([("train", 30)])
+    kinds = (frame.topic + "-" + frame.index.map(lambda row: "ab"[row % 2])).where(frame.topic != "food", "none")
+    workspace.import_data("posts", frame[["id", "text", "topic"]].assign(kind=kinds), label=["topic", "kind"])
+    user = visit().open("relabel", queue="random", task="kind").sees("moves it to")
+    user.follow("relabel", queue="random", task="kind", blind=1).sees("under sport")
+    hints = user.page.locator(".hv-labeller button small").all_inner_texts()
+    assert hints == ["under sport"] * 2 + ["under travel"] * 2

@@ -1,5 +1,6 @@
 """Which columns hold the predictions. A file often has the true labels beside them, and those must not be scored."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ from hateviz.schema import Floats, Scores, Task, Tasks
 
 _PREDICTED = ("prediction", "predicted", "pred", "predicted_label", "y_pred")
 _PREFIXES = ("p_", "prob_", "proba_", "probability_", "score_", "")
+_NAMES_TRUTH = re.compile("true|truth|gold|actual|human", re.IGNORECASE)
 _NOT_PREDICTIONS = {*ID_NAMES, *SPLIT_NAMES, *TEXT_NAMES, ""}
 
 IsTruth = Callable[[Task, Floats], bool]
@@ -105,7 +107,7 @@ def _check_guess(
         doubt = f"{name} equals the dataset's labels" if is_truth else f"{name} may hold the true labels"
         raise HatevizError(
             f"Which column of {table.name} holds the predictions? {doubt}, and it also has {listed(rivals)}.\n"
-            f"Name it with {option('column', rivals[0] if is_truth else None)}."
+            f"Name it with {option('column', None if _NAMES_TRUTH.search(rivals[0]) else rivals[0])}."
         )
     if is_truth:
         table.warnings.append(

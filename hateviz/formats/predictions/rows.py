@@ -14,6 +14,7 @@ from hateviz.naming import option
 from hateviz.schema import TRAIN, Bools, Ints
 
 NO_LINE = -1
+_FEWEST_TO_RECOGNISE, _SAMPLE = 5, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,22 @@ def _splits_of_lines(table: Table, rows: DatasetRows) -> list[str] | None:
     return None if rows.origins.keys().isdisjoint(splits) else [rows.origins.get(split, split) for split in splits]
 
 
+def _unnamed_keys(table: Table, rows: DatasetRows) -> tuple[int | None, int | None]:
+    """A column of the dataset's ids, or else one of its texts, whatever it is called."""
+    if len(table.columns) < 2 or len(table.rows) < _FEWEST_TO_RECOGNISE:
+        return None, None
+    samples = [[id_text(row[column]) for row in table.rows[:_SAMPLE]] for column in range(len(table.columns))]
+    ids = set(rows.ids)
+    for column, sample in enumerate(samples):
+        is_counter = any(sample == list(map(str, range(first, first + len(sample)))) for first in (0, 1))
+        if len(set(sample)) == len(sample) and ids.issuperset(sample) and not is_counter:
+            table.warnings.append(f"The column {quoted(table.columns[column])} of {table.name} was taken as the ids.")
+            return column, None
+    texts = set(rows.texts())
+    known = [len(texts.intersection(sample)) for sample in samples]
+    return None, known.index(max(known)) if max(known) > len(samples[0]) / 2 else None
+
+
 def match_rows(table: Table, rows: DatasetRows, plain: Callable[[str], str]) -> Ints:
     """For each row, its line's position in the table, or `NO_LINE`. `plain` is the form that texts are compared in."""
     splits, lines = _splits_of_lines(table, rows), list(range(len(table.rows)))
@@ -46,6 +63,8 @@ def match_rows(table: Table, rows: DatasetRows, plain: Callable[[str], str]) -> 
         if skipped := len(table.rows) - len(lines):
             table.warnings.append(f"{table.name}: skipped {counted(skipped, 'prediction')} for other splits.")
     id_column, text_column = table.find(*ID_NAMES), table.find(*TEXT_NAMES)
+    if id_column is None and text_column is None:
+        id_column, text_column = _unnamed_keys(table, rows)
     texts = None if text_column is None else table.texts(text_column)
     if id_column is not None:
         matched = _by_id(table, lines, list(map(id_text, table.cells(id_column))), splits, rows)

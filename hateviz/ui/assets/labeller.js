@@ -168,10 +168,14 @@ class Labeller {
   }
 
   // A class that belongs under another of the parent's classes is offered with that change spelt out.
+  // Blind, every class names its parent alike, or the ones that did not would give the row's away.
   firstChoices(task) {
     return task.classes.flatMap((choice) => {
-      if (!task.parent || choice.under.includes(this.row.parent)) return [choice];
-      return choice.under.length === 1 ? [{ ...choice, parentChange: task.above[choice.under[0]] }] : [];
+      if (!task.parent) return [choice];
+      const parent = choice.under.length === 1 && task.above[choice.under[0]];
+      const stays = choice.under.includes(this.row.parent);
+      const also = this.data.blind ? parent && `under ${parent.name}` : !stays && `moves it to ${parent.name}`;
+      return stays || parent ? [{ ...choice, also, parentChange: !stays && parent }] : [];
     });
   }
 
@@ -304,7 +308,7 @@ class Labeller {
   button(command, css) {
     const key = command.keys[0] && element("kbd", "", command.keys[0]);
     const name = element("span", "", this.dot(command), command.name);
-    const also = command.parentChange && element("small", "hv-quiet", `moves it to ${command.parentChange.name}`);
+    const also = command.also && element("small", "hv-quiet", command.also);
     // In front of a name that starts with a number, the key's digit would read as part of it.
     const node = /^\d/.test(command.name) ? element("button", `${css} key-last`, element("div", "", name, also), key) : element("button", css, key, element("div", "", name, also));
     node.title = command.name;

@@ -12,11 +12,11 @@ from hateviz.workspace.runs.class_matching import propose_mapping
 
 
 def choose(theirs: Task, ours: Task, proposed: Mapping[str, str] | None = None, key: str = "") -> dict[str, str] | None:
-    """None until every class has an answer. Only what names settle, or what is `proposed`, is preselected.
+    """None until every class has an answer. Only what is `proposed`, or else what names settle, is preselected.
 
     `key` tells two forms on one page apart.
     """
-    settled = propose_mapping(theirs, ours) | dict(proposed or {})
+    settled = propose_mapping(theirs, ours) if proposed is None else proposed
     mapping = {
         name: address.select(
             markup.plain(f"Its {name} means"),

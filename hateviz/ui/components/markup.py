@@ -53,6 +53,10 @@ HINTS = {
     "Adds to the log-odds": "How hard the part pushes towards the class. 0 is not at all; below 0 is away from it.",
     "Total score": "The term's explanation scores, added up over these rows.",
 }
+_SIGNS = re.compile(
+    r"(?P<harmless>[,'%(]|(?<=[^\W_])[-_/=](?=[^\W_])|(?<=\d)\.(?=\d)|(?<=[^\W_])[.)](?= |$))"
+    r"|[!-/:-@\[-`{-~]"
+)
 _HINTED_IN_SENTENCES = re.compile(r"\b([Mm]acro-F1|AUC|95% interval)\b")
 
 
@@ -65,8 +69,8 @@ def joined(parts: Iterable[Any], between: str = "") -> Markup:
 
 
 def plain(text: str) -> str:
-    """For the widgets whose labels are Markdown."""
-    return re.sub(r"([!-/:-@\[-`{-~])", "\\\\\\1\u2060", " ".join(text.split()))
+    """For the widgets whose labels are Markdown. A screen reader gets the escapes, so harmless signs have none."""
+    return _SIGNS.sub(lambda sign: sign["harmless"] or f"\\{sign[0]}\u2060", " ".join(text.split()))
 
 
 def colour(label: int) -> str:

@@ -17,7 +17,6 @@ from hateviz.models.predictor import (
 )
 from hateviz.naming import option
 from hateviz.schema import Task, Tasks
-from hateviz.workspace.scope import Scope
 
 
 def propose_mapping(theirs: Task, ours: Task) -> dict[str, str]:
@@ -75,8 +74,3 @@ def chained(first: ClassMaps, onward: ClassMaps) -> ClassMaps:
         task: ClassMap(first[step.source].source, tuple(step.targets[label] for label in first[step.source].targets))
         for task, step in onward.items()
     }
-
-
-def class_maps_onto(scope: Scope, target: Task, mapping: Mapping[str, str]) -> ClassMaps:
-    """From a run's model to another dataset's task, by way of the class names that the run has here."""
-    return chained(scope.predictor.class_maps, match_classes((scope.task,), (target,), mapping, None, None))

@@ -93,3 +93,11 @@ def test_excluding_rows_is_said_beside_the_score(trained):
     result = trained.evaluate("base", "test")
     assert (result["n"], result["warnings"]) == (78, ["Leaves out 2 excluded rows."])
     assert np.sum(result["confusion"]) == 78
+
+
+def test_columns_in_the_wrong_order_are_doubted(trained):
+    is_rude = posts().query("split == 'test'").label == "rude"
+    trained.import_predictions("posts", [[1 * rude, 1 - rude] for rude in is_rude], split="test", name="swapped")
+    trained.import_predictions("posts", ["rude"] * len(is_rude), split="test", name="guess")
+    assert "the wrong way round" in trained.evaluate("swapped", "test")["warnings"][0]
+    assert trained.evaluate("guess", "test")["warnings"] == []
