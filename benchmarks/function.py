@@ -1,6 +1,5 @@
 """What a run of a Python function costs beyond the function's own time, on 100,000 rows."""
 
-import statistics
 import time
 from collections.abc import Callable
 
@@ -12,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.common import publish, workspace_with
 
-ROWS, TIMES = 100_000, 3
+ROWS, TIMES = 100_000, 5
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -44,7 +43,7 @@ def main() -> None:
                 as_run.append(
                     cpu_seconds(lambda name=name: workspace.add_model(dataset="many", name=name, predict=model))
                 )
-            own, whole = statistics.median(alone), statistics.median(as_run)
+            own, whole = min(alone), min(as_run)
             return [title, f"{own:.2f} s", f"{whole:.2f} s", f"{whole / own:.2f}"]
 
         models = {

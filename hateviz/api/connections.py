@@ -7,8 +7,9 @@ from hateviz.api.arguments import Location, path_or_table, several
 from hateviz.api.base import WorkspaceBase
 from hateviz.errors import HatevizError
 from hateviz.naming import option
-from hateviz.results.connections import Allowed, ConnectedRun
+from hateviz.results.connections import Allowed, ConnectedRun, Guideline
 from hateviz.workspace.connections import connection
+from hateviz.workspace.datasets import guidelines
 from hateviz.workspace.runs import connecting
 
 if TYPE_CHECKING:
@@ -83,3 +84,14 @@ class ConnectionMethods(WorkspaceBase):
             revoke: Take the permission away.
         """
         return connecting.allow_run(self._storage, self._storage.run(run), key_env, revoke)
+
+    def guideline(self, dataset: str, *, task: str | None = None, policy: "Location | None" = None) -> Guideline:
+        """Return the text that people read beside the keys on Relabel, and that an LLM is given by default.
+
+        Args:
+            policy: First replace it with this text file, or this text.
+        """
+        scope = self._scope(dataset, task=task)
+        if policy is not None:
+            guidelines.set_guideline(scope, connection.read_policy(policy))
+        return {"task": scope.task.name, "guideline": guidelines.guideline(scope)}

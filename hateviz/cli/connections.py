@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from hateviz.cli import common
+from hateviz.cli import common, output
 from hateviz.cli.common import command, pairs
 
 if TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
+    from hateviz.results.connections import Guideline
 
 KeyEnv = Annotated[str | None, Option(metavar="VARIABLE", help="The environment variable that holds the key.")]
 
@@ -67,3 +68,18 @@ def allow(
 ) -> object:
     """Let this workspace call a run's function or address."""
     return workspace.allow(run, key_env=key_env, revoke=revoke)
+
+
+def _show_guideline(result: "Guideline") -> None:
+    print("\n".join(map(output.escaped, result["guideline"].splitlines())) or "None.")
+
+
+@command(show=_show_guideline)
+def guideline(
+    workspace: "Workspace",
+    dataset: common.DatasetName,
+    task: common.TaskName = None,
+    policy: Annotated[Path | None, Option(metavar="FILE", help="First replace it with this text.")] = None,
+) -> object:
+    """Print or set the guideline that people and LLMs label by."""
+    return workspace.guideline(dataset, task=task, policy=policy)

@@ -20,3 +20,9 @@ class Allowed(TypedDict):
     calls: str
     """The function, or the address and model."""
     allowed: bool
+
+
+class Guideline(TypedDict):
+    task: str
+    guideline: str
+    """Empty if the task has none."""

@@ -9,7 +9,6 @@ import streamlit as st
 from hateviz.errors import HatevizError
 from hateviz.progress import Progress
 from hateviz.ui.components import screen
-from hateviz.ui.components.markup import h
 from hateviz.ui.state import session
 from hateviz.workspace.connections import consent, permissions
 from hateviz.workspace.connections.connection import Target, connection_of
@@ -59,8 +58,8 @@ def on_request(work: Callable[[Progress], T], key: str, may_stand: bool = False)
     except permissions.NotAllowed as error:
         offer_to_allow(error.target, key)
     except consent.Unasked as error:
-        target, cost = error.target, str(error)
-        screen.notice(h('To go on, the model must read new texts. <span class="hv-cost">{}</span>', cost))
+        target, cost = error.target, error.cost
+        screen.notice(f"To go on, the model must read new texts. {cost}")
         row = st.container(horizontal=True, vertical_alignment="center")
 
         def call() -> None:

@@ -72,6 +72,8 @@ def _explain(scope: Scope, subject: Subject, top: DeltaGenerator) -> None:
     run, classes, text = scope.require_run().name, scope.task.classes, subject.text
     label = classes.index(address.get("class")) if address.get("class") in classes else None
     if not connected.is_ready(scope, subject, label, "explain"):
+        with top:
+            connected.stored_verdict(scope, subject)
         return
     with st.spinner("Explaining"):
         by_run = {run: (first := explanations.preview(scope, text, label))}

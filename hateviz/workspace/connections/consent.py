@@ -33,11 +33,11 @@ def cost(target: Target, texts: int, at_most: bool = False) -> str:
 
 
 class Unasked(HatevizError):
-    """The work needs calls that nobody has asked for. The message says how many, and to whom."""
+    """The work needs calls that nobody has asked for."""
 
     def __init__(self, cost: str, target: Target) -> None:
-        super().__init__(cost)
-        self.target = target
+        super().__init__(f"The model was not called, because nobody asked for that. {cost}")
+        self.cost, self.target = cost, target
 
 
 @contextmanager

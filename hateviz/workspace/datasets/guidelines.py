@@ -1,7 +1,8 @@
 """A task's guideline: what people read beside the keys, and what an LLM is given as its policy."""
 
+from hateviz.errors import HatevizError
 from hateviz.workspace import preferences
-from hateviz.workspace.connections.connection import connection_of
+from hateviz.workspace.connections.connection import LONGEST_POLICY, connection_of
 from hateviz.workspace.scope import Scope
 
 
@@ -14,6 +15,8 @@ def guideline(scope: Scope) -> str:
 
 
 def set_guideline(scope: Scope, text: str) -> None:
+    if len(text) > LONGEST_POLICY:
+        raise HatevizError(f"The guideline is past the limit of {LONGEST_POLICY:,} characters. Shorten it.")
     preferences.put(scope.storage, scope.data, _name(scope), text)
 
 

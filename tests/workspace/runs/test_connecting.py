@@ -1,5 +1,6 @@
 import sys
 import zipfile
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -175,6 +176,22 @@ def test_an_edited_policy_is_tried_on_the_same_sample_and_compared(trained, llm,
     policies = [run["settings"].get("policy") for run in trained.list()["runs"]]
     assert policies == [None, POLICY, *[f"{POLICY}\nFood is fine."] * 2]
     assert trained.list()["datasets"][0]["label_version"] == 0  # nothing that it said is a label
+
+
+def test_a_guideline_needs_no_llm_and_no_policy_overwrites_a_persons(trained, llm, command, tmp_path):
+    (tmp_path / "guideline.txt").write_text("Ask yourself:\nis it rude?")
+    command("guideline", "posts", "--policy", tmp_path / "guideline.txt")
+    assert "left as it is" in trained.add_model(name="llm", limit=1, **llm)["warnings"][0]
+    assert trained.guideline("posts") == {"task": "label", "guideline": "Ask yourself:\nis it rude?"}
+
+
+def test_at_a_terminal_nothing_is_sent_without_a_yes(trained, model_server, command, monkeypatch):
+    arguments = "add-model", "--dataset", "posts", "--name", "server", "--url", model_server.url, "--split", "dev"
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: True, readline=iter(["n", "y", "n"]).__next__))
+    assert f"This sends 60 texts to {model_server.url}. Go on?" in command(*arguments, refused=True)
+    assert not model_server.requests
+    assert command(*arguments)["sent"] == 60
+    assert f"Allow this workspace to call {model_server.url}?" in command("allow", "server", refused=True)
 
 
 def test_what_is_no_class_is_unscored_everywhere(trained, model_server, llm, tmp_path):
