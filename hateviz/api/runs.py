@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
 from hateviz.api.arguments import Location, Source, path_or_table
 from hateviz.api.base import DATASET_VECTORS, WorkspaceBase
@@ -35,6 +35,14 @@ from hateviz.workspace.runs import (
 
 
 class RunMethods(WorkspaceBase):
+    @overload
+    @staticmethod
+    def recipes(recipe: None = None) -> list[RecipeSummary]: ...
+
+    @overload
+    @staticmethod
+    def recipes(recipe: str) -> list[RecipeSetting]: ...
+
     @staticmethod
     def recipes(recipe: str | None = None) -> list[RecipeSummary] | list[RecipeSetting]:
         """List the recipes that `train` knows, or one recipe's settings with their defaults."""
