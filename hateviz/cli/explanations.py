@@ -47,11 +47,14 @@ def explain(
     task: common.TaskName = None,
     beside: Annotated[str | None, Option(metavar="RUN", help="A second run, to explain the same text.")] = None,
     iteration: Annotated[int | None, Option(help="The capsules' routing iteration, from 1. Else the last.")] = None,
+    context: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="An earlier turn; once for each, oldest first.")
+    ] = None,
     figure: Annotated[Path | None, Option("--output", "-o", help="Also write a figure: .html or .svg.")] = None,
 ) -> object:
     """Say why a run predicts what it does for a text."""
     explanation = workspace.explain(
-        run, text, method=method, label=label, task=task, beside=beside, iteration=iteration
+        run, text, method=method, label=label, task=task, beside=beside, iteration=iteration, context=context or ()
     )
     if figure:
         explanation.save(figure)

@@ -171,6 +171,9 @@ def predict(
     quoting: common.Quoting = None,
     header: common.Header = True,
     sheet: common.Sheet = None,
+    context: Annotated[
+        list[str] | None, Option(metavar="COL", help="A column of earlier turns, oldest first. Else the dataset's.")
+    ] = None,
 ) -> object:
     """Predict every text in a file."""
     return workspace.predict(
@@ -178,6 +181,7 @@ def predict(
         source,
         path,
         text=text,
+        context=context or (),
         id=id,
         encoding=encoding,
         delimiter=delimiter,
