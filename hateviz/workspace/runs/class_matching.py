@@ -51,7 +51,7 @@ def _output_mapping(output: Task, target: Task, mapping: Mapping[str, str], warn
         return mapping
     warnings.append(
         f"A high {quoted(output.name)} is taken to mean {quoted(target.title(harmful[0]))}. If it means the opposite, "
-        f"add the model with {option('mapping', {'yes': target.classes[1 - harmful[0]]})}."
+        f"add the model with {option('mapping', {'no': target.classes[harmful[0]]})}."
     )
     return meaning_yes(target, harmful[0])
 

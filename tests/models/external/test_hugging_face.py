@@ -121,3 +121,18 @@ def test_weights_that_hold_more_than_tensors_are_refused(tmp_path):
     torch.save(torch.load(file) | {"arguments": argparse.Namespace()}, file)
     with pytest.raises(HatevizError, match="more than tensors"):
         HuggingFaceClassifier.open(str(file.parent))
+
+
+def test_an_output_gets_everything_that_needs_only_predictions(workspace, multi_label):
+    workspace.import_data("posts", posts([("train", 40), ("test", 40)]))
+    workspace.import_data("suite", posts([("test", 6)]).rename(columns={"topic": "functionality"}), label="label")
+    workspace.add_checkpoint(multi_label, dataset="posts", name="head", output="toxic")
+    rows = workspace.rows("posts", split="test", run="head")
+    wrong = set(rows.id[rows.label != rows.predicted])
+    assert wrong == {row["id"] for row in workspace.errors("head", "test")}
+    assert wrong == {row["id"] for row in workspace.queue("posts", "test", "errors", run="head", limit=40)}
+    assert sum(test["n"] for test in workspace.check("head", "suite")) == 6
+    assert workspace.shift("posts", "train", "test", run="head")["summary"]
+    scores = workspace.model("head").predict(rows.text).p_rude
+    workspace.threshold("head", name="half", value=float(scores.median()))
+    assert (workspace.model("half").predict(rows.text).label == "rude").sum() == 20
