@@ -164,6 +164,6 @@ def measure(
             prevalence=prevalence,
             precision=precision(point["recall"], point["false_alarm_rate"]) if hits + alarms else None,
             ci=[precision(recalls[0], rates[1]), precision(recalls[1], rates[0])],
-            assumption="Only the class's share changes: recall and the false-alarm rate stay as they are here.",
+            assumption="This assumes that only the class's share changes, and not recall or the false-alarm rate.",
         )
     return point

@@ -23,6 +23,18 @@ def test_a_threshold_on_a_nested_task_is_chosen_on_dev_and_kept_once(visit, work
     assert f"{workspace.evaluate(kept['name'], 'test', task='TR')['macro_f1']:.3f}" == promised
 
 
+def test_a_click_on_a_curve_lists_the_rows_of_the_run_that_is_then_kept(visit, workspace):
+    workspace.fetch("sample")
+    user = visit().open("errors", run="sample-linear", tab="threshold")
+    point = user.page.locator(".st-key-roc .point").nth(40)
+    point.hover(force=True)
+    point.click(force=True, delay=100)
+    listed = user.sees("Back to the slider").reload().page.locator(".hv-count").inner_text()
+    user.click("Keep as a new run").sees("Kept as")
+    kept = workspace.evaluate(workspace.list()["runs"][-1]["name"], "test")
+    assert int(listed.split()[0]) == kept["confusion"][0][1]
+
+
 def test_a_suite_asks_what_numbers_mean_and_a_failed_case_is_explained_by_the_run(visit, workspace):
     cases = {
         "text": [f"{TRIGGER} is a word", "river table", "garden window"],

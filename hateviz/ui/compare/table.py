@@ -13,7 +13,7 @@ from hateviz.ui.components import screen
 from hateviz.ui.components.markup import h, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
-from hateviz.workspace.runs import seeds, tables
+from hateviz.workspace.runs import evaluation, seeds, tables
 from hateviz.workspace.scope import Scope
 
 
@@ -53,7 +53,8 @@ def _file(entries: list[TableEntry], name: str, _: Progress) -> bytes:
 
 def draw(scope: Scope) -> None:
     answer, storage = st.container(), scope.storage
-    by_group = {seeds.group_of(run) or run.id: run for run in reversed(scope.runs_of_task())}
+    scored = [run for run in scope.runs_of_task() if evaluation.scores(scope.by(run))]
+    by_group = {seeds.group_of(run) or run.id: run for run in reversed(scored)}
     usual = [run.name for run in sorted(by_group.values(), key=lambda run: run.id)]
     datasets = {run.name: run.dataset for run in storage.runs()}
     left, right = st.columns([2, 1])

@@ -43,7 +43,7 @@ def _share(label: str, name: str, default: str = "", **more: object) -> float | 
     if text and (share is None or not 0 <= share <= 100):
         screen.notice(f"{quoted(text)} is not a percentage.", "warn")
         return None
-    return None if share is None else float(f"{share}e-2") if "e" not in str(share) else share / 100
+    return None if share is None else round(share / 100, 12)
 
 
 def _by_hand(scope: Scope, label: int) -> Threshold:
@@ -77,6 +77,7 @@ def _curves(scope: Scope, label: int, point: OperatingPoint, columns: list[st.de
     # Evenly along the ROC curve, so that the few rows of a rare class get as many points as the rest.
     along = curve.recall + curve.false_alarms
     shown = np.unique(np.searchsorted(along, np.linspace(0, along.max(initial=0), _POINTS)))[: len(along)]
+    shown = shown[curve.hits[shown] > 0]  # before the first hit, precision says nothing
     cuts, recall, colour = curve.log_odds[shown].tolist(), curve.recall[shown].tolist(), markup.colour(label)
     texts = [f"from {Threshold.at_log_odds(label, cut).value:.4g}" for cut in cuts]
 
@@ -107,7 +108,7 @@ def _calibration(fit: metrics.Calibration) -> None:
         charts.line("This run", fit.confidence, fit.accuracy, markup.TARGET_COLOUR, text=sizes, showlegend=False),
         charts.diagonal() | {"showlegend": False},
     ]
-    title = f"Confidence is off by {fit.error:.2f} on average"
+    title = f"Calibration: off by {fit.error:.2f} on average"
     charts.draw("calibration", title, "How sure the run is", "How often it is right", traces, 320)
 
 
@@ -161,11 +162,12 @@ def draw(scope: Scope, usual: metrics.Metrics) -> None:
         if prevalence in (0, 1):
             prevalence = None
             screen.notice("A prevalence lies between 0 and 100%.", "warn")
+    promised = None
     if figure and target is not None:
         with refusal, screen.refusals(_CONTROLS):
             threshold, there = thresholds.for_target(scope, label, figure, target, split, prevalence), scope.at(split)
-            promise = thresholds.promise(there, figure, thresholds.operating_point(there, threshold, prevalence))
-            lead = f"The threshold is {threshold.value:.6g}. {promise}"
+            promised = thresholds.operating_point(there, threshold, prevalence)
+            lead = f"The threshold is {threshold.value:.6g}. {thresholds.promise(there, figure, promised)}"
             screen.note(
                 " ".join(
                     filter(None, [thresholds.partly_labelled(there), "" if split == scope.split else there.caveat])
@@ -187,6 +189,8 @@ def draw(scope: Scope, usual: metrics.Metrics) -> None:
     with screen.refusals():
         point = thresholds.operating_point(scope, threshold, prevalence)
         with figures:
+            if figure and promised and (broken := thresholds.broken_promise(scope, figure, promised, point)):
+                screen.next_step(broken, "See why", "shift", {"source": split}, "warn")
             _figures(scope, threshold, point)
         _curves(scope, label, point, list(columns))
         notes = {

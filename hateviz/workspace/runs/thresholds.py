@@ -147,15 +147,27 @@ def for_target(
     return Threshold.at_log_odds(label, float(curve.log_odds[point]), split)
 
 
+def _aimed_at(figure: Figure, point: OperatingPoint) -> tuple[float | None, list[float]]:
+    if figure == "precision":
+        other = point.get("at_prevalence")
+        return (other["precision"], other["ci"]) if other else (point["precision"], point["precision_ci"])
+    if figure == "recall":
+        return point["recall"], point["recall_ci"]
+    return point["false_alarm_rate"], point["false_alarm_ci"]
+
+
+def broken_promise(scope: Scope, figure: Figure, promised: OperatingPoint, here: OperatingPoint) -> str:
+    """A warning if the scope's split lies clear of the interval that another gave; otherwise empty."""
+    (_, (lowest, highest)), (value, (low, high)) = _aimed_at(figure, promised), _aimed_at(figure, here)
+    if value is None or (low <= highest and lowest <= high):
+        return ""
+    return f"On {scope.split} the {FIGURES[figure]} is {percent(value)}, so its rows are not of the same kind."
+
+
 def promise(scope: Scope, figure: Figure, point: OperatingPoint) -> str:
     """What a threshold gives on the scope's split, and will give on new rows, in the target's own figure."""
-    value, (low, high), where = {
-        "precision": (point["precision"], point["precision_ci"], ""),
-        "recall": (point["recall"], point["recall_ci"], ""),
-        "false_alarms": (point["false_alarm_rate"], point["false_alarm_ci"], ""),
-    }[figure]
-    if figure == "precision" and (other := point.get("at_prevalence")):
-        value, (low, high), where = other["precision"], other["ci"], f" at {percent(other['prevalence'])} prevalence"
+    (value, (low, high)), other = _aimed_at(figure, point), point.get("at_prevalence")
+    where = f" at {percent(other['prevalence'])} prevalence" if other and figure == "precision" else ""
     price = f"flags {percent(point['false_alarm_rate'])} of the others"
     price = price if figure == "recall" else f"catches {percent(point['recall'])} of the class"
     return (
