@@ -375,6 +375,7 @@ class Labeller {
       row.context.length ? element("div", "hv-earlier", this.context(row.context)) : null,
       this.text(row.text, "hv-big", row.direction),
       element("div", "hv-facts", ...facts),
+      row.votes ? element("div", "hv-quiet", row.votes) : null,
       row.suggestion?.reply && this.text(row.suggestion.reply, "hv-quiet"),
     );
     card.dataset.row = row.id;

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from hateviz.explain.attributions import LocalExplanation
 from hateviz.explain.figure import Figure
 from hateviz.schema import Role
-from hateviz.ui.components import markup, row_list, screen
+from hateviz.ui.components import markup, row_list, screen, votes
 from hateviz.ui.components.markup import chip, h, link, quiet
 from hateviz.ui.inspect import attributions, connected, no_model, training_evidence, what_if
 from hateviz.ui.inspect.subject import UNEDITED, Subject, choose
@@ -46,6 +46,8 @@ def _card(scope: Scope, subject: Subject) -> None:
     if row:
         facts = row_list.facts(scope, row) if subject.is_as_stored else quiet("Edited. The stored row is unchanged.")
     card = '<div class="hv-card" data-row="{}"><span class="hv-big">{}</span>{}</div>'
+    if row and subject.is_as_stored and (voters := votes.voters(scope.task, row.tallies)):
+        facts += h('<div class="hv-quiet">{}</div>', voters)
     screen.show(h(card, row.id if row else "", markup.tweet(subject.text, _LONGEST_SHOWN), facts), key="card")
 
 
