@@ -87,6 +87,14 @@ class ContextSettings(Settings):
     with_context: bool = Field(False, description="Also read what came before each text.")
 
 
+def weighted_shares(shares: Floats, kind: str) -> Floats:
+    """Rows by classes, each row weighed as its leading class is. A weight for each share would distort them."""
+    leaders = (shares > 0) & (shares == shares.max(axis=1, keepdims=True))
+    hard = leaders / np.maximum(leaders.sum(axis=1, keepdims=True), 1)
+    weighted: Floats = shares * (hard @ class_weights(hard, shares.shape[1], kind))[:, None]
+    return weighted
+
+
 def class_weights(labels: Ints | Floats, classes: int, kind: str) -> Floats:
     """One weight a class, such that the mean over the labelled rows is 1. Soft labels are rows by classes."""
     counts = labels.sum(axis=0) if labels.ndim == 2 else np.bincount(labels[labels >= 0], minlength=classes)

@@ -17,9 +17,9 @@ from hateviz.features.batches import batches_for_prediction
 from hateviz.features.device import device_of
 from hateviz.models.nn.cpu import mixed_precision, without_denormals
 from hateviz.models.protocol import Examples
-from hateviz.models.settings import ClassWeights, Settings, class_weights, count
+from hateviz.models.settings import ClassWeights, Settings, class_weights, count, weighted_shares
 from hateviz.progress import CurvePoint, Progress
-from hateviz.schema import Ints, Tasks
+from hateviz.schema import Floats, Ints, Tasks
 from hateviz.scoring import mean_macro_f1
 
 Epochs = Annotated[int, count("The most passes over the training rows.", 1000)]
@@ -94,8 +94,10 @@ class _Loss:
     def __init__(self, tasks: Tasks, examples: Examples, weighting: str, device: torch.device) -> None:
         self._labels, self._weights = list[Tensor](), list[Tensor]()
         for task in tasks:
-            labels = examples.shares.get(task.name, examples.labels[task.name].clip(min=-1))
+            labels: Ints | Floats = examples.labels[task.name].clip(min=-1)
             weights = class_weights(labels, len(task.classes), weighting)
+            if task.name in examples.shares:
+                labels, weights = weighted_shares(examples.shares[task.name], weighting), np.ones_like(weights)
             self._labels.append(torch.tensor(labels, dtype=torch.float32 if labels.ndim == 2 else None).to(device))
             self._weights.append(torch.tensor(weights, dtype=torch.float32).to(device))
 

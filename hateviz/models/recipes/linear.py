@@ -14,7 +14,7 @@ from hateviz.features.state import State, digest
 from hateviz.features.tfidf import Features
 from hateviz.models.base import BuiltInModel
 from hateviz.models.protocol import Examples
-from hateviz.models.settings import ClassWeights, ContextSettings, Settings, Steps, class_weights, count
+from hateviz.models.settings import ClassWeights, ContextSettings, Settings, Steps, count, weighted_shares
 from hateviz.models.wrappers import reads_context
 from hateviz.progress import Progress
 from hateviz.schema import Bools, Floats, Ints, Scores, Task, Tasks
@@ -182,7 +182,7 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
         weights[-1] = _NEVER
         weights[-1, present] = 0
         if len(present) > 1 and features.shape[1]:
-            row_weights = class_weights(targets, classes, self.settings.class_weights)[labels] * targets[rows, labels]
+            row_weights = weighted_shares(targets, self.settings.class_weights)[rows, labels]
             fitted = self._solve(
                 features if np.array_equal(rows, np.arange(len(targets))) else features[rows],
                 labels,

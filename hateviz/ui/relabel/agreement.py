@@ -30,8 +30,8 @@ def _each_annotator(scope: Scope, agreement: Agreement) -> Markup:
         departures = (
             to_rows(
                 h(
-                    "{} for {} {:,}",
-                    *(chip(task, task.index(label)) for label in (way["said"], way["others"])),
+                    "{} \u2192 {} ({:,})",
+                    *(chip(task, task.index(label)) for label in (way["others"], way["said"])),
                     way["n"],
                 ),
                 f"{name} said {quoted(way['said'])} and most others {quoted(way['others'])}",
@@ -44,7 +44,7 @@ def _each_annotator(scope: Scope, agreement: Agreement) -> Markup:
         yield "Same answer", quiet("no shared rows") if person["agreement"] is None else bar(person["agreement"])
         yield "Strictness", "" if person["strictness"] is None else f"{100 * person['strictness']:+.1f} points"
         yield "Outvoted", to_rows(f"{outvoted:,}", f"{name} was outvoted", name) if outvoted else "0"
-        yield "Their answer for the others'", joined(departures, " \u00b7 ")
+        yield "The others' answer \u2192 theirs", joined(departures, Markup("<br>"))
 
     shown = sorted(people, key=lambda person: -person["n"])[:_MOST_LINES]
     shown.sort(key=lambda person: 2 if person["agreement"] is None else person["agreement"])
