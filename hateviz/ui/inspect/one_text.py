@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from hateviz.explain.attributions import LocalExplanation
 from hateviz.explain.figure import Figure
 from hateviz.schema import Role
-from hateviz.ui.components import markup, row_list, screen, votes
+from hateviz.ui.components import context, markup, row_list, screen, votes
 from hateviz.ui.components.markup import chip, h, link, quiet
 from hateviz.ui.inspect import attributions, connected, no_model, training_evidence, what_if
 from hateviz.ui.inspect.subject import UNEDITED, Subject, choose
@@ -17,7 +17,7 @@ from hateviz.ui.state import address
 from hateviz.workspace.diagnostics import explanations
 from hateviz.workspace.scope import Scope
 
-_LONGEST_SHOWN = 10_000
+_LONGEST_SHOWN, _MOST_TURNS = 10_000, 100
 
 
 def _prediction(scope: Scope, subject: Subject, explanation: LocalExplanation) -> None:
@@ -25,7 +25,7 @@ def _prediction(scope: Scope, subject: Subject, explanation: LocalExplanation) -
     ending = h(".")
     if row and not subject.is_as_stored:
         back = link("Back to it", None, UNEDITED, "hv-link")
-        before = explanations.instance(scope, row.text).probabilities[predicted]
+        before = explanations.instance(scope, row.in_context).probabilities[predicted]
         ending = h(", against {} for the row as stored. {}", f"{before:.2f}", back)
     elif row and row.label >= 0:
         ending = h(", {} the label is {}.", "and" if row.label == predicted else "but", chip(task, row.label))
@@ -34,6 +34,10 @@ def _prediction(scope: Scope, subject: Subject, explanation: LocalExplanation) -
         says += f" with probability {probabilities[predicted]:.2f}"
     screen.lead(says + ending, key="verdict")
     screen.note(explanation.assumption)
+    if scope.reads_context != bool(subject.context):
+        screen.note(
+            "This run reads the text alone." if subject.context else "This run reads context, and here is none."
+        )
     if row and subject.is_as_stored and scope.predictions.roles[row.position] == Role.OUT_OF_FOLD:
         screen.note(
             "The stored prediction is from out of fold. "
@@ -45,10 +49,12 @@ def _card(scope: Scope, subject: Subject) -> None:
     row, facts = subject.row, h("")
     if row:
         facts = row_list.facts(scope, row) if subject.is_as_stored else quiet("Edited. The stored row is unchanged.")
-    card = '<div class="hv-card" data-row="{}"><span class="hv-big">{}</span>{}</div>'
+    earlier = context.above(subject.context, _LONGEST_SHOWN, _MOST_TURNS)
+    earlier = earlier and h('<div class="hv-earlier" tabindex="0">{}</div>', earlier)
+    card = '<div class="hv-card" data-row="{}">{}<span class="hv-big">{}</span>{}</div>'
     if row and subject.is_as_stored and (voters := votes.voters(scope.task, row.tallies)):
         facts += h('<div class="hv-quiet">{}</div>', voters)
-    screen.show(h(card, row.id if row else "", markup.tweet(subject.text, _LONGEST_SHOWN), facts), key="card")
+    screen.show(h(card, row.id if row else "", earlier, markup.tweet(subject.text, _LONGEST_SHOWN), facts), key="card")
 
 
 def _second_run(scope: Scope) -> Scope | None:
@@ -71,7 +77,7 @@ def _download(kind: str, make: Callable[[], Figure]) -> None:
 
 def _explain(scope: Scope, subject: Subject, top: DeltaGenerator) -> None:
     """Everything else is on the screen before integrated gradients are worked out."""
-    run, classes, text = scope.require_run().name, scope.task.classes, subject.text
+    run, classes, text = scope.require_run().name, scope.task.classes, subject.edited
     label = classes.index(address.get("class")) if address.get("class") in classes else None
     if not connected.is_ready(scope, subject, label, "explain"):
         with top:
