@@ -1,6 +1,6 @@
 """Ids and texts to predict, from a file of any length, a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -13,7 +13,6 @@ from hateviz.formats.tables.read import filled, stream_table
 from hateviz.formats.tables.table import TEXT_NAMES, Cell, ReadOptions, Table, cell_text, is_blank, name_key
 from hateviz.naming import option
 from hateviz.progress import Progress
-from hateviz.text.context import in_context
 
 _BATCH = 4000
 _NO_CONTEXT = (
@@ -28,6 +27,8 @@ class ContextColumns:
     named: Sequence[str]
     trained_on: Source | None
     """Its columns' names stand in for any that the user has not given."""
+    join: Callable[[str, Iterable[str]], str]
+    """Makes one string of a text and its turns."""
 
     def text_in(self, table: Table) -> str | None:
         """A guess could take one of the turns for the text."""
@@ -95,7 +96,7 @@ def _ids_and_texts(
     for row in chain(table.rows, (row for _, row in rows)):
         text = cell_text(row[columns.text])
         if context:
-            text = in_context(text, (turn for column in turn_columns for turn in _turns_in(row[column])))
+            text = context.join(text, (turn for column in turn_columns for turn in _turns_in(row[column])))
         yield "" if columns.id is None else id_text(row[columns.id]), text
 
 

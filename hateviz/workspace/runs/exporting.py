@@ -20,6 +20,7 @@ from hateviz.results.runs import PredictedFile
 from hateviz.schema import Task, Tasks
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
+from hateviz.text.context import in_context
 from hateviz.workspace.connections import consent
 from hateviz.workspace.connections.connection import is_connected
 from hateviz.workspace.connections.models import remote
@@ -104,7 +105,9 @@ def predict_file(
     stored = storage.run(run)
     predictor = predictor_of(storage, data := storage.dataset(stored.dataset), stored)
     check_context(predictor, bool(context))
-    turns = ContextColumns(context, storage.context_source(data)) if reads_context(predictor.model) else None
+    turns = (
+        ContextColumns(context, storage.context_source(data), in_context) if reads_context(predictor.model) else None
+    )
 
     def predicted(texts: list[str]) -> dict[str, list[Cell]]:
         return prediction_columns(predictor.tasks, predictor.probabilities(texts))
