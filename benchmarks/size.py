@@ -3,9 +3,10 @@
     python -m benchmarks.size [STEP...]
 
 Each step is the command, in a process of its own. Naming steps measures only those beside import and
-export, and publishes nothing.
+export, and publishes nothing. The one step `votes` measures and publishes only the import of votes.
 """
 
+import resource
 import shutil
 import subprocess
 import sys
@@ -26,6 +27,13 @@ from tests.support import hateviz, python
 SMALL, MEDIUM, LARGE = 10_000, 100_000, 1_000_000
 PANDAS = "import pandas, sqlite3; pandas.read_csv('in.csv').to_sql('rows', sqlite3.connect('pandas.db'))"
 TRANSFERS = {"import": "import d in.csv", "export": "export d -o out.csv"}
+VOTES = 200_000
+VOTE_SHAPES = {
+    "Rows with one label each": "rows.csv",
+    "Votes, one a line and three a row": "lines.csv --votes label --annotator-column who",
+    "Votes, one a line and one a row": "lone.csv --votes label --annotator-column who",
+    "Votes, in a column for each of five annotators": "columns.csv --votes a b c d e",
+}
 STEPS = {
     "linear": "train d --name r",
     "predict": "predict r in.csv -o said.csv",
@@ -75,6 +83,28 @@ def transfer(folder: Path) -> dict[str, tuple[float, float]]:
     return {name: sorted(costs[name] for costs in rounds)[1] for name in commands}
 
 
+def time_votes(source: pd.DataFrame, folder: Path) -> None:
+    """CPU time, as the least of three turns."""
+    write_texts(source, VOTES, folder / "rows.csv")
+    rows, random = pd.read_csv(folder / "rows.csv").drop(columns="id"), np.random.default_rng(0)
+    places, labels = np.arange(VOTES), rows.label.to_numpy()
+    rows.assign(who=places % 8).to_csv(folder / "lone.csv", index=False)
+    lines = rows.iloc[places // 3].assign(label=labels, who=places % 8)
+    lines.iloc[random.permutation(VOTES)].to_csv(folder / "lines.csv", index=False)
+    votes = dict(zip("abcde", labels.reshape(5, -1), strict=True))
+    rows[: VOTES // 5].drop(columns="label").assign(**votes).to_csv(folder / "columns.csv", index=False)
+
+    def cpu_seconds(arguments: str) -> float:
+        shutil.rmtree(folder / "workspace", ignore_errors=True)
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        run(hateviz("workspace", "import", "d", *arguments.split()), folder)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+    seconds = np.min([list(map(cpu_seconds, VOTE_SHAPES.values())) for _ in range(3)], axis=0)
+    table = ([name, f"{s:.1f} s", f"{s / seconds[0]:.2f}x"] for name, s in zip(VOTE_SHAPES, seconds, strict=True))
+    publish("size-votes", [f"Importing {VOTES:,}", "CPU time", "Against rows"], table)
+
+
 def browse(folder: Path) -> dict[str, float]:
     with chromium() as browser, app(folder / "workspace") as url:
         user = Visitor(browser, url)
@@ -104,6 +134,11 @@ def browse(folder: Path) -> dict[str, float]:
 def main(steps: list[str]) -> None:
     with workspace_with("hateval") as workspace:
         source = workspace.rows("hateval")
+    if steps in (["votes"], list(STEPS)):
+        with tempfile.TemporaryDirectory() as name:
+            time_votes(source, Path(name))
+    if steps == ["votes"]:
+        return
     costs, waits = {}, {}
     for size in (SMALL, MEDIUM, LARGE):
         with tempfile.TemporaryDirectory() as name:

@@ -74,3 +74,14 @@ def test_a_label_file_is_refused_whole_or_applied_once_and_can_be_undone(visit, 
     assert labels_of(trained) == before | flipped
     user.click("Undo").sees("Undone: a label file of 2 rows")
     assert labels_of(trained) == before
+
+
+def test_votes_a_line_with_context_are_set_up_in_the_preview_and_come_back(visit, workspace, tmp_path):
+    (file := tmp_path / "talk.csv").write_text(
+        "who,before,text,tone\nann,good day,go away,rude\nann,hello,thanks,fine\nbob,good day,go away,rude\n"
+    )
+    user = visit().open("data", tab="import").upload(file).click("Votes, several labels and context")
+    user.choose("Votes", "tone").keys("Escape").choose("Annotator", "who").choose("Context", "before").keys("Escape")
+    user.sees("Preview: 2 in train").sees("good day").sees("The votes of 2 annotators are kept")
+    user.click(import_button(user)).sees("Imported 2 rows")
+    assert user.go("Data").click("Export").download("Download").read_text() == file.read_text()

@@ -18,7 +18,7 @@ from hateviz.formats.tables.cells import as_date, plain_cell
 from hateviz.formats.tables.label_studio import CHOICES
 from hateviz.formats.tables.layout import LABEL_STUDIO, ColumnStyle, Layout
 from hateviz.formats.tables.table import Cell, cell_text, is_blank, name_key
-from hateviz.schema import DEV, NOT_APPLICABLE, Task, Tasks
+from hateviz.schema import DEV, NOT_APPLICABLE, UNLABELLED, Task, Tasks
 
 
 @dataclass(slots=True)
@@ -234,7 +234,9 @@ class Exporter:
                 is_renamed = placement and placement.heading not in ("", task.name)
                 if placement and placement.column is not None and (current != imported or is_renamed):
                     at = places[placement.column]
-                    cells[at] = _corrected(cells[at], task, current, placement)
+                    was_unlabelled = current != imported == UNLABELLED and task.name in source.placements
+                    is_mark = was_unlabelled and cells[at] is row.cells[placement.column]  # such as NA
+                    cells[at] = _corrected(None if is_mark else cells[at], task, current, placement)
                 if place >= 0 and (current != imported or task.name not in source.labels):
                     cells[place] = _spell(task, current, source)
             if split is not None and split_name(cell_text(cells[split])) != row.split:

@@ -236,6 +236,6 @@ def _chosen_labels(
         known[""] = {}
         table.warnings.append(
             f"{table.name}: an empty cell of {quoted(answers.name)} was read as none of the labels. "
-            f"With {option('missing', 'NA')}, such a row is unlabelled."
+            f"With {option('missing', '')}, such a row is unlabelled."
         )
     return [known[text] for text in texts]
