@@ -118,7 +118,7 @@ def _highest_code_in_use(tx: Transaction, dataset_id: int, task: StoredTask, siz
 def _drop_what_only_they_brought(tx: Transaction, old: Dataset, new_id: int, stays: Bools) -> None:
     """A later file may have added classes at the end of a task, or a whole task."""
     first_source_end = [*rows.sources(tx, old.id), len(old)][1]
-    in_files = {name for source in rows.sources(tx, new_id).values() for name in source.labels}
+    in_files = {name for source in rows.sources(tx, new_id).values() for name in (*source.labels, *source.placements)}
     parents = set[str | None]()
     for stored in reversed(old.stored_tasks):
         task, codes = stored.task, datasets.imported_codes(tx, old.id, stored.id, len(old))
