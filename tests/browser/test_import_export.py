@@ -80,7 +80,8 @@ def test_votes_a_line_with_context_are_set_up_in_the_preview_and_come_back(visit
     (file := tmp_path / "talk.csv").write_text(
         "who,before,text,tone\nann,good day,go away,rude\nann,hello,thanks,fine\nbob,good day,go away,rude\n"
     )
-    user = visit().open("data", tab="import").upload(file).click("Votes, several labels and context")
+    user = visit().open("data", tab="import").upload(file)
+    user.click(user.page.get_by_text("Votes, several labels and context"))
     user.choose("Votes", "tone").keys("Escape").choose("Annotator", "who").choose("Context", "before").keys("Escape")
     user.sees("Preview: 2 in train").sees("good day").sees("The votes of 2 annotators are kept")
     user.click(import_button(user)).sees("Imported 2 rows")

@@ -201,7 +201,7 @@ def _guess_labels(table: Table, taken: set[int | None], known: Tasks) -> tuple[i
     if len(few) > 1:
         raise HatevizError(
             f"{table.name}: the labels could be in {listed(table.columns[c] for c in few)}. "
-            f"Choose with {option('label')}, or with {option('votes')} if each column is one annotator's."
+            f"Choose with {option('label')}. If each column is one annotator's, give {option('votes')}."
         )
     taken_as = (
         f"{quoted(table.columns[few[0]])} was taken as the label"
