@@ -77,3 +77,20 @@ def test_each_command_is_in_the_reference_and_the_api(name):
     method = {"import": "import_data", "app": None}.get(name, name.replace("-", "_"))
     assert f"`{name}`" in (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     assert method is None or getattr(Workspace, method).__doc__
+
+
+def test_every_page_of_the_manual_is_listed_and_every_link_leads_somewhere():
+    readme, pages = ROOT / "README.md", sorted((ROOT / "docs").glob("*.md"))
+    assert [page.name for page in pages if f"(docs/{page.name})" not in readme.read_text(encoding="utf-8")] == []
+    broken = []
+    for page in [readme, *pages]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            if not target.is_file() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
