@@ -16,8 +16,9 @@ from hateviz.models.checkpoint import SEEN
 from hateviz.progress import Progress
 from hateviz.sample.generate import generate
 from hateviz.workspace import fetching
+from hateviz.workspace.models import exporting
 from hateviz.workspace.predictions import stored_predictions
-from hateviz.workspace.runs import exporting, training
+from hateviz.workspace.runs import training
 from hateviz.workspace.runs.plans import TrainRequest
 from hateviz.workspace.scope import open_scope
 from hateviz.workspace.storage import Storage

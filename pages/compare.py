@@ -6,7 +6,7 @@ from hateviz.ui.app import shell, sidebar
 from hateviz.ui.compare import comparison, history, table
 from hateviz.ui.components import screen
 from hateviz.ui.state import address
-from hateviz.workspace.runs.comparison import compare
+from hateviz.workspace.scores.comparison import compare
 
 shell.enter()
 second = sidebar.scope(needs_run=True)

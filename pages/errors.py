@@ -8,8 +8,8 @@ from hateviz.ui.state import address
 from hateviz.workspace.connections.connection import connection_of
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice
-from hateviz.workspace.runs import evaluation
-from hateviz.workspace.runs.label_sets import outcomes
+from hateviz.workspace.scores import evaluation
+from hateviz.workspace.scores.label_sets import outcomes
 
 shell.enter()
 scope = sidebar.scope()

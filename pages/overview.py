@@ -7,8 +7,8 @@ from hateviz.progress import Progress
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import label_sets, scores, screen, vectors, votes
 from hateviz.workspace.diagnostics import advice
-from hateviz.workspace.runs import evaluation
-from hateviz.workspace.runs.label_sets import outcomes
+from hateviz.workspace.scores import evaluation
+from hateviz.workspace.scores.label_sets import outcomes
 
 
 def report(progress: Progress) -> bytes:

@@ -11,7 +11,7 @@ from hateviz.models.wrappers import reads_context
 from hateviz.places import given_path
 from hateviz.text.context import in_context
 from hateviz.workspace.connections.consent import asking
-from hateviz.workspace.runs.exporting import check_context, read_export
+from hateviz.workspace.models.exporting import check_context, read_export
 
 if TYPE_CHECKING:
     import pandas as pd

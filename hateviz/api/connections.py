@@ -10,7 +10,7 @@ from hateviz.naming import option
 from hateviz.results.connections import Allowed, ConnectedRun, Guideline
 from hateviz.workspace.connections import connection
 from hateviz.workspace.datasets import guidelines
-from hateviz.workspace.runs import connecting
+from hateviz.workspace.models import connecting
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -23,15 +23,8 @@ from hateviz.results.runs import (
     RecipeSummary,
     TrainedRun,
 )
-from hateviz.workspace.runs import (
-    exporting,
-    external_models,
-    imported_predictions,
-    plans,
-    registry,
-    retraining,
-    training,
-)
+from hateviz.workspace.models import exporting, external_models, imported_predictions
+from hateviz.workspace.runs import plans, registry, retraining, training
 
 
 class RunMethods(WorkspaceBase):

@@ -7,7 +7,7 @@ from hateviz.api.arguments import Location, checked_limit, several
 from hateviz.api.base import WorkspaceBase, warn
 from hateviz.formats import score_tables
 from hateviz.results.scores import Comparison, Evaluation, Mistake, SuiteScore, TableEntry, ThresholdRun
-from hateviz.workspace.runs import comparison, evaluation, tables, thresholds
+from hateviz.workspace.scores import comparison, evaluation, tables, thresholds
 
 
 class ScoreMethods(WorkspaceBase):

@@ -53,7 +53,7 @@ def add_model(
 
 
 def _whether_to_allow(workspace: "Workspace", run: str, revoke: bool, **_: Any) -> str:
-    from hateviz.workspace.runs.connecting import target_of_run  # slow to import
+    from hateviz.workspace.models.connecting import target_of_run  # slow to import
 
     title = target_of_run(workspace._storage.run(run)).title
     return "" if revoke else f"Allow this workspace to call {title}?"

@@ -13,8 +13,8 @@ from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
 from hateviz.workspace.diagnostics.advice import split_to_label
 from hateviz.workspace.runs import seeds
-from hateviz.workspace.runs.comparison import ComparedRows
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores.comparison import ComparedRows
 
 
 def choose_other(scope: Scope) -> Scope | None:

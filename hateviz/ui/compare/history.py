@@ -6,9 +6,9 @@ from hateviz.ui.components import charts, markup, screen
 from hateviz.ui.components.markup import h, link, quiet
 from hateviz.ui.components.tables import Cells, table
 from hateviz.workspace.records import Run
-from hateviz.workspace.runs import comparison, evaluation
 from hateviz.workspace.runs.staleness import staleness
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import comparison, evaluation
 
 
 def _score(scope: Scope) -> Markup:

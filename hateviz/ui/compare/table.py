@@ -13,8 +13,9 @@ from hateviz.ui.components import screen
 from hateviz.ui.components.markup import h, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
-from hateviz.workspace.runs import evaluation, seeds, tables
+from hateviz.workspace.runs import seeds
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import evaluation, tables
 
 
 def _lead(grid: Grid) -> str:

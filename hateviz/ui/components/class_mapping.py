@@ -8,7 +8,7 @@ from hateviz.errors import listed
 from hateviz.schema import Task
 from hateviz.ui.components import markup, screen
 from hateviz.ui.state import address
-from hateviz.workspace.runs.class_matching import propose_mapping
+from hateviz.workspace.models.class_matching import propose_mapping
 
 
 def choose(theirs: Task, ours: Task, proposed: Mapping[str, str] | None = None, key: str = "") -> dict[str, str] | None:

@@ -11,8 +11,8 @@ from hateviz.schema import Bools, Task
 from hateviz.ui.components import markup, screen
 from hateviz.ui.components.markup import bar, h, hinted, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
-from hateviz.workspace.runs.label_sets import LabelOutcomes, SetOutcomes
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores.label_sets import LabelOutcomes, SetOutcomes
 
 _MOST_PAIRS = 10
 

@@ -12,8 +12,8 @@ from hateviz.ui.components.markup import bar, chip, h, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
 from hateviz.workspace.diagnostics.advice import Advice
-from hateviz.workspace.runs.evaluation import Score, all_tasks
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores.evaluation import Score, all_tasks
 
 DENSE = 4
 _MOST_CLASSES = 30

@@ -13,8 +13,8 @@ from hateviz.ui.components import filters, markup, screen
 from hateviz.ui.components.markup import bar, chip, h, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
 from hateviz.workspace.datasets import browsing
-from hateviz.workspace.runs import against_votes
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import against_votes
 from hateviz.workspace.votes import BANDS, UNANIMOUS, Tally, tallies_of
 
 

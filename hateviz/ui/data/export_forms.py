@@ -16,8 +16,8 @@ from hateviz.ui.components import screen
 from hateviz.ui.state import session
 from hateviz.workspace.datasets import exporting
 from hateviz.workspace.datasets.exporting import ExportOptions
+from hateviz.workspace.models.exporting import can_export, export_run
 from hateviz.workspace.records import Dataset
-from hateviz.workspace.runs.exporting import can_export, export_run
 from hateviz.workspace.scope import Scope
 
 _CONTENTS = {

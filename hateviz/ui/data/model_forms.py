@@ -16,9 +16,9 @@ from hateviz.ui.components.markup import h
 from hateviz.ui.components.uploads import on_disk, save_uploads
 from hateviz.ui.state import access, address, session
 from hateviz.workspace.jobs.processes import new_upload_folder
+from hateviz.workspace.models import class_matching, external_models
+from hateviz.workspace.models.imported_predictions import import_predictions
 from hateviz.workspace.run_models import has_model
-from hateviz.workspace.runs import class_matching, external_models
-from hateviz.workspace.runs.imported_predictions import import_predictions
 from hateviz.workspace.runs.registry import free_run_name, next_run_name
 from hateviz.workspace.scope import Scope
 

@@ -14,10 +14,10 @@ from hateviz.schema import DEV
 from hateviz.ui.components import charts, markup, row_list, screen
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
-from hateviz.workspace.runs import curves, thresholds
 from hateviz.workspace.runs.registry import next_run_name
-from hateviz.workspace.runs.thresholds import Threshold
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import curves, thresholds
+from hateviz.workspace.scores.thresholds import Threshold
 
 _MEANING = "With two classes: predict this one from this probability up. With more, its odds are scaled likewise."
 _AIMS: dict[Figure, tuple[str, str]] = {

@@ -5,7 +5,7 @@ from hateviz.ui.components.markup import chip, h
 from hateviz.ui.inspect.subject import Subject
 from hateviz.workspace.connections.connection import is_connected
 from hateviz.workspace.diagnostics import explanations
-from hateviz.workspace.runs.connecting import llm_answers
+from hateviz.workspace.models.connecting import llm_answers
 from hateviz.workspace.scope import Scope
 
 

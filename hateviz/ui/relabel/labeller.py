@@ -18,8 +18,8 @@ from hateviz.ui.components import markup, screen, votes
 from hateviz.ui.state import session
 from hateviz.workspace.datasets import browsing, similar
 from hateviz.workspace.labels import holds, key_presses, labelling, queues
+from hateviz.workspace.models.connecting import llm_answers
 from hateviz.workspace.records import Dataset, Event, StoreError
-from hateviz.workspace.runs.connecting import llm_answers
 from hateviz.workspace.scope import Scope
 
 _RECENT = 30

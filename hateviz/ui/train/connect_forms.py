@@ -13,7 +13,7 @@ from hateviz.ui.state import address, session
 from hateviz.workspace.connections import permissions
 from hateviz.workspace.connections.connection import LLM, LONGEST_POLICY, SERVER, Connection, Target, target_of
 from hateviz.workspace.datasets import guidelines
-from hateviz.workspace.runs import connecting
+from hateviz.workspace.models import connecting
 from hateviz.workspace.runs.registry import next_run_name
 from hateviz.workspace.scope import Scope
 

@@ -10,9 +10,9 @@ from hateviz.errors import counted, quoted
 from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, spoken
 from hateviz.store.datasets import Dataset
 from hateviz.workspace.datasets.splitting import held_out_name, is_held_out
-from hateviz.workspace.runs.evaluation import Score, score, scores
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores.evaluation import Score, score, scores
 
 
 @dataclass(frozen=True)

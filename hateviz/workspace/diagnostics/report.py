@@ -20,10 +20,10 @@ from hateviz.text.languages import LEFT_TO_RIGHT_PIECE, direction, with_quotes_i
 from hateviz.workspace.connections.connection import is_connected
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice, explanations, shift, slices
-from hateviz.workspace.runs.evaluation import score, scores
 from hateviz.workspace.runs.fingerprints import fingerprints
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores.evaluation import score, scores
 
 _EXAMPLES, _CHANGES = 6, 30
 

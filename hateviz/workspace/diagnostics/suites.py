@@ -18,8 +18,8 @@ from hateviz.results.scores import SuiteScore
 from hateviz.schema import UNLABELLED, Bools, Ints, Role, Task, spoken
 from hateviz.workspace import cache
 from hateviz.workspace.datasets import search
+from hateviz.workspace.models.class_matching import propose_mapping
 from hateviz.workspace.run_models import model_of, require_model
-from hateviz.workspace.runs.class_matching import propose_mapping
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage
 

@@ -23,7 +23,8 @@ from hateviz.workspace.connections.consent import asking
 from hateviz.workspace.diagnostics import explanations
 from hateviz.workspace.jobs.messages import DeferredNaming, filled_in
 from hateviz.workspace.jobs.processes import remove_upload
-from hateviz.workspace.runs import connecting, external_models, training
+from hateviz.workspace.models import connecting, external_models
+from hateviz.workspace.runs import training
 from hateviz.workspace.runs.plans import TrainRequest
 from hateviz.workspace.scope import open_scope
 from hateviz.workspace.storage import Storage

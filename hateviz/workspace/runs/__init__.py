@@ -1,1 +1,1 @@
-"""Making runs, scoring them and exporting them."""
+"""Training, retraining and adapting runs, and what each learned from."""

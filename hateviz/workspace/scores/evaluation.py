@@ -12,9 +12,9 @@ from hateviz.results.scores import Evaluation, Mistake, TaskScores
 from hateviz.schema import UNLABELLED, Ints, Labels, as_given, contradictions, decide
 from hateviz.scoring import macro_f1_of
 from hateviz.workspace.datasets import browsing
-from hateviz.workspace.runs import against_votes, curves, label_sets
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import against_votes, curves, label_sets
 
 CURRENT, ORIGINAL = "current", "original"
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from hateviz import Workspace
-from hateviz.workspace.runs import evaluation, thresholds
-from hateviz.workspace.runs.thresholds import Threshold
 from hateviz.workspace.scope import open_scope
+from hateviz.workspace.scores import evaluation, thresholds
+from hateviz.workspace.scores.thresholds import Threshold
 from hateviz.workspace.storage import Storage
 from tests.analysis.corpora import corpus
 

@@ -5,10 +5,10 @@ import re
 from hateviz.formats.datasets.catalogue import CATALOGUE
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
-from hateviz.workspace.runs.evaluation import scores
 from hateviz.workspace.runs.fingerprints import fingerprints
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores.evaluation import scores
 
 
 def _plain(text: str) -> str:

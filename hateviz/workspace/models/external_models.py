@@ -13,10 +13,10 @@ from hateviz.results.runs import AddedCheckpoint
 from hateviz.schema import Tasks
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Provenance, Run
+from hateviz.workspace.models.class_matching import chained, match_model
+from hateviz.workspace.models.exporting import exported_outputs, read_export
 from hateviz.workspace.predictions import blank_predictions, predict_missing
 from hateviz.workspace.run_models import RunModel, model_of
-from hateviz.workspace.runs.class_matching import chained, match_model
-from hateviz.workspace.runs.exporting import exported_outputs, read_export
 from hateviz.workspace.runs.registry import free_run_name, register, reserved_name
 from hateviz.workspace.scope import open_scope
 from hateviz.workspace.storage import Storage

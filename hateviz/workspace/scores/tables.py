@@ -14,9 +14,10 @@ from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.results.scores import TableEntry
 from hateviz.schema import TRAIN, Bools
-from hateviz.workspace.runs import evaluation, seeds
+from hateviz.workspace.runs import seeds
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope, open_scope
+from hateviz.workspace.scores import evaluation
 from hateviz.workspace.storage import Storage
 
 

@@ -17,9 +17,9 @@ from hateviz.scoring import macro_f1_of
 from hateviz.store import runs
 from hateviz.store.runs import Predictions
 from hateviz.workspace.run_models import thresholded
-from hateviz.workspace.runs import curves
 from hateviz.workspace.runs.registry import free_run_name, register
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import curves
 
 
 @dataclass(frozen=True)

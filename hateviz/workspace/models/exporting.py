@@ -24,8 +24,8 @@ from hateviz.text.context import in_context
 from hateviz.workspace.connections import consent
 from hateviz.workspace.connections.connection import is_connected
 from hateviz.workspace.connections.models import remote
+from hateviz.workspace.models.model_card import model_card
 from hateviz.workspace.run_models import predictor_of, require_model
-from hateviz.workspace.runs.model_card import model_card
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage
 

@@ -1,0 +1,1 @@
+"""Models and predictions that come from elsewhere, and models that leave."""

@@ -1,0 +1,1 @@
+"""Scoring runs, alone and against each other, at any threshold."""
