@@ -19,14 +19,9 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def _with_cutting(stamp: str) -> str:
-    """Results name and count words, so those from another way of cutting them are out of date."""
-    return f"{stamp} {CUTTING}"
-
-
 def get(storage: Storage, data: Dataset, name: str, stamp: str, kind: type[T]) -> T | None:
     with storage.db.read() as tx:
-        content = documents.get(tx, data.id, documents.RESULT, name, _with_cutting(stamp))
+        content = documents.get(tx, data.id, documents.RESULT, name, stamp)
     try:
         return _adapter(kind).validate_json(content) if content else None  # type: ignore[arg-type]
     except ValidationError:  # stored by a release that gave it another shape
@@ -34,6 +29,7 @@ def get(storage: Storage, data: Dataset, name: str, stamp: str, kind: type[T]) -
 
 
 def get_or_compute(storage: Storage, data: Dataset, name: str, stamp: str, kind: type[T], make: Callable[[], T]) -> T:
+    stamp = f"{stamp} {CUTTING}"  # results name words, so they go with the way that words are cut
     if (value := get(storage, data, name, stamp, kind)) is None:
         value = make()
         put(storage, data, name, stamp, kind, value)
@@ -41,7 +37,7 @@ def get_or_compute(storage: Storage, data: Dataset, name: str, stamp: str, kind:
 
 
 def put(storage: Storage, data: Dataset, name: str, stamp: str, kind: type[T], value: T) -> None:
-    put_bytes(storage, data, name, _with_cutting(stamp), _adapter(kind).dump_json(value))  # type: ignore[arg-type]
+    put_bytes(storage, data, name, stamp, _adapter(kind).dump_json(value))  # type: ignore[arg-type]
 
 
 def put_bytes(storage: Storage, data: Dataset, name: str, stamp: str, content: bytes) -> None:
