@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -27,8 +29,13 @@ def test_a_click_on_a_curve_lists_the_rows_of_the_run_that_is_then_kept(visit, w
     workspace.fetch("sample")
     user = visit().open("errors", run="sample-linear", tab="threshold")
     point = user.page.locator(".st-key-roc .point").nth(40)
-    point.hover(force=True)
-    point.click(force=True, delay=100)
+    for _ in range(5):  # Plotly draws the points before it listens to them, and takes a click only once it has hovered
+        point.hover(force=True)
+        user.settle()
+        point.click(force=True, delay=100)
+        with suppress(AssertionError):
+            expect(user.main).to_contain_text("Back to the slider", timeout=8000)
+            break
     listed = user.sees("Back to the slider").reload().page.locator(".hv-count").inner_text()
     user.click("Keep as a new run").sees("Kept as")
     kept = workspace.evaluate(workspace.list()["runs"][-1]["name"], "test")
