@@ -5,7 +5,7 @@ import streamlit as st
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import job_status, screen
 from hateviz.ui.state import address
-from hateviz.ui.train import connect_forms, train_forms
+from hateviz.ui.train import connect_forms, retrain_form, train_forms
 from hateviz.workspace.connections.connection import connection_of
 from hateviz.workspace.runs import plans, retraining
 
@@ -35,6 +35,6 @@ with new:
 if scope.run:
     with again:
         st.subheader("This run again", anchor=False)
-        train_forms.retrain_form(scope)
+        retrain_form.draw(scope)
 if scope.run:
     train_forms.about_run(scope.run)

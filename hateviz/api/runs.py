@@ -57,6 +57,7 @@ class RunMethods(WorkspaceBase):
         seeds: int | None = None,
         soft_labels: bool = False,
         with_context: bool = False,
+        shares: Mapping[str, float | str] | None = None,
     ) -> TrainedRun:
         """Train a recipe on the train split, and keep it as the run `name`.
 
@@ -67,6 +68,8 @@ class RunMethods(WorkspaceBase):
             task: Learn only this task and its parents, and not every task.
             adapt: Then adapt to this split's texts, and to the labels given there since import.
             use_imported: Let adapting use that split's imported labels too.
+            shares: That split's class shares, if you know them, such as `{"hate": 0.1}`. A class of a later task
+                is written `TASK:CLASS`. Without these or labels, adapting assumes train's shares, and warns of it.
             vectors: The sentence encoder that adapting uses. If not given, the dataset's.
             seeds: Train this many runs, with seeds from `seed` up. `table` and `compare` take them as one.
             soft_labels: Learn from the shares of each row's votes, and not from its label alone.
@@ -87,6 +90,7 @@ class RunMethods(WorkspaceBase):
             encoder,
             seeds=seeds,
             soft_labels=soft_labels,
+            shares=dict(shares or {}),
         )
         return training.train(self._storage, request, self._progress)
 
@@ -98,11 +102,12 @@ class RunMethods(WorkspaceBase):
         adapt: str | None = None,
         use_imported: bool = False,
         vectors: str | None = DATASET_VECTORS,
+        shares: Mapping[str, float | str] | None = None,
     ) -> TrainedRun:
         """Train a run's recipe again on today's labels, or adapt its model. The arguments are those of `train`."""
         parent = self._storage.run(run)
         encoder = self._encoder(parent.dataset, vectors, is_used=bool(adapt))
-        request = retraining.retrain_request(self._storage, parent, name, adapt, use_imported, encoder)
+        request = retraining.retrain_request(self._storage, parent, name, adapt, use_imported, encoder, shares)
         return training.train(self._storage, request, self._progress)
 
     def import_predictions(

@@ -15,6 +15,9 @@ Adapt = Annotated[
     str | None, Option(metavar="SPLIT", help="Adapt to this split's texts, and the labels given there since import.")
 ]
 UseImported = Annotated[bool, Option("--use-imported", help="Let adapting use that split's imported labels too.")]
+Shares = Annotated[
+    list[str] | None, Option(metavar="CLASS=SHARE", help="A class's share of that split, if you know it, such as 0.1.")
+]
 InputFile = Annotated[Path, Argument(metavar="FILE")]
 OnDataset = Annotated[str, Option("--dataset", help="The dataset to run it on.")]
 ModelTask = Annotated[str | None, Option(help="Which of the model's own tasks to use.")]
@@ -39,6 +42,7 @@ def train(
     task: Annotated[str | None, Option(help="Only this task and its parents.")] = None,
     adapt: Adapt = None,
     use_imported: UseImported = False,
+    shares: Shares = None,
     vectors: common.Vectors = None,
     with_context: Annotated[bool, Option("--with-context", help="Also read what came before each text.")] = False,
     soft_labels: Annotated[bool, Option("--soft-labels", help="Learn from the shares of the votes.")] = False,
@@ -57,6 +61,7 @@ def train(
         task=task,
         adapt=adapt,
         use_imported=use_imported,
+        shares=pairs(shares, "--shares"),
         vectors=vectors,
     )
 
@@ -68,10 +73,13 @@ def retrain(
     name: common.NewName,
     adapt: Adapt = None,
     use_imported: UseImported = False,
+    shares: Shares = None,
     vectors: common.Vectors = None,
 ) -> object:
     """Train a run's recipe again, on today's labels."""
-    return workspace.retrain(run, name=name, adapt=adapt, use_imported=use_imported, vectors=vectors)
+    return workspace.retrain(
+        run, name=name, adapt=adapt, use_imported=use_imported, vectors=vectors, shares=pairs(shares, "--shares")
+    )
 
 
 @app.command()

@@ -19,6 +19,10 @@ class TrainedRun(NewRun):
     """On retraining: how many training labels differ from those that the parent learned."""
     adapted_with: NotRequired[int]
     """With `adapt`: how many labelled rows of that split it learned from."""
+    assumed_shares: NotRequired[dict[str, float] | None]
+    """With `adapt`: the share of each class of the first task that was assumed or given. None if labels measured it."""
+    predictions_changed: NotRequired[int]
+    """With `adapt`: how many rows of that split it gives another class than the unadapted model does."""
 
 
 class AddedCheckpoint(NewRun):

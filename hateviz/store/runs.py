@@ -17,6 +17,8 @@ from hateviz.store.datasets import Dataset
 
 UNADAPTED = "unadapted."
 """The kind of predictions that an adapted run made before it was adapted."""
+HELD_OUT = "held-out."
+"""The kind that it made for the rows that it learned from, each without that row's label."""
 
 PREDICTIONS = "predictions"
 """Stands in the place of a recipe for imported predictions."""

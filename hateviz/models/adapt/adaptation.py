@@ -6,7 +6,7 @@ process over the texts learns what is still wrong, and the labels' own evidence 
 may stray from the model. Its constants were chosen on planted shifts (`benchmarks/repair.py`).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -84,8 +84,9 @@ class Adaptation:
     """`texts` and `logits` hold the source's rows first, then the target's. Rows are named within the target."""
 
     def __init__(self, texts: Sequence[str], logits: Scores, source_rows: int, encoder: str) -> None:
-        self._correction = Correction(encoder)
-        self._tfidf = self._correction.features.fit_transform(texts, min_rows=2).astype(np.float64)
+        self._encoder, self._features = encoder, Correction(encoder).features
+        self._priors: dict[tuple[str, int, float], _Prior] = {}
+        self._tfidf = self._features.fit_transform(texts, min_rows=2).astype(np.float64)
         self._target_tfidf = self._tfidf[source_rows:]
         self._vectors = open_encoder(encoder).encode(texts[source_rows:]).astype(np.float64)
         self._logits = {name: z - z.mean(axis=1, keepdims=True) for name, z in logits.items()}
@@ -97,6 +98,11 @@ class Adaptation:
         self._novelty = np.clip(np.log(after / before), 0, 2) * bool(source_rows)
 
     def _prior(self, task: str, label: int, share: float) -> _Prior:
+        if (key := (task, label, share)) not in self._priors:
+            self._priors[key] = self._make_prior(*key)
+        return self._priors[key]
+
+    def _make_prior(self, task: str, label: int, share: float) -> _Prior:
         logits = self._logits[task][:, label]
         # A linear stand-in says which features any kind of model leans on.
         reliance = lsqr(self._tfidf, logits - logits.mean(), damp=0.3**0.5, atol=1e-4, btol=1e-4, iter_lim=100)[0]
@@ -167,8 +173,10 @@ class Adaptation:
         on_counts += (prior.scale * of_directions[2] * _DISTRUST_VARIANCE**0.5 - slope) * prior.distrusted
         return float(slope), np.r_[on_counts, on_vectors], log_odds
 
-    def fit(self, labels: Labels, shares: Mapping[str, Floats]) -> Correction:
-        """`shares` are the class shares to expect in the target, until labels say otherwise."""
+    def fit(self, labels: Labels, shares: Mapping[str, Floats], fixed: Collection[str] = ()) -> Correction:
+        """`shares` are the class shares to expect in the target. Labels overrule them, but for the `fixed` tasks."""
+        correction = Correction(self._encoder)
+        correction.features = self._features
         for task, expected in shares.items():
             classes = len(expected)
             modelled = [1] if classes == 2 else range(classes)
@@ -178,7 +186,7 @@ class Adaptation:
                 slopes = np.r_[slopes, slopes] / 2
                 weights = weights * [-0.5, 0.5]
                 log_odds = log_odds * [-0.5, 0.5]
-            if (labels[task] >= 0).any():
+            if (labels[task] >= 0).any() and task not in fixed:
                 expected = special.softmax(log_odds, axis=1).mean(axis=0)
             width = self._target_tfidf.shape[1]
             before_intercept = (
@@ -192,9 +200,9 @@ class Adaptation:
                 if before_intercept.std(axis=0).max() > 1e-6
                 else np.log(expected + 1e-9) - before_intercept[0]
             )
-            self._correction.slopes[task] = slopes
-            self._correction.weights[task] = np.vstack([weights, intercept]).astype(np.float32)
-        return self._correction
+            correction.slopes[task] = slopes
+            correction.weights[task] = np.vstack([weights, intercept]).astype(np.float32)
+        return correction
 
     def pick(self, task: str, labels: Ints, shares: Floats, candidates: Ints, count: int) -> tuple[Ints, Floats]:
         """The rows whose labels would most lessen the uncertainty about the whole target, and by how much."""

@@ -9,7 +9,7 @@ from hateviz.ui.components import job_status, markup, screen
 from hateviz.ui.components.markup import h
 from hateviz.ui.relabel.labeller import OpenQueue, rank_afresh
 from hateviz.ui.state import address, session
-from hateviz.ui.train import train_forms
+from hateviz.ui.train import retrain_form
 from hateviz.workspace import preferences
 from hateviz.workspace.connections.connection import LONGEST_POLICY
 from hateviz.workspace.datasets import guidelines, row_lists, splitting, vectors
@@ -117,10 +117,12 @@ def next_steps(scope: Scope, name: str, encoder: str) -> None:
     run = scope.run
     if run and (retraining.has_recipe(run) or run.provenance.adapted_to or retraining.split_to_learn_from(scope)):
         hint = "The same recipe on today's labels. Labels given on a test split teach by adapting."
-        new_name = next_run_name(scope.storage, run.name)
+        new_name, adapt = next_run_name(scope.storage, run.name), retraining.split_to_learn_from(scope)
         screen.action(
             "Retrain and compare",
-            lambda: train_forms.retrain(scope, new_name, retraining.split_to_learn_from(scope), encoder),
+            lambda: retrain_form.retrain(scope, new_name, adapt, encoder),
+            ask=retrain_form.too_few_labels(scope, adapt) if adapt else "",
+            confirm="Adapt all the same",
             type="primary",
             width="stretch",
             help=hint,

@@ -7,13 +7,11 @@ from typing import Any, Literal, get_args, get_origin
 import streamlit as st
 from pydantic.fields import FieldInfo
 
-from hateviz.errors import counted
-from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
+from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.models.recipes.registry import RECIPES
 from hateviz.schema import TRAIN
 from hateviz.ui.components import job_status, markup, run_name, screen
 from hateviz.ui.state import access, address, session
-from hateviz.workspace.datasets import splitting, vectors
 from hateviz.workspace.records import Run
 from hateviz.workspace.runs import plans, retraining, staleness, training
 from hateviz.workspace.runs.registry import next_run_name
@@ -26,6 +24,7 @@ CONTROLS = {
     "seeds": "Seeds",
     "soft_labels": "Soft labels",
     "adapt": "Adapt to",
+    "shares": "Share of",
 }
 _NAMED_FILES = ("", DEFAULT_VECTORS, "emoji2vec", "lexicon")
 
@@ -124,56 +123,6 @@ def new_run(scope: Scope) -> None:
         screen.action("Train", start, controls=CONTROLS, on=usual_name, type="primary", key="train")
 
 
-def retrain(scope: Scope, name: str, adapt: str | None, encoder: str = DEFAULT_VECTORS) -> None:
-    """In the background, and then to Compare."""
-    run = scope.require_run()
-    request = retraining.retrain_request(scope.storage, run, name, adapt, encoder=encoder)
-    training.check(scope.storage, request)
-    split = retraining.split_to_compare_on(scope, request.adapt)
-    if warning := training.repetition(scope.storage, scope.storage.dataset(scope.data.name), request):
-        session.tell(warning, "warn")
-    comparison = {"run": name, "against": run.name, "split": split}
-    job_status.start("train", f"Training {name}", asdict(request), ("compare", comparison))
-
-
-def _adapting_options(scope: Scope, split: str) -> str:
-    """Says what adapting would learn from, and returns the encoder."""
-    labelled = int((staleness.adaptation_labels(scope.data, split, scope.task.name) >= 0).sum())
-    is_halved = splitting.needs_held_out(scope.data, split, scope.task.name)
-    aside = " Half of it is first set aside to score on." if is_halved else ""
-    screen.note(f"{counted(labelled, 'row')} of {split} labelled since import.{aside}")
-    if (encoder := vectors.encoder_of(scope.storage, scope.data)) != DEFAULT_VECTORS:
-        return encoder
-    was_used = scope.require_run().provenance.notes.get("encoder") == SMALL_ENCODER
-    hint = "Often better. They are downloaded once, and are slower."
-    return SMALL_ENCODER if st.toggle("Use MiniLM vectors", was_used, help=hint) else DEFAULT_VECTORS
-
-
-def retrain_form(scope: Scope) -> None:
-    run = scope.require_run()
-    can_repeat = retraining.has_recipe(run) and not run.provenance.adapted_to and not plans.missing_labels(scope.data)
-    if not (options := [*([""] if can_repeat else []), *retraining.adaptable_splits(scope)]):
-        screen.note("There is no other split than train to adapt this run to.")
-        return
-    usual_name = next_run_name(scope.storage, run.name)
-    name = run_name.ask(CONTROLS["name"], usual_name, "retrain-name")
-    adapt = address.select(
-        CONTROLS["adapt"],
-        "adapt",
-        options,
-        retraining.split_to_learn_from(scope) or run.provenance.adapted_to,
-        format_func=lambda split: split or "No other split",
-        help="Learn from that split's texts, and from the labels given there since import.",
-    )
-    encoder = _adapting_options(scope, adapt) if adapt else DEFAULT_VECTORS
-    with screen.refusals(CONTROLS):
-        request = retraining.retrain_request(scope.storage, run, name, adapt or None, encoder=encoder)
-        if warning := training.repetition(scope.storage, scope.data, request):
-            screen.notice(warning, "warn")
-    start = partial(retrain, scope, name, adapt or None, encoder)
-    screen.action("Retrain on today's labels", start, controls=CONTROLS, on=usual_name, key="retrain")
-
-
 def about_run(run: Run) -> None:
     provenance = run.provenance
     origin = f"Recipe {provenance.recipe}, seed {provenance.seed}" if retraining.has_recipe(run) else "Made elsewhere"
@@ -182,6 +131,8 @@ def about_run(run: Run) -> None:
         facts.append("It reads the context too.")
     if provenance.parent:
         facts.append(f"From {provenance.parent}.")
+    if provenance.adapted_to:
+        facts.append(retraining.how_adapted(run))
     if staleness.SOFT_LABELS in provenance.notes:
         facts.append("Learned from the shares of votes.")
     if provenance.seconds:

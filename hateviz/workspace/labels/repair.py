@@ -8,7 +8,8 @@ from hateviz.progress import Progress
 from hateviz.schema import Bools, Floats, Ints
 from hateviz.store import runs
 from hateviz.workspace.predictions import stored_predictions
-from hateviz.workspace.runs.adapting import FLOOR, as_logits, expected_shares, rows_for_adapting
+from hateviz.workspace.runs.adapting import FLOOR, as_logits, rows_for_adapting
+from hateviz.workspace.runs.class_shares import expected_shares
 from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.scope import Scope
 
@@ -37,7 +38,7 @@ def pick_for_repair(
     progress(0.6, "Picking rows")
     fresh = candidates[target] & one_of_each(keys[target]) & ~np.isin(keys[target], keys[labels >= 0])
     pool = at_most(np.flatnonzero(fresh), adaptation.MOST_CANDIDATES, seed)
-    shares = expected_shares(data, task, data.current[task], predictions, (source, target), adapter)
+    shares = expected_shares(data, task, data.current[task], predictions, (source, target), adapter).values
     picked, gains = adapter.pick(task, labels[target], shares, pool, min(count, _MOST_PICKED))
     unpicked = np.setdiff1d(np.flatnonzero(candidates), target[picked])
     rest = np.random.default_rng(seed).permutation(unpicked)[: count - len(picked)]

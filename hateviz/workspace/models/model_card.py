@@ -6,6 +6,7 @@ from hateviz.formats.datasets.catalogue import CATALOGUE
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.workspace.runs.fingerprints import fingerprints
+from hateviz.workspace.runs.retraining import how_adapted
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.scores.evaluation import scores
@@ -54,6 +55,7 @@ def model_card(scope: Scope) -> str:
         "",
         f"A text classifier made with hateviz: recipe `{run.provenance.recipe}`, seed {run.provenance.seed}. "
         + "It learned from the shares of annotators' votes. " * ("soft_labels" in run.provenance.notes)
+        + f"{_plain(how_adapted(run))} ".lstrip()
         + "`hateviz.json` has every setting.",
         "",
         "```python",

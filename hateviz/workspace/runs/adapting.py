@@ -1,31 +1,35 @@
 """Adapting a model to a shifted split."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from hateviz.analysis.probes import at_most
-from hateviz.analysis.shift.shares import mixture_shares
 from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats.datasets.columns import split_name
 from hateviz.models.adapt import adaptation
 from hateviz.models.adapt.correction import Correction, floored
 from hateviz.models.checkpoint import fingerprints, seen_texts
+from hateviz.models.folds import stratified_parts
 from hateviz.models.protocol import HasLogits, NoModel, softmax
 from hateviz.models.wrappers import Adapted, unwrap
-from hateviz.naming import operation
+from hateviz.naming import operation, option
 from hateviz.progress import Progress
 from hateviz.schema import NOT_APPLICABLE, TRAIN, UNLABELLED, Bools, Floats, Ints, Labels, Role, Scores
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import PREDICTIONS, Predictions
 from hateviz.workspace.connections.models import is_on_request
 from hateviz.workspace.datasets.similar import vectors_of
-from hateviz.workspace.predictions import predict_missing
+from hateviz.workspace.predictions import blank_predictions, predict_missing
+from hateviz.workspace.runs import class_shares
+from hateviz.workspace.runs.class_shares import FEWEST_TO_MEASURE, FIRST_LABELS, Shares
 from hateviz.workspace.runs.plans import TrainedModel, TrainRequest, adaptation_digest
 from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.storage import Storage
 
 _BATCH = 1000
+_FOLDS, _MOST_HELD_OUT = 10, 1000
 FLOOR = 1e-4
 """The least probability that is believed of a model whose scores may be rounded, or bare classes."""
 
@@ -42,34 +46,6 @@ def rows_for_adapting(data: Dataset, split: str, labelled: Ints, seed: int, scor
 
 def as_logits(probabilities: Floats) -> Floats:
     return np.log(probabilities.astype(np.float64) + 1e-30)
-
-
-def expected_shares(
-    data: Dataset,
-    task: str,
-    labels: Ints,
-    predictions: Predictions,
-    rows: tuple[Ints, Ints],
-    adapter: adaptation.Adaptation,
-) -> Floats:
-    """Estimated, where the target is the source's classes in another mix; otherwise taken to be train's."""
-    source, target = rows
-    probabilities = predictions.probabilities[task]
-    in_train = (labels >= 0) & ~data.excluded & (data.in_split(TRAIN) if TRAIN in data.splits else False)
-    if not in_train.any():
-        predicted_shares: Floats = probabilities[target].mean(axis=0)
-        return predicted_shares
-    shares: Floats = np.bincount(labels[in_train], minlength=probabilities.shape[1]) / in_train.sum()
-    not_fitted = (in_train & (predictions.roles == Role.OUT_OF_FOLD)) | (
-        (labels >= 0) & (predictions.roles == Role.TUNED)
-    )
-    not_fitted[target] = False
-    if not_fitted.sum() >= 100 and not data.stored(task).task.parent:
-        # Only the predicted classes: the models of the folds are less sure than the final one.
-        predicted = [np.eye(len(shares))[probabilities[rows].argmax(axis=1)] for rows in (not_fitted, target)]
-        estimate, fits = mixture_shares(labels[not_fitted], *predicted)
-        return estimate if fits and adapter.is_mix_of_source(labels[source], estimate) else shares
-    return shares
 
 
 def _scored_rows(trained: TrainedModel) -> list[tuple[list[str], Bools]]:
@@ -102,12 +78,14 @@ def _correct(
     scored: Bools,
     labels: Labels,
     after: Predictions,
+    held_out: Predictions,
     request: TrainRequest,
     progress: Progress,
-) -> Correction:
+) -> tuple[Correction, dict[str, Shares]]:
     """Learns a correction of these tasks, and applies it in `after`. `trained.predictions` lose their threshold.
 
-    It is learned in the dataset's classes, less any that the model has no class for.
+    It is learned in the dataset's classes, less any that the model has no class for. Also gives the shares that
+    it started from.
     """
     data, before, offsets = trained.data, trained.predictions, _threshold_offsets(trained)
     class_maps = {task: trained.predictor.class_maps[task] for task in tasks}
@@ -131,16 +109,33 @@ def _correct(
     logits = {name: floored(values, floor) for name, values in base_logits(both).items()}
     adapter = adaptation.Adaptation(storage.texts(data, both), logits, len(source), request.encoder)
     progress(0.3, "Learning from the new labels")
-    target_labels, shares = {}, {}
+    target_labels, shares, started_from = {}, {}, {}
+    stated = class_shares.given_shares([data.stored(t).task for t in trained.predictor.class_maps], request.shares)
     for task, class_map in class_maps.items():
         current = data.current[task]
         current = data.stored(task).task.scored(current) if trained.provenance.recipe == PREDICTIONS else current
-        expected = expected_shares(data, task, current, before, (source, target), adapter)[known[task]] + 1e-12
+        usual = class_shares.expected_shares(data, task, current, before, (source, target), adapter)
+        started_from[task] = class_shares.completed(stated[task], usual.values) if task in stated else usual
+        expected = started_from[task].values[known[task]] + 1e-12
         shares[class_map.source] = expected / expected.sum()
         given = labels[task][target]
         target_labels[class_map.source] = np.where(given >= 0, np.searchsorted(known[task], given), UNLABELLED)
-    correction = adapter.fit(target_labels, shares)
-    correction.floor = floor
+
+    def learn(kept: Bools) -> Correction:
+        fixed = [class_maps[task].source for task in tasks if task in stated]
+        correction = adapter.fit({k: np.where(kept, v, UNLABELLED) for k, v in target_labels.items()}, shares, fixed)
+        correction.floor = floor
+        return correction
+
+    correction, keys = learn(np.ones(len(target), dtype=bool)), storage.copy_keys(data)
+    if 1 < len(labelled) <= _MOST_HELD_OUT:
+        fold_of = stratified_parts(keys[labelled], [], [1 / _FOLDS] * _FOLDS, request.seed)
+        for fold in np.unique(fold_of):
+            progress(0.35 + 0.2 * fold / _FOLDS, "Predicting each labelled row without its label")
+            left_out = np.isin(keys, keys[labelled[fold_of == fold]])
+            rows = np.flatnonzero(left_out & scored)
+            put(held_out, rows, learn(~left_out[target]).apply(storage.texts(data, rows), base_logits(rows)))
+            held_out.roles[rows] = Role.OUT_OF_FOLD
 
     for start in range(0, len(data), _BATCH):
         progress(0.55 + 0.45 * start / len(data), "Predicting")
@@ -150,7 +145,44 @@ def _correct(
             put(before, rows, logits)
     for task, class_map in class_maps.items():
         correction.spread(class_map.source, np.searchsorted(known[task], class_map.targets))
-    return correction
+    return correction, started_from
+
+
+def _changed(data: Dataset, split: str, before: Floats, after: Floats) -> tuple[int, int]:
+    """How many of the split's predictions adapting has changed, and how many there are."""
+    rows = data.rows(split)[before[data.rows(split)].any(axis=1)]
+    return int((before[rows].argmax(axis=1) != after[rows].argmax(axis=1)).sum()), len(rows)
+
+
+def _assumptions(
+    trained: TrainedModel, split: str, labels: Labels, started_from: dict[str, Shares], after: Predictions
+) -> tuple[dict[str, Any], list[str]]:
+    """What the run's notes and warnings say of the shares that it rests on. The figures are the first task's."""
+    data, before = trained.data, trained.predictions
+    counts = {task: int(((labels[task] >= 0) & before.probabilities[task].any(axis=1)).sum()) for task in started_from}
+    assumed = [name for name, shares in started_from.items() if shares.is_given or counts[name] < FEWEST_TO_MEASURE]
+    task = data.stored(name := next(iter(started_from))).task
+    changed, rows = _changed(data, split, before.probabilities[name], after.probabilities[name])
+    first, count = started_from[name], counts[name]
+    notes = {"assumed_shares": first.by_class(task) if name in assumed else None, "predictions_changed": changed}
+    change = f"{changed:,} of its {counted(rows, 'prediction')}"
+    labelled = f"Only {counted(count, 'row')}" if count else "No row"
+    labelled += f" of {quoted(split)} {'have' if count > 1 else 'has'} been labelled since import"
+    remedy = f"Label {FIRST_LABELS - count}{' more' * bool(count)} from the repair queue"
+    warnings = []
+    if first.is_given:
+        warnings.append(f"Adapting took {quoted(split)} to have {first.in_words(task)}, and changed {change}.")
+    elif name in assumed:
+        warnings.append(
+            f"{labelled}, so adapting assumed that it has {first.in_words(task)}, and changed {change}. "
+            f"If its shares are different, this run can be far worse than the one it came from. "
+            f"{remedy}, or give the shares with {option('shares')}."
+        )
+    elif count < FIRST_LABELS:
+        warnings.append(f"{labelled}, which says little of its class shares. Adapting changed {change}. {remedy}.")
+    if others := [other for other in assumed if other != name and not started_from[other].is_given]:
+        warnings.append(f"The class shares of {listed(others)} were assumed, since too few rows have such labels.")
+    return notes, warnings
 
 
 def _usable_labels(trained: TrainedModel, given: Labels, has_label: Bools) -> Labels:
@@ -187,8 +219,12 @@ def adapt(
     labels, after = _usable_labels(trained, given, has_label), before.copy()
     labelled = np.flatnonzero(np.logical_or.reduce([values >= 0 for values in labels.values()]) & scored)
     bounds = np.linspace(0.1, 1, len(groups) + 1)
+    held_out, started_from = blank_predictions(data, list(class_maps)), dict[str, Shares]()
     for (tasks, rows), start, end in zip(groups, bounds, bounds[1:], strict=False):
-        correction = _correct(storage, trained, tasks, rows, labels, after, request, progress.between(start, end))
+        step = progress.between(start, end)
+        correction, shares = _correct(storage, trained, tasks, rows, labels, after, held_out, request, step)
+        started_from |= shares
+    assumed, warnings = _assumptions(trained, split, labels, started_from, after)
 
     keys = storage.copy_keys(data)
     fitted = np.isin(keys, keys[labelled]) & (data.in_split(split) | (before.roles == Role.UNSEEN))
@@ -199,6 +235,7 @@ def adapt(
     }
     earlier = trained.provenance.labels_spent - trained.provenance.notes.get("adapted_with", 0)
     notes = trained.provenance.notes | {"adapted_with": len(labelled), "encoder": request.encoder}
+    notes |= assumed | {"given_shares": dict(request.shares)}
     notes["labelled_then"] = int(has_label.sum())
     notes["adapted_digest"] = adaptation_digest(data, split, list(class_maps), request.use_imported)
     notes.pop("threshold", None)
@@ -212,14 +249,18 @@ def adapt(
     )
     if unscored := int((has_label & ~scored).sum()):
         trained.warnings.append(f"Adapting left out {counted(unscored, 'labelled row')} with no prediction.")
-    elif not len(labelled):
-        trained.warnings.append(
-            f"No row of {quoted(split)} has been labelled since import, so only its texts were used. "
-            f"The repair queue picks rows to label."
-        )
+    trained.warnings.extend(warnings)
     if len(labelled) > adaptation.MOST_LABELS:
         trained.warnings.append(
             f"Adapting learns from at most {adaptation.MOST_LABELS:,} labels. With this many, train on them instead."
         )
     predictor = replace(trained.predictor, model=base if isinstance(base, NoModel) else Adapted(base, correction))
-    return replace(trained, predictor=predictor, provenance=provenance, predictions=after, seen=seen, unadapted=before)
+    return replace(
+        trained,
+        predictor=predictor,
+        provenance=provenance,
+        predictions=after,
+        seen=seen,
+        unadapted=before,
+        held_out=held_out,
+    )

@@ -24,6 +24,7 @@ from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, Labels, Scores, Task, T
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Provenance
 from hateviz.text.languages import looks_english
+from hateviz.workspace.runs.class_shares import given_shares
 from hateviz.workspace.runs.registry import free_run_name
 from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.storage import Storage
@@ -50,6 +51,8 @@ class TrainRequest:
     """The sentence vectors that adapting uses."""
     seeds: int | None = None
     soft_labels: bool = False
+    shares: Mapping[str, float | str] = field(default_factory=dict)
+    """The class shares that the user knows the `adapt` split to have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +91,8 @@ class TrainedModel:
     warnings: list[str]
     unadapted: Predictions | None = None
     """The predictions before adapting, learnable so that adapting again need not run the model again."""
+    held_out: Predictions | None = None
+    """For the rows that adapting learned from, what it predicts without their labels."""
 
 
 def each_seed(request: TrainRequest) -> list[TrainRequest]:
@@ -142,6 +147,11 @@ def check_request(storage: Storage, request: TrainRequest) -> Dataset:
         raise HatevizError(
             f"{option('use_imported', True)} says which labels adapting may use. Give {option('adapt')} too."
         )
+    if request.shares and not request.adapt:
+        raise HatevizError(f"{option('shares')} is about the split to adapt to. Give {option('adapt')} too.")
+    if request.shares:
+        answered = storage.run(request.parent).class_maps(data) if request.parent else data.current
+        given_shares([task for task in data.tasks if task.name in answered], request.shares)
     if request.adapt and (split_name(request.adapt) == TRAIN or not len(data.rows(split_name(request.adapt)))):
         raise HatevizError(
             f"There is nothing new to adapt to in {quoted(request.adapt)}. Name the split that differs from train."

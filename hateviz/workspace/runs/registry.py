@@ -88,6 +88,7 @@ def register(
     model: RunModel | Callable[[Path], object] | None = None,
     train_labels: Labels | None = None,
     unadapted: Predictions | None = None,
+    held_out: Predictions | None = None,
 ) -> Run:
     """`model` may be a function that writes its checkpoint. One that cannot be saved is kept in memory."""
     in_memory = isinstance(model, RunModel) and not can_save(model.model)
@@ -104,6 +105,8 @@ def register(
                 runs.put_predictions(tx, data, run, predictions)
                 if unadapted:
                     runs.put_predictions(tx, data, run, unadapted, runs.UNADAPTED)
+                if held_out and held_out.roles.any():
+                    runs.put_predictions(tx, data, run, held_out, runs.HELD_OUT)
                 runs.put_train_labels(tx, data, run, train_labels or {})
                 run = runs.find(tx, name)
                 if provenance.checkpoint:  # last, so that only the commit can fail after it

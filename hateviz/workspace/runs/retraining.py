@@ -1,18 +1,20 @@
 """What retraining a run would learn from, and where to score it afterwards."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
-from hateviz.errors import HatevizError, quoted
+from hateviz.errors import HatevizError, counted, quoted
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.models.recipes.registry import RECIPES
 from hateviz.naming import option
-from hateviz.schema import DEV, TRAIN
+from hateviz.schema import DEV, TRAIN, Role
+from hateviz.store import runs
 from hateviz.store.runs import Run
 from hateviz.workspace.datasets import splitting
 from hateviz.workspace.run_models import require_encoder
 from hateviz.workspace.runs import staleness
 from hateviz.workspace.runs.plans import TrainRequest
-from hateviz.workspace.scope import Scope
+from hateviz.workspace.scope import Scope, TaskPredictions
 from hateviz.workspace.storage import Storage
 
 
@@ -22,13 +24,20 @@ def has_recipe(run: Run) -> bool:
 
 
 def retrain_request(
-    storage: Storage, run: Run, name: str, adapt: str | None, use_imported: bool = False, encoder: str = DEFAULT_VECTORS
+    storage: Storage,
+    run: Run,
+    name: str,
+    adapt: str | None,
+    use_imported: bool = False,
+    encoder: str = DEFAULT_VECTORS,
+    shares: Mapping[str, float | str] | None = None,
 ) -> TrainRequest:
     """The same recipe again. A run that was adapted is adapted again."""
     provenance = run.provenance
     if adapt is None and provenance.adapted_to:
         adapt, use_imported = provenance.adapted_to, provenance.used_imported
         encoder = provenance.notes.get("encoder", DEFAULT_VECTORS)
+        shares = shares or provenance.notes.get("given_shares")
         require_encoder(run, encoder)
     if not (adapt or has_recipe(run)):
         raise HatevizError(
@@ -37,15 +46,41 @@ def retrain_request(
         )
     task = list(run.class_maps(storage.dataset(run.dataset)))[-1] if provenance.notes.get("one_task") else None
     recipe = TrainRequest(run.dataset, provenance.recipe, name, provenance.seed, provenance.settings, provenance.folds)
-    recipe = replace(recipe, soft_labels=staleness.SOFT_LABELS in provenance.notes)
+    recipe = replace(recipe, soft_labels=staleness.SOFT_LABELS in provenance.notes, shares=dict(shares or {}))
     return replace(recipe, task=task, parent=run.name, adapt=adapt, use_imported=use_imported, encoder=encoder)
+
+
+def labels_to_adapt_with(scope: Scope, split: str) -> int:
+    return int((staleness.adaptation_labels(scope.data, split, scope.task.name) >= 0).sum())
+
+
+def how_adapted(run: Run) -> str:
+    """A sentence; empty for a run that was not adapted."""
+    split, notes = run.provenance.adapted_to, run.provenance.notes
+    if not split:
+        return ""
+    shares = ", ".join(f"{share:.1%} {quoted(name)}" for name, share in (notes.get("assumed_shares") or {}).items())
+    assumed = shares and f", assuming that it is {shares}"
+    return f"Adapted to {quoted(split)} with {counted(notes['adapted_with'], 'label')}{assumed}."
+
+
+def held_out_predictions(scope: Scope) -> TaskPredictions:
+    """The run's predictions, but out of fold for the rows that adapting learned from, where it has kept those."""
+    with scope.storage.db.read() as tx:
+        held_out = runs.get_predictions(tx, scope.data, scope.require_run(), runs.HELD_OUT)
+    merged = scope.stored.copy()
+    rows = (held_out.roles == Role.OUT_OF_FOLD) & (merged.roles == Role.FITTED)
+    merged.roles[rows] = Role.OUT_OF_FOLD
+    for task, probabilities in held_out.probabilities.items():
+        merged.probabilities[task][rows] = probabilities[rows]
+    return scope.decide(merged)
 
 
 def split_to_learn_from(scope: Scope) -> str | None:
     """The split in view, if it is neither train nor dev and somebody has given labels there."""
     split = scope.split.removesuffix(splitting.held_out_name(""))
     is_new = split not in (TRAIN, DEV) and split in scope.data.splits
-    return split if is_new and (staleness.adaptation_labels(scope.data, split, scope.task.name) >= 0).any() else None
+    return split if is_new and labels_to_adapt_with(scope, split) else None
 
 
 def state_of(scope: Scope) -> str:

@@ -91,6 +91,7 @@ def repetition(storage: Storage, data: Dataset, request: TrainRequest) -> str:
         split = split_name(request.adapt)
         digest = adaptation_digest(data, split, list(class_maps), request.use_imported)
         is_same = (provenance.notes.get("adapted_digest"), provenance.notes.get("encoder")) == (digest, request.encoder)
+        is_same &= provenance.notes.get("given_shares", {}) == request.shares
         return (
             f"No label has changed in train or {quoted(split)} since {name} was adapted, so this run repeats it."
             if is_same
@@ -174,6 +175,7 @@ def _train(storage: Storage, request: TrainRequest, progress: Progress, notes: d
         None if isinstance(trained.predictor.model, NoModel) else RunModel(trained.predictor.model, trained.seen),
         trained.train_labels,
         trained.unadapted,
+        trained.held_out,
     )
     result = TrainedRun(run=run.name, seconds=round(time.perf_counter() - started, 2), warnings=warnings)
     if "folds" in provenance.notes:
@@ -182,6 +184,8 @@ def _train(storage: Storage, request: TrainRequest, progress: Progress, notes: d
         result["labels_changed"] = changed
     if request.adapt:
         result["adapted_with"] = provenance.notes["adapted_with"]
+        result["assumed_shares"] = provenance.notes["assumed_shares"]
+        result["predictions_changed"] = provenance.notes["predictions_changed"]
     return result
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from hateviz import HatevizError, Workspace, load_model
+from hateviz.workspace.runs.retraining import held_out_predictions
 from tests.support import TRIGGER, posts
 from tests.tiny_classifiers import classifier
 
@@ -129,3 +130,62 @@ def test_adapting_a_connected_run_sends_nothing_and_keeps_the_rows_that_it_gaine
     shifted.threshold("adapted", name="strict", value=0.9)
     shifted.retrain("strict", name="again")
     assert (len(model_server.texts), scores(shifted, "again").count()) == (120, 120)
+
+
+def flagged(workspace, run):
+    return workspace.rows("posts", split="test", run=run).predicted
+
+
+def test_with_no_labels_it_names_the_assumed_shares_and_counts_the_changes(trained, tmp_path):
+    trained.import_data(
+        "posts",
+        posts([("test", 100)], seed=1).assign(text=lambda rows: rows.text + " novel").drop(columns="id"),
+        split="new",
+    )
+    result = trained.retrain("base", name="blind", adapt="new")
+    in_train = (trained.rows("posts", split="train").label == "rude").mean()
+    assert result["assumed_shares"] == pytest.approx({"not-rude": 1 - in_train, "rude": in_train}, abs=1e-3)
+    before, after = (trained.rows("posts", split="new", run=run).predicted for run in ("base", "blind"))
+    assert result["predictions_changed"] == (before != after).sum()
+    assert f"of train ({in_train:.0%} rude), and changed {(before != after).sum()} of its 100" in result["warnings"][0]
+    trained.export_run("blind", tmp_path / "out")
+    assert "assuming that it is" in (tmp_path / "out" / "README.md").read_text()
+
+
+def test_given_shares_hold_and_are_kept_until_labels_are_left_to_measure_them(trained):
+    result = trained.retrain("base", name="told", adapt="test", shares={"rude": "10%"})
+    assert result["assumed_shares"] == {"not-rude": 0.9, "rude": 0.1}
+    assert result["predictions_changed"] == (flagged(trained, "base") != flagged(trained, "told")).sum() > 0
+    trained.relabel("posts", posts().tail(30)[["id", "label"]])
+    assert trained.retrain("told", name="again")["assumed_shares"]["rude"] == 0.1
+    for run in ("told", "again"):
+        assert (flagged(trained, run) == "rude").mean() == pytest.approx(0.1, abs=0.02)
+    result = trained.retrain("again", name="measured", adapt="test")
+    assert (result["assumed_shares"], result["warnings"]) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("shares", "cause"),
+    [
+        ({"rood": 0.1}, "no class"),
+        ({"rude": 30}, "from 0 to 1"),
+        ({"rude": "nan"}, "from 0 to 1"),
+        ({"rude": 0.3, "label:not-rude": 0.3}, "add up to 0.6"),
+    ],
+)
+def test_impossible_shares_are_refused(shifted, shares, cause):
+    with pytest.raises(HatevizError, match=cause):
+        shifted.train("posts", name="new", adapt="test", shares=shares)
+
+
+def test_a_held_out_prediction_does_not_depend_on_the_rows_own_label(shifted):
+    shifted.import_predictions("posts", np.array([[1 - p, p] for p in misled(ROWS.text)]), name="said")
+    queue, _ = label_and_adapt(shifted, "said")
+    row = ROWS.index[ROWS.id == queue.id[0]][0]
+    shifted.relabel("posts", ROWS.loc[[row], ["id"]].assign(label="not-rude" if ROWS.label[row] == "rude" else "rude"))
+    shifted.retrain("said", name="other", adapt="test")
+    one, other = (shifted._scope(None, run) for run in ("adapted", "other"))
+    assert abs(one.predictions.probabilities[row, 1] - other.predictions.probabilities[row, 1]) > 0.01
+    np.testing.assert_allclose(*(held_out_predictions(s).probabilities[row] for s in (one, other)), atol=1e-6)
+    assert held_out_predictions(one).not_fitted.all()
+    assert not one.predictions.not_fitted[row]
