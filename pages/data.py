@@ -9,6 +9,7 @@ from hateviz.workspace.diagnostics import advice
 
 WAYS_IN = {"import": "Import", "fetch": "Fetch"}
 OF_A_DATASET = {
+    "append": "Append",
     "export": "Export",
     "labels": "Label file",
     "models": "Bring a model",
@@ -28,6 +29,8 @@ elif tab == "browse":
     screen.lead(markup.h("{} {}", advice.contents(data), excluded), key="contents")
     screen.note(data.about)
     row_list.browser(sidebar.scope(), browsing.EVERY)
+elif tab == "append":
+    import_forms.append_form(data)
 elif tab == "export":
     export_forms.export_form(data)
     if data.tasks:

@@ -10,6 +10,7 @@ from collections import Counter
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import count
 from pathlib import Path
 from random import Random
 
@@ -17,7 +18,7 @@ import pandas as pd
 import pytest
 from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 from sklearn import metrics
 
 from hateviz import HatevizError, Workspace, load_model
@@ -48,6 +49,8 @@ class Action:
 @dataclass
 class Run:
     learned_from: set = field(default_factory=set)
+    fitted: set = field(default_factory=set)
+    """The ids of those rows."""
     predictions: dict | None = None
     """For imported ones: the topic, by row id."""
 
@@ -63,6 +66,8 @@ class Model:
     """Each action when it was made, undone or redone."""
     merges: list = field(default_factory=list)
     runs: dict = field(default_factory=dict)
+    appended: list = field(default_factory=list)
+    """The ids of each appended file."""
 
     def splits(self):
         return dict(Counter(row["split"] for row in self.rows.values()))
@@ -107,8 +112,9 @@ class Model:
     def can_merge(self, gone, target):
         return gone != target and len(self.topics()) > 2
 
-    def remove(self, split):
-        self.rows = {row_id: row for row_id, row in self.rows.items() if row["split"] != split}
+    def remove(self, ids):
+        self.rows = {row_id: row for row_id, row in self.rows.items() if row_id not in ids}
+        self.appended = [file for file in self.appended if file <= self.rows.keys()]
         self.excluded &= self.rows.keys()
         for action in self.log:
             action.answers = {row_id: answer for row_id, answer in action.answers.items() if row_id in self.rows}
@@ -148,6 +154,7 @@ class Machine(RuleBasedStateMachine):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
         self.workspace, self.model, self.saved, self.runs_made = Workspace(self.folder / "first"), Model(), None, 0
+        self.files = count()
         self.add(file_of([("train", 28), ("test", 12), ("spare", 4)], TOPICS))
 
     def teardown(self):
@@ -172,6 +179,30 @@ class Machine(RuleBasedStateMachine):
                 self.add(frame)
         else:
             self.add(frame)
+
+    @rule(place=picks, is_partly_labelled=st.booleans(), undo=st.booleans())
+    def append(self, place, is_partly_labelled, undo):
+        split, model = pick(self.model.splits(), place), self.model
+        frame = file_of([(split, 4)], model.topics(), is_partly_labelled)
+        frame["id"] += f"+{next(self.files)}"
+        frame["text"] += " " + frame.id
+        result = self.workspace.append("d", frame, split=split)
+        model.rows |= {row["id"]: row for row in frame.to_dict("records")}
+        model.appended.append(set(frame.id))
+        assert result["splits"] == model.splits()
+        if undo:
+            self.undo_append()
+
+    @precondition(lambda self: self.model.appended)
+    @rule()
+    def undo_append(self):
+        ids, result = self.model.appended[-1], self.workspace.undo_append("d")
+        if any(ids & run.fitted for run in self.model.runs.values()):
+            assert (result["removed"], result["excluded"]) == (0, len(ids))
+            self.model.excluded = self.model.excluded | ids
+        else:
+            assert (result["removed"], result["excluded"]) == (len(ids), 0)
+            self.model.remove(ids)
 
     @rule(
         who=st.lists(annotators, min_size=1, max_size=3),
@@ -261,7 +292,7 @@ class Machine(RuleBasedStateMachine):
         split = pick(sizes := self.model.splits(), place)
         if split != "train":
             assert self.workspace.remove_split("d", split)["removed"] == sizes[split]
-            self.model.remove(split)
+            self.model.remove({key for key, row in self.model.rows.items() if row["split"] == split})
         elif any(split in run.learned_from for run in self.model.runs.values()):
             with pytest.raises(HatevizError, match=r"learned from|no rows"):
                 self.workspace.remove_split("d", split)
@@ -278,7 +309,9 @@ class Machine(RuleBasedStateMachine):
     @rule(luck=st.integers(0, 5))
     def train_or_import_predictions(self, luck):
         if luck % 2:
-            self.workspace.train("d", name=self.new_run(Run({"train"})))
+            labelled = {key for key, labels in self.model.everything().items() if any(labels.values())}
+            fitted = {key for key in labelled - self.model.excluded if self.model.rows[key]["split"] == "train"}
+            self.workspace.train("d", name=self.new_run(Run({"train"}, fitted)))
             return
         random = Random(luck)
         predictions = {row_id: random.choice(self.model.topics()) for row_id in self.model.rows}
@@ -341,7 +374,7 @@ class Machine(RuleBasedStateMachine):
             assert stored == {row_id: self.model.today(topic) for row_id, topic in run.predictions.items()}
         elif task == "topic":
             assert list(stored) == list(self.model.rows)
-            unseen = rows[~rows.split.isin(run.learned_from)]  # the others' are out of fold
+            unseen = rows[~rows.id.isin(run.fitted)]  # the others' are out of fold
             assert list(unseen.predicted) == list(self.workspace.model(name).predict(list(unseen.text))[task])
         return stored
 

@@ -10,12 +10,39 @@ from hateviz.formats.datasets.dataset import ImportOptions
 from hateviz.formats.datasets.labels import LabelOptions
 from hateviz.formats.tables.table import ReadOptions
 from hateviz.places import given_path
-from hateviz.results.datasets import ExportResult, FetchResult, ImportResult
+from hateviz.results.datasets import AppendResult, ExportResult, FetchResult, ImportResult, UndoneAppend
 from hateviz.workspace import fetching
-from hateviz.workspace.datasets import browsing, exporting, importing
+from hateviz.workspace.datasets import appending, browsing, exporting, importing
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+Names = str | Sequence[str] | None
+
+
+def _columns(
+    text: str | None,
+    label: Names,
+    id: str | None,
+    split: str | Literal[False] | None,
+    votes: Names,
+    annotator: str | None,
+    item: Names,
+    context: Names,
+) -> ColumnChoice:
+    def named(names: Names) -> tuple[str, ...]:
+        return tuple(filter(None, several(names or ())))
+
+    labels, split = None if label is None else named(label), "" if split is False else split
+    return ColumnChoice(text, labels, id, split, named(votes), annotator, named(item), named(context))
+
+
+def _label_options(
+    threshold: float | None, separator: str | None, out_of: int | None, missing: str | int | Sequence[str | int] | None
+) -> LabelOptions:
+    marks = None if missing is None else tuple(map(str, [missing] if isinstance(missing, str | int) else missing))
+    return LabelOptions(threshold, separator or None, out_of, marks)
 
 
 class DatasetMethods(WorkspaceBase):
@@ -71,19 +98,51 @@ class DatasetMethods(WorkspaceBase):
             context: The columns with what came before the text, oldest first.
             missing: The label cells that mean "no label", in place of the guess.
         """
-
-        def named(names: str | Sequence[str] | None) -> tuple[str, ...]:
-            return tuple(filter(None, several(names or ())))
-
-        labels, split_column = None if label is None else named(label), "" if split_column is False else split_column
-        marks = None if missing is None else tuple(map(str, [missing] if isinstance(missing, str | int) else missing))
-        options = ImportOptions(
-            split,
-            ColumnChoice(text, labels, id, split_column, named(votes), annotator_column, named(item), named(context)),
-            ReadOptions(encoding, delimiter, quoting, header, sheet),
-            LabelOptions(threshold, label_separator or None, out_of, marks),
-        )
+        columns = _columns(text, label, id, split_column, votes, annotator_column, item, context)
+        reading = ReadOptions(encoding, delimiter, quoting, header, sheet)
+        options = ImportOptions(split, columns, reading, _label_options(threshold, label_separator, out_of, missing))
         return importing.import_rows(self._storage, dataset, path_or_table(source), options, self._progress)
+
+    def append(
+        self,
+        dataset: str,
+        source: Source,
+        *,
+        split: str,
+        text: str | None = None,
+        label: str | Sequence[str] | None = None,
+        id: str | None = None,
+        split_column: str | Literal[False] | None = None,
+        threshold: float | None = None,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        quoting: bool | None = None,
+        header: bool = True,
+        sheet: str | None = None,
+        label_separator: str | None = None,
+        votes: str | Sequence[str] | None = None,
+        annotator_column: str | None = None,
+        item: str | Sequence[str] | None = None,
+        out_of: int | None = None,
+        context: str | Sequence[str] | None = None,
+        missing: str | int | Sequence[str | int] | None = None,
+    ) -> AppendResult:
+        """Add rows to a split that exists, and return how many, with each split's size.
+
+        The arguments are those of `import_data`. A column left as None is found as in the dataset's earlier files, or
+        else guessed. Read `warnings` for new classes, for ids that were taken, and for copies of other rows.
+        """
+        columns = _columns(text, label, id, split_column, votes, annotator_column, item, context)
+        reading = ReadOptions(encoding, delimiter, quoting, header, sheet)
+        options = ImportOptions(split, columns, reading, _label_options(threshold, label_separator, out_of, missing))
+        return appending.append(self._storage, dataset, path_or_table(source), options, self._progress)
+
+    def undo_append(self, dataset: str) -> UndoneAppend:
+        """Delete the rows that were appended last, with their labels and predictions.
+
+        They are only excluded if a run has learned from them, or while a job runs or somebody is labelling.
+        """
+        return appending.undo_append(self._storage, dataset)
 
     def rows(
         self, dataset: str, *, split: str | None = None, run: str | None = None, task: str | None = None

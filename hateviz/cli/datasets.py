@@ -1,7 +1,7 @@
 """Commands that bring rows in and take them out."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,6 +14,22 @@ from hateviz.naming import option
 if TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
 
+LabelColumns = Annotated[list[str] | None, Option(metavar="COL...", help="The columns of labels, one a task.")]
+Separator = Annotated[str | None, Option(metavar="SEP", help="What joins several labels in a cell.")]
+VoteColumns = Annotated[
+    list[str] | None, Option(metavar="COL...", help="A column for each annotator, or one with the votes.")
+]
+AnnotatorColumn = Annotated[str | None, Option(metavar="COL", help="The column that says who voted.")]
+ItemColumns = Annotated[
+    list[str] | None, Option(metavar="COL...", help="With one vote a line: which lines are one row.")
+]
+OutOf = Annotated[int | None, Option(metavar="N", help="The label cells count yes-votes out of N.")]
+ContextColumns = Annotated[list[str] | None, Option(metavar="COL...", help="What came before the text, oldest first.")]
+Missing = Annotated[list[str] | None, Option(metavar="VALUE...", help="Label cells that mean no label.")]
+SplitColumn = Annotated[str | None, Option(metavar="COL", help="The column of split names.")]
+NoSplitColumn = Annotated[bool, Option("--no-split-column", help="Take no column as the split.")]
+Threshold = Annotated[float | None, Option(help="For shares of votes: from this up, the class is 1.")]
+
 
 @command()
 def fetch(
@@ -25,6 +41,16 @@ def fetch(
     return workspace.fetch(name, source=source)
 
 
+def _reading(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that `import` and `append` share, as their methods take them."""
+    arguments = {name: None if value == [] else value for name, value in flags.items() if name != "workspace"}
+    if arguments.pop("no_split_column"):
+        if arguments["split_column"]:
+            raise HatevizError(f"Give {option('split_column')} or {option('split_column', False)}, not both.")
+        arguments["split_column"] = False
+    return arguments
+
+
 @command("import", cls=SeveralValues)
 def import_data(
     workspace: "Workspace",
@@ -32,24 +58,18 @@ def import_data(
     source: Annotated[Path, Argument(metavar="PATH")],
     split: Annotated[str | None, Option(help="Read into this split, not train.")] = None,
     text: common.TextColumn = None,
-    label: Annotated[list[str] | None, Option(metavar="COL...", help="The columns of labels, one a task.")] = None,
-    label_separator: Annotated[str | None, Option(metavar="SEP", help="What joins several labels in a cell.")] = None,
-    votes: Annotated[
-        list[str] | None, Option(metavar="COL...", help="A column for each annotator, or one with the votes.")
-    ] = None,
-    annotator_column: Annotated[str | None, Option(metavar="COL", help="The column that says who voted.")] = None,
-    item: Annotated[
-        list[str] | None, Option(metavar="COL...", help="With one vote a line: which lines are one row.")
-    ] = None,
-    out_of: Annotated[int | None, Option(metavar="N", help="The label cells count yes-votes out of N.")] = None,
-    context: Annotated[
-        list[str] | None, Option(metavar="COL...", help="What came before the text, oldest first.")
-    ] = None,
-    missing: Annotated[list[str] | None, Option(metavar="VALUE...", help="Label cells that mean no label.")] = None,
+    label: LabelColumns = None,
+    label_separator: Separator = None,
+    votes: VoteColumns = None,
+    annotator_column: AnnotatorColumn = None,
+    item: ItemColumns = None,
+    out_of: OutOf = None,
+    context: ContextColumns = None,
+    missing: Missing = None,
     id: common.IdColumn = None,
-    split_column: Annotated[str | None, Option(metavar="COL", help="The column of split names.")] = None,
-    no_split_column: Annotated[bool, Option("--no-split-column", help="Take no column as the split.")] = False,
-    threshold: Annotated[float | None, Option(help="For shares of votes: from this up, the class is 1.")] = None,
+    split_column: SplitColumn = None,
+    no_split_column: NoSplitColumn = False,
+    threshold: Threshold = None,
     encoding: common.Encoding = None,
     delimiter: common.Delimiter = None,
     quoting: common.Quoting = None,
@@ -57,30 +77,42 @@ def import_data(
     sheet: common.Sheet = None,
 ) -> object:
     """Add a file or a folder to a dataset."""
-    if no_split_column and split_column:
-        raise HatevizError(f"Give {option('split_column')} or {option('split_column', False)}, not both.")
-    return workspace.import_data(
-        dataset,
-        source,
-        split=split,
-        threshold=threshold,
-        text=text,
-        label=label or None,
-        id=id,
-        split_column=False if no_split_column else split_column,
-        encoding=encoding,
-        delimiter=delimiter,
-        quoting=quoting,
-        header=header,
-        sheet=sheet,
-        label_separator=label_separator,
-        votes=votes,
-        annotator_column=annotator_column,
-        item=item,
-        out_of=out_of,
-        context=context,
-        missing=missing or None,
-    )
+    return workspace.import_data(**_reading(locals()))
+
+
+@command(cls=SeveralValues)
+def append(
+    workspace: "Workspace",
+    dataset: common.DatasetName,
+    source: Annotated[Path, Argument(metavar="FILE")],
+    split: Annotated[str, Option(help="The split that the rows join.")],
+    text: common.TextColumn = None,
+    label: LabelColumns = None,
+    label_separator: Separator = None,
+    votes: VoteColumns = None,
+    annotator_column: AnnotatorColumn = None,
+    item: ItemColumns = None,
+    out_of: OutOf = None,
+    context: ContextColumns = None,
+    missing: Missing = None,
+    id: common.IdColumn = None,
+    split_column: SplitColumn = None,
+    no_split_column: NoSplitColumn = False,
+    threshold: Threshold = None,
+    encoding: common.Encoding = None,
+    delimiter: common.Delimiter = None,
+    quoting: common.Quoting = None,
+    header: common.Header = True,
+    sheet: common.Sheet = None,
+) -> object:
+    """Add a file's rows to a split that exists."""
+    return workspace.append(**_reading(locals()))
+
+
+@command(asks="Delete the rows that were last appended to {dataset}, with their labels?")
+def undo_append(workspace: "Workspace", dataset: common.DatasetName) -> object:
+    """Take back the rows that were appended last."""
+    return workspace.undo_append(dataset)
 
 
 @command()

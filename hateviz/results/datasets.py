@@ -12,6 +12,19 @@ class ImportResult(TypedDict):
     warnings: list[str]
 
 
+class AppendResult(ImportResult):
+    appended: int
+    """The number of new rows."""
+
+
+class UndoneAppend(TypedDict):
+    removed: int
+    excluded: int
+    """The rows that could not be deleted. `warnings` says why."""
+    splits: dict[str, int]
+    warnings: list[str]
+
+
 class FetchResult(TypedDict, total=False):
     """A dataset has the keys of an import, and `runs`. A resource, such as a lexicon, has `name` and `path`."""
 

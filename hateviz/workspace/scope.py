@@ -38,6 +38,8 @@ from hateviz.workspace.predictions import blank_predictions, fill, predict_new_r
 from hateviz.workspace.run_models import has_model, predictor_of
 from hateviz.workspace.storage import Storage
 
+_FEWEST_FOR_TRAIN = 50
+
 
 @dataclass(frozen=True, eq=False)
 class TaskPredictions:
@@ -192,7 +194,9 @@ class Scope:
         """The split's rows that the run is judged on: those it was not fitted on, or all if there are none."""
         self.require_predictions()
         not_fitted = self.included & self.predictions.not_fitted
-        has_fair_rows = (not_fitted & (self.labels >= 0)).any()
+        # A few rows that joined train since the run was fitted do not stand for it.
+        fewest = min(_FEWEST_FOR_TRAIN, (self.included & (self.labels >= 0)).sum() // 20) if self.split == TRAIN else 0
+        has_fair_rows = (not_fitted & (self.labels >= 0)).sum() > fewest
         return not_fitted if has_fair_rows else self.included & (self.predictions.predicted >= 0)
 
     @cached_property

@@ -13,7 +13,7 @@ from hateviz.formats.datasets.dataset import Source
 from hateviz.formats.files import atomic_write
 from hateviz.naming import operation
 from hateviz.places import workspace_folder
-from hateviz.schema import Ints
+from hateviz.schema import Bools, Ints
 from hateviz.store import copying, datasets, rows, runs
 from hateviz.store.database import Database, DeletedError, Transaction
 from hateviz.store.datasets import Dataset
@@ -131,6 +131,13 @@ class Storage:
                 return [source for source in rows.sources(tx, data.id).values() if source.context]
 
         return next(iter(self.cached("context", (data.id, data.revision), read, most=8)), None)
+
+    def appended(self, data: Dataset) -> Bools:
+        """The rows that joined a split which was there."""
+        with self.db.read() as tx:
+            sources = rows.sources(tx, data.id)
+        starts = [start for start, source in sources.items() if source.appended]
+        return np.isin(rows.source_of(sources, np.arange(len(data))), starts)
 
     def contexts(self, data: Dataset, positions: Ints) -> list[Turns]:
         if not self.context_source(data):

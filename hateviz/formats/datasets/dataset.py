@@ -59,6 +59,12 @@ class Source:
     """The columns with votes, and with who gave them."""
     per_vote: list[int] = field(default_factory=list)
     """With one vote a line, the columns in which a row has a list: see `vote_lines`."""
+    annotator: int | None = None
+    item: list[int] = field(default_factory=list)
+    label_options: LabelOptions = field(default_factory=LabelOptions)
+    """With the two above, what it takes to read a later file in the same way."""
+    appended: bool = False
+    """Whether its rows joined a split that was there."""
 
     @property
     def label_columns(self) -> set[int]:
@@ -80,13 +86,17 @@ class Source:
         return self if self.per_vote else replace(self, layout=self.layout.keeping(rows))
 
     def to_json(self) -> dict[str, Any]:
-        unused = {name: not getattr(self, name) for name in ("context", "placements", "votes", "per_vote")}
-        unused["layout"] = self.layout == Layout()
+        optional = "context", "placements", "votes", "per_vote", "item", "appended"
+        unused = {name: not getattr(self, name) for name in optional}
+        unused["layout"], unused["annotator"] = self.layout == Layout(), self.annotator is None
+        unused["label_options"] = self.label_options == LabelOptions()
         return {key: value for key, value in asdict(self).items() if not unused.get(key)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Source":
+        options = LabelOptions(**data.get("label_options", {}))
         parts = {
+            "label_options": replace(options, missing=None if options.missing is None else tuple(options.missing)),
             "dialect": Dialect(**data["dialect"]),
             "layout": Layout.from_json(data.get("layout", {})),
             "placements": {task: Placement(**placement) for task, placement in data.get("placements", {}).items()},
@@ -143,7 +153,7 @@ def interpret(
     old_sets = {task.label_set for task in known} - {None}
     if late := [task.name for task in imported.tasks[len(known) :] if task.label_set in old_sets]:
         imported.warnings.append(
-            f"The labels {listed(late)} are new, so the earlier splits are unlabelled for them. "
+            f"The labels {listed(late)} are new, so the earlier rows are unlabelled for them. "
             "To count them as absent there, import all of the files together."
         )
     return imported
@@ -192,6 +202,9 @@ def _add_part(imported: Imported, item: InputTable, options: ImportOptions, prog
         reader.placements,
         [column for column in (*columns.votes, columns.annotator) if column is not None],
         items.per_vote,
+        columns.annotator,
+        list(columns.item),
+        options.labels,
     )
     for task in reader.tasks[len(imported.tasks) :]:
         for part in imported.parts:

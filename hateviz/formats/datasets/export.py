@@ -33,6 +33,8 @@ class StoredRow:
     """Both in the order of the tasks."""
     line: int | None = None
     """With one vote a line, the place in the file of the line that these cells are."""
+    id: str = ""
+    """For an appended row that came without one."""
 
 
 def as_lines(stored: Iterable[StoredRow], sources: dict[int, Source]) -> list[StoredRow]:
@@ -42,7 +44,7 @@ def as_lines(stored: Iterable[StoredRow], sources: dict[int, Source]) -> list[St
         per_vote = sources[row.source].per_vote
         for cells in vote_lines.lines_of(row.cells, per_vote) if per_vote else [row.cells]:
             line = cells[-1] if per_vote else row.index
-            lines.append(StoredRow(row.source, row.index, row.split, cells, row.imported, row.current, line))
+            lines.append(replace(row, cells=cells, line=line))
     return sorted(lines, key=lambda row: (row.source, row.line))
 
 
@@ -142,6 +144,12 @@ class Exporter:
             for column, name in enumerate(source.columns)
         )
         roles = {key: _roles(source, tasks, shares_split) for key, source in sources.items()}
+        # Appended rows take their place in the table of the others, and do not make it one of several files.
+        self._files = [key for key, source in sources.items() if not source.appended] or list(sources)[:1]
+        id_role = next((roles[key][column] for key in self._files if (column := sources[key].id) is not None), None)
+        for key, source in sources.items():
+            if source.appended and id_role and id_role not in roles[key] and source.id not in (None, source.text):
+                roles[key] = [id_role if column == source.id else role for column, role in enumerate(roles[key])]
         dropped = {roles[key][column] for key, column in left_out}
         dropped |= {roles[key][-1] for key, source in sources.items() if source.per_vote}
         self._placements = {key: _placements(source, tasks) for key, source in sources.items()}
@@ -152,13 +160,19 @@ class Exporter:
                     self._origins.setdefault(role, (source, column))
         self._beside_votes: set[str] = set()
         added = [_Role("label", task.name) for task in tasks if self._needs_column(task.name, task.name in corrected)]
-        added += [_SPLIT] * (with_split or len(sources) > 1)
+        added += [_SPLIT] * (with_split or len(self._files) > 1 or (len(sources) > 1 and not shares_split))
         self._origins |= {role: None for role in added if role not in self._origins}
         self._place = {role: place for place, role in enumerate(self._origins)}
         self._places = {key: [self._place.get(role, -1) for role in roles[key]] for key in sources}
+        self._id_place = self._place.get(id_role, -1) if id_role and id_role != _TEXT else -1
         self.header = self._name_columns()
         if beside := [self.header[self._place[role]] for role in added if role.name in self._beside_votes]:
             self.warnings.append(f"The votes are written as they came, and today's labels in {listed(beside)}.")
+
+    @property
+    def has_ids(self) -> bool:
+        """Whether every row's id is in one of its columns."""
+        return all(s.id is not None or (s.appended and self._id_place >= 0) for s in self._sources.values())
 
     def _needs_column(self, task: str, is_corrected: bool) -> bool:
         """Lists and counts hold their own corrections. Votes cannot."""
@@ -209,11 +223,13 @@ class Exporter:
         }
         if first.dialect.format != self._format:
             return Layout(columns=columns)
-        if as_it_came and {source.layout.shape for source in self._sources.values()} == {LABEL_STUDIO}:
+        if as_it_came and {self._sources[key].layout.shape for key in self._files} == {LABEL_STUDIO}:
             added = (self._place[role] for role, origin in self._origins.items() if role.kind == "label" and not origin)
             return Layout(columns=columns | {place: ColumnStyle(part=CHOICES) for place in added}, shape=LABEL_STUDIO)
         if as_it_came and len(self._sources) == 1:
             return replace(first.layout, columns=columns)
+        if as_it_came and len(self._files) == 1:  # an appended id may repeat one, so it cannot be a key
+            return replace(first.layout, columns=columns, shape="")
         metadata = first.layout.arrow_metadata if as_it_came else ""
         return Layout(
             columns=columns, unquoted=first.layout.unquoted, sheet=first.layout.sheet, arrow_metadata=metadata
@@ -229,6 +245,8 @@ class Exporter:
             cells: list[Cell] = [None] * (len(self.header) + 1)  # the last takes what is left out
             for place, cell in zip(places, row.cells, strict=True):
                 cells[place] = cell
+            if row.id:
+                cells[self._id_place] = row.id
             for task, place, imported, current in zip(self._tasks, labels, row.imported, row.current, strict=True):
                 placement = placements.get(task.name)
                 is_renamed = placement and placement.heading not in ("", task.name)
@@ -243,7 +261,7 @@ class Exporter:
                 cells[split] = row.split
             for column, restore in restorers[row.source].items():
                 cells[places[column]] = restore(cells[places[column]], line)
-            if layout.gaps:
+            if layout.gaps and row.source == self._files[0]:
                 yield from ([] for _ in range(layout.gap_above(line)))
             cells.pop()
             yield cells

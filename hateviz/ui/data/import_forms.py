@@ -22,8 +22,9 @@ from hateviz.ui.components import context, markup, screen
 from hateviz.ui.components.markup import chip, h, table
 from hateviz.ui.components.uploads import on_disk
 from hateviz.ui.state import address, session
-from hateviz.workspace.datasets import classes, importing, splitting
+from hateviz.workspace.datasets import appending, classes, importing, splitting
 from hateviz.workspace.labels import labelling
+from hateviz.workspace.records import Dataset
 from hateviz.workspace.scope import Scope
 
 T = TypeVar("T")
@@ -179,6 +180,12 @@ def _show_preview(imported: Imported) -> None:
         screen.notice(warning, "warn")
 
 
+def _read_once(uploads: Sequence[Any], path: str, reading: ReadOptions) -> tuple[object, list[InputTable]]:
+    """What names these files as they are now, and their tables."""
+    files = [upload.file_id for upload in uploads] or (path, last_saved(given_path(path)))
+    return files, _cached("read", (files, reading), partial(_read, uploads, path, reading))
+
+
 def import_form() -> None:
     storage = session.storage()
     uploads = st.file_uploader(
@@ -198,8 +205,7 @@ def import_form() -> None:
     with st.expander("How to read the file"):
         reading = _reading_options()
     with screen.refusals(_CONTROLS):
-        files = [upload.file_id for upload in uploads] or (path, last_saved(given_path(path)))
-        inputs = _cached("read", (files, reading), partial(_read, uploads, path, reading))
+        files, inputs = _read_once(uploads, path, reading)
         options = _choose_options(inputs[0].table, split or None, reading)
         data = storage.dataset(name) if name in storage.dataset_names() else None
         target = (data.id, data.revision) if data else None
@@ -256,6 +262,32 @@ def _import_button(
         return f"Imported {counted(sum(imported.splits.values()), 'row')} into {quoted(name)}."
 
     screen.action("Import", do, controls=_CONTROLS, type="primary", key="import")
+
+
+def append_form(data: Dataset) -> None:
+    screen.lead(f"Add rows to a split of {quoted(data.name)}. A file with the same columns is read as the first was.")
+    upload = st.file_uploader("A CSV, TSV, JSON, Parquet or xlsx file", key=f"append-{data.id}-{len(data)}")
+    path = "" if session.is_shared() or upload else st.text_input("Or a file on this computer", key=f"at-{len(data)}")
+    if not upload and not path:
+        return
+    split = st.selectbox("Into the split", list(data.splits), width=240)
+    with st.expander("How to read the file"):
+        reading = _reading_options()
+
+    def do() -> Markup:
+        with screen.working("import") as progress:
+            result = appending.append(session.storage(), data, inputs, options, progress)
+        del st.session_state["importing"]
+        address.go("data", {"tab": None, "split": split})
+        start, added = sum(result["splits"].values()) - result["appended"], counted(result["appended"], "row")
+        return h("Appended {} to {}. {}", added, quoted(split), screen.undo_append_button(data, start))
+
+    with screen.refusals(_CONTROLS):
+        files, inputs = _read_once([upload] if upload else [], path, reading)
+        options = _choose_options(inputs[0].table, split, reading)
+        work = partial(appending.preview, session.storage(), data, inputs, options)
+        _show_preview(_cached("append", (files, options, data.id, data.revision), work))
+        screen.action("Append the rows", do, controls=_CONTROLS, on=len(data), type="primary")
 
 
 def labels_form(scope: Scope) -> None:

@@ -1,18 +1,23 @@
 """Changing the text on Inspect, and seeing the prediction move."""
 
-import streamlit as st
+from functools import partial
 
-from hateviz.errors import HatevizError
+import streamlit as st
+from markupsafe import Markup
+
+from hateviz.errors import HatevizError, quoted
 from hateviz.explain.attributions import LocalExplanation
 from hateviz.explain.occlusion import MOST_DELETED, most_variants
 from hateviz.formats import limits
+from hateviz.schema import TRAIN
 from hateviz.text.languages import direction
 from hateviz.ui.components import calls, markup, screen
-from hateviz.ui.components.markup import h, joined, link, quiet
+from hateviz.ui.components.markup import chip, h, joined, link, quiet
 from hateviz.ui.inspect.subject import Subject, typing
-from hateviz.ui.state import address
+from hateviz.ui.state import address, session
 from hateviz.workspace.connections.consent import asking
 from hateviz.workspace.diagnostics import explanations
+from hateviz.workspace.labels.what_if import keep_in_train
 from hateviz.workspace.scope import Scope
 
 _MOST_CLICKABLE = 300
@@ -52,3 +57,22 @@ def draw(scope: Scope, subject: Subject, explanation: LocalExplanation) -> None:
 
     cost = calls.question(scope.run, lambda: most_variants(len(subject.words), to_flip=True))
     screen.action("Find the smallest deletion that flips it", flip, on=subject.whole, ask=cost, confirm="Send them")
+    if TRAIN in scope.data.splits and subject.text.strip() and not subject.is_as_stored:
+        _keep(scope, subject)
+
+
+def _keep(scope: Scope, subject: Subject) -> None:
+    """A button for each class, so that no label is given by default."""
+    task, origin = scope.task, subject.row.position if subject.row else None
+
+    def keep(label: int) -> Markup:
+        kept = keep_in_train(scope, subject.edited, label, session.annotator(), origin)
+        undo, told = screen.undo_append_button(scope.data, kept.position), " ".join(kept.warnings)
+        message = "Kept as the training row {}, labelled {}. Retrain to learn it. {} {}"
+        return h(message, quoted(kept.id), chip(task, label), told, undo)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text("Keep this text in train as")
+        for label in range(len(task.classes)):
+            title = markup.plain(task.title(label))
+            screen.action(title, partial(keep, label), on=subject.edited, key=f"keep-{label}")

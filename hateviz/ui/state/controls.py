@@ -14,6 +14,7 @@ _SIDEBAR = {
 }
 _PLACES = {
     "'Import' on the Data page": ("import_data",),
+    "'Append' on the Data page": ("append",),
     "'Fetch' on the Data page": ("fetch",),
     "'Export' on the Data page": ("export", "export_run", "predict"),
     "'Label file' on the Data page": ("relabel",),

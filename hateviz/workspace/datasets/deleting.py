@@ -16,6 +16,19 @@ from hateviz.workspace.datasets.splitting import held_out_name
 from hateviz.workspace.storage import Storage
 
 
+def learners(tx: Transaction, data: Dataset, rows: Bools, split: str = "") -> list[str]:
+    """The runs that learned from any of these rows, were tuned on one, or were adapted to that split."""
+    return [
+        run.name
+        for run in runs.every(tx, data.name)
+        if run.provenance.adapted_to == split
+        or (
+            (run.provenance.trained_here or run.provenance.parent)
+            and not np.isin(runs.get_predictions(tx, data, run).roles[rows], (Role.MISSING, Role.UNSEEN)).all()
+        )
+    ]
+
+
 def _rows_to_remove(tx: Transaction, data: Dataset, split: str) -> Bools:
     leaving = data.in_split(split)
     if held_out_name(split) in data.splits:  # or importing the file again would double them
@@ -25,18 +38,9 @@ def _rows_to_remove(tx: Transaction, data: Dataset, split: str) -> Bools:
             f"Without {quoted(split)}, {quoted(data.name)} would have no rows. "
             f"Delete the dataset with {operation('delete_dataset')}."
         )
-    learners = [
-        run.name
-        for run in runs.every(tx, data.name)
-        if run.provenance.adapted_to == split
-        or (
-            (run.provenance.trained_here or run.provenance.parent)
-            and not np.isin(runs.get_predictions(tx, data, run).roles[leaving], (Role.MISSING, Role.UNSEEN)).all()
-        )
-    ]
-    if learners:
+    if names := learners(tx, data, leaving, split):
         raise HatevizError(
-            f"{listed(learners)} learned from {quoted(split)} or {'was' if len(learners) == 1 else 'were'} tuned on "
+            f"{listed(names)} learned from {quoted(split)} or {'was' if len(names) == 1 else 'were'} tuned on "
             f"it, and a run is judged by the rows that it saw. First delete them with {operation('delete_run')}."
         )
     return leaving

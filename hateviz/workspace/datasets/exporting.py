@@ -101,9 +101,13 @@ def _stored_rows(
         respelt = np.isin(datasets.imported_codes(tx, data.id, stored.id, len(data)), stored.respelled)
         imported[:, index] = np.where(respelt, _RESPELT, data.imported[stored.task.name])
         current[:, index] = data.current[stored.task.name]
+    sources = rows.sources(tx, data.id)
+    without_ids = [start for start, source in sources.items() if source.appended and source.id is None]
     for start in range(0, len(positions), _BATCH):
         progress(start / len(positions), "Writing the rows")
         batch = positions[start : start + _BATCH]
+        numbered = batch[np.isin(rows.source_of(sources, batch), without_ids)]
+        ids = dict(zip(numbered.tolist(), rows.ids(tx, data.id, numbered), strict=True))
         columns = (
             batch.tolist(),
             rows.cells(tx, data.id, batch),
@@ -112,7 +116,7 @@ def _stored_rows(
             current[batch].tolist(),
         )
         for position, (source, cells), split, before, now in zip(*columns, strict=True):
-            yield StoredRow(source, position - source, splits[split], cells, before, now)
+            yield StoredRow(source, position - source, splits[split], cells, before, now, id=ids.get(position, ""))
 
 
 def _when(seconds: float) -> str:
@@ -211,7 +215,7 @@ def _write_rows(
         stored = as_lines(stored, _sources(tx, data, options.split))
         positions = np.array([line.source + line.index for line in stored], dtype=np.int64)
     body = exporter.rows(stored, layout)
-    if not has_whole_rows and any(source.id is None for source in sources):
+    if not has_whole_rows and not exporter.has_ids:
         header = ["row_id" if "id" in header else "id", *header]
         layout = replace(layout, columns={place + 1: style for place, style in layout.columns.items()})
         body = ([row_id, *row] for row_id, row in zip(rows.ids(tx, data.id, positions), body, strict=True))

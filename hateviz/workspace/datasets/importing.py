@@ -1,6 +1,7 @@
 """Getting rows in."""
 
 import gc
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -85,13 +86,19 @@ def _interpret(data: Dataset | None, inputs: list[InputTable], options: ImportOp
     if data and (taken := [split for split in imported.splits if split in splits]):
         raise HatevizError(
             f"{quoted(data.name)} already has the split {listed(taken)}. "
-            f"Name another with {option('split')}, or import under another dataset name."
+            f"Name another with {option('split')}, or import under another dataset name.\n"
+            f"To add rows to that split, use {operation('append')}."
         )
-    if sum((splits | imported.splits).values()) > limits.ROWS or len(splits | imported.splits) > limits.SPLITS:
+    check_size(data, imported)
+    return imported
+
+
+def check_size(data: Dataset | None, imported: Imported) -> None:
+    sizes = Counter(data.splits if data else {}) + Counter(imported.splits)
+    if sizes.total() > limits.ROWS or len(sizes) > limits.SPLITS:
         raise HatevizError(
             f"A dataset holds at most {limits.ROWS:,} rows in {limits.SPLITS} splits. Import under another name."
         )
-    return imported
 
 
 def _count_shared_ids(tx: Transaction, data: Dataset, imported: Imported) -> int:

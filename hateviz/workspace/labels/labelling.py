@@ -47,7 +47,7 @@ def annotator_name(name: str | None = None) -> str:
     return name.lower() if "@" in name else name
 
 
-def _consistent(data: Dataset, position: int, chosen: Mapping[str, int], lift: bool) -> dict[str, int]:
+def consistent(data: Dataset, position: int, chosen: Mapping[str, int], lift: bool) -> dict[str, int]:
     """The labels to store. A child implies an unlabelled parent, and with `lift` overrules a labelled one."""
     answer, current = dict(chosen), data.labels_at(position)
     for task in reversed(data.tasks):
@@ -123,9 +123,9 @@ def record_answers(
         if isinstance(dataset, Dataset) and dataset.tasks != data.tasks:
             raise HatevizError("The classes have just changed. Look them over, and try again.")
         checked = [
-            Answer(a.position, consistent, a.note[:_LONGEST_NOTE])
+            Answer(a.position, settled, a.note[:_LONGEST_NOTE])
             for a in progress.between(0, 0.2).through(answers, len(answers), "Checking the labels")
-            if (consistent := _consistent(data, a.position, a.labels, lift)) or not a.labels
+            if (settled := consistent(data, a.position, a.labels, lift)) or not a.labels
         ]
         if answers and not checked:
             task = find_task(data.tasks, next(iter(answers[0].labels)))
@@ -165,7 +165,7 @@ def _answers(
     for line in progress.through(corrections, len(corrections), "Checking the labels"):
         try:
             position = position_of(data, known, line.id, line.split or split)
-            answer = Answer(position, _consistent(data, position, line.labels, lift=False), line.note[:_LONGEST_NOTE])
+            answer = Answer(position, consistent(data, position, line.labels, lift=False), line.note[:_LONGEST_NOTE])
             if answers.setdefault(position, answer).labels != answer.labels:
                 raise HatevizError(f"The id {quoted(line.id)} was given another label further up. Keep one of the two")
         except HatevizError as error:

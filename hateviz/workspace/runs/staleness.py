@@ -49,7 +49,8 @@ def _training_changes(storage: Storage, data: Dataset, run: Run) -> TrainingChan
         differs = np.logical_or.reduce(
             [np.maximum(learned[task], UNLABELLED) != np.maximum(data.current[task], UNLABELLED) for task in learned]
         )
-        is_new = ~seen & _labelled(data.imported, learned)  # it came with a label, so nobody has changed one
+        # It came with a label, or was appended since, so nobody has changed one that the run had.
+        is_new = ~seen & (_labelled(data.imported, learned) | storage.appended(data))
         kinds = used & differs & ~is_new, seen & in_train & ~used, seen & ~in_train, used & differs & is_new
         return TrainingChanges(*(int(rows.sum()) for rows in kinds))
 

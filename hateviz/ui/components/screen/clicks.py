@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from hateviz.errors import HatevizError
+from hateviz.errors import HatevizError, counted
 from hateviz.naming import named_by
 from hateviz.schema import Ints
 from hateviz.ui.components import markup
@@ -15,7 +15,7 @@ from hateviz.ui.components.markup import h
 from hateviz.ui.state import address, guard, session
 from hateviz.ui.state.controls import ControlNaming
 from hateviz.ui.state.tab import Stamp, this_tab
-from hateviz.workspace.datasets import excluding, row_lists
+from hateviz.workspace.datasets import appending, excluding, row_lists
 from hateviz.workspace.labels import labelling, undoing
 from hateviz.workspace.records import Dataset
 from hateviz.workspace.scope import Scope
@@ -54,6 +54,11 @@ def undo_button(data: Dataset, token: str) -> Markup:
     return markup.button("Undo", {"do": "undo", "dataset": data.name, "id": data.id, "token": token}, "hv-link")
 
 
+def undo_append_button(data: Dataset, start: int) -> Markup:
+    """Takes back the rows that were appended at this position."""
+    return markup.button("Undo", {"do": "undo append", "dataset": data.name, "id": data.id, "start": start}, "hv-link")
+
+
 def _label(click: Click) -> None:
     storage, token = session.storage(), labelling.new_token()
     data = storage.dataset(click["dataset"])
@@ -63,12 +68,21 @@ def _label(click: Click) -> None:
     session.tell(h("Row {}: {} {}", click["id"], labelled.message, undo_button(data, token)))
 
 
-def _undo(click: Click) -> None:
-    storage = session.storage()
-    data = storage.dataset(click["dataset"])
+def _dataset_of_message(click: Click) -> Dataset:
+    data = session.storage().dataset(click["dataset"])
     if data.id != click["id"]:  # the message outlasts a draw, so the page's stamp does not cover it
         raise guard.deleted(data.name)
-    session.tell(undoing.undo(storage, data, session.annotator(), of=click["token"]).message)
+    return data
+
+
+def _undo(click: Click) -> None:
+    data = _dataset_of_message(click)
+    session.tell(undoing.undo(session.storage(), data, session.annotator(), of=click["token"]).message)
+
+
+def _undo_append(click: Click) -> None:
+    undone = appending.undo_append(session.storage(), _dataset_of_message(click), click["start"])
+    session.tell(" ".join(undone["warnings"]) or f"Undone: {counted(undone['removed'], 'appended row')} deleted.")
 
 
 def _exclude(click: Click) -> None:
@@ -81,7 +95,7 @@ def _follow_list(click: Click) -> None:
         follow()
 
 
-_ACTIONS = {"list": _follow_list, "label": _label, "undo": _undo, "exclude": _exclude}
+_ACTIONS = {"list": _follow_list, "label": _label, "undo": _undo, "undo append": _undo_append, "exclude": _exclude}
 
 
 def answer(click: Click | None, drawn: Stamp) -> None:
