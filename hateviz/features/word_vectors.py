@@ -1,5 +1,6 @@
 """Frozen word vectors: wordllama's subword table, or the part of a user's file that a model keeps."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -15,13 +16,15 @@ from tokenizers import Tokenizer
 from hateviz.errors import HatevizError
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.features.state import State
-from hateviz.formats.vectors import read_vectors
+from hateviz.formats.spacy_vectors import open_table, read_spacy_vectors, vocab_folder
+from hateviz.formats.vectors import check_vectors, read_vectors
 from hateviz.places import given_path
 from hateviz.progress import Progress
 from hateviz.schema import Floats
 
 COMMON_WORDS = 50_000
 """Vector files list their words by frequency. This many are kept for texts that training never saw."""
+_FILE_ENDINGS = (".txt", ".vec", ".bin", ".gz", ".zip")
 
 
 class Vectors(Protocol):
@@ -101,13 +104,37 @@ def _spellings(word: str) -> tuple[str, ...]:
     return word, word.lower(), word.replace("\ufe0f", ""), word + "\ufe0f", normalize("NFD", word)
 
 
+def names_encoder(source: str) -> bool:
+    """Whether it is a Hugging Face folder, or a name on the hub such as owner/model, and no table of word vectors."""
+    if (path := given_path(source)).exists():
+        return (path / "config.json").is_file()
+    is_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source) is not None
+    return is_name and not path.parent.exists() and path.suffix not in _FILE_ENDINGS
+
+
+def check_table(source: str) -> None:
+    """Refuse a missing or damaged file or spaCy folder, without reading all of it."""
+    if vocab := vocab_folder(path := given_path(source)):
+        open_table(vocab)
+    elif path.is_dir():
+        raise HatevizError(
+            f"{path} holds neither a spaCy pipeline's vectors nor a Hugging Face encoder. Name a vector file in it."
+        )
+    else:
+        check_vectors(path)
+
+
 def open_vectors(source: str, needed: Collection[str], progress: Progress) -> Vectors:
     return default_vectors() if source == DEFAULT_VECTORS else read_table(given_path(source), needed, progress)
 
 
 def read_table(path: Path, needed: Collection[str], progress: Progress) -> TableVectors:
-    spellings = {form for word in needed for form in _spellings(word)}
-    words, table = read_vectors(path, lambda position, word: position < COMMON_WORDS or word in spellings, progress)
+    if vocab := vocab_folder(path):  # its rows are in no order of frequency, so all are kept
+        progress(0.0, f"Reading {path.name}")
+        words, table = read_spacy_vectors(vocab)
+    else:
+        spellings = {form for word in needed for form in _spellings(word)}
+        words, table = read_vectors(path, lambda place, word: place < COMMON_WORDS or word in spellings, progress)
     return TableVectors(words, _unit_scale(table))
 
 

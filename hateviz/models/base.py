@@ -2,14 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from hateviz.features.state import DiskCache, State
-from hateviz.models.protocol import softmax
+from hateviz.models.predictor import Predictor
+from hateviz.models.protocol import Model, softmax
 from hateviz.models.settings import Settings
 from hateviz.schema import Scores, Tasks
 
 S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    """Trained models that a network builds on. They are needed only while it learns."""
+
+    encoder: Model | None = None
+    """One of the transformer recipe, whose tuned encoder gives the vectors."""
+    teacher: Predictor | None = None
 
 
 class BuiltInModel(ABC, Generic[S]):
@@ -23,6 +34,7 @@ class BuiltInModel(ABC, Generic[S]):
         self.notes: dict[str, Any] = {}
         """What training found out, such as a grid search's choice."""
         self.disk_cache = DiskCache()
+        self.borrowed = Borrowed()
 
     @abstractmethod
     def logits(self, texts: Sequence[str]) -> Scores: ...

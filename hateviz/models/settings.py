@@ -1,6 +1,6 @@
 """The settings that every recipe shares. Forms, `--set` and checkpoints are all made from these."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -72,6 +72,19 @@ class Settings(BaseModel):
     @property
     def inner_folds(self) -> int:
         return 1
+
+    @property
+    def may_borrow(self) -> dict[str, str]:
+        """For each field of `Borrowed`, the setting's value that may name a run or a checkpoint to fill it."""
+        return {}
+
+    @property
+    def to_tune(self) -> dict[str, str]:
+        """Of those, the ones that are fine-tuned first if they name a Hugging Face encoder."""
+        return {}
+
+    def check_sources(self, borrowed: Collection[str]) -> None:
+        """Refuse a value of `may_borrow` that is not among the `borrowed`, and names nothing else of use."""
 
     def check_files(self) -> None:
         """Refuse a missing or damaged input file before any long work starts."""

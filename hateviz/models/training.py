@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hateviz.models.borrowing import tune_first
 from hateviz.models.folds import held_out
 from hateviz.models.protocol import Examples, HasQuickFolds, Model, Trainable, logits_of, softmax
 from hateviz.models.wrappers import with_offsets
@@ -20,7 +21,7 @@ def _threshold_offsets(model: Trainable, dev: Examples) -> Scores:
 
 def fit(model: Trainable, train: Examples, dev: Examples, seed: int, progress: Progress = SILENT) -> Model:
     """Train the model, and return it at the threshold that its settings ask for."""
-    model.learn(train, dev, seed, progress)
+    model.learn(train, dev, seed, tune_first(model, train, dev, seed, progress))
     return with_offsets(model, _threshold_offsets(model, dev))
 
 

@@ -36,6 +36,30 @@ def read_with_attention(body: Any, vectors: Tensor, mask: Tensor, readers: Tenso
     return output, (readers[:, None] @ attentions[-1].mean(1)).squeeze(1) if attentions else None
 
 
+def last_characters(tokenizer: hub.AnyTokenizer, text: str) -> list[int]:
+    """Where in the text each token's last character is. A marker has -1."""
+    repaired, spans = repair_with_spans(text)
+    offsets = tokenizer.encode(repaired).offsets
+    return [-1 if end <= start else spans[end - 1][0] if spans else end - 1 for start, end in offsets]
+
+
+def owners_at(text: str, places: Sequence[int]) -> list[int]:
+    """The word at each of those places, or -1. No places at all stand for one blank."""
+    words = words_of(text)
+    starts = [word.start for word in words]
+    owners = []
+    for last in places:
+        owner = bisect_right(starts, last) - 1
+        owners.append(owner if owner >= 0 and last < words[owner].end else -1)
+    return owners or [-1]
+
+
+def trace_of(vectors: Tensor, owners: list[int]) -> Trace:
+    """The blank text keeps the markers."""
+    is_marker = torch.tensor([owner < 0 for owner in owners], device=vectors.device)
+    return Trace(vectors, vectors * is_marker[:, None], owners)
+
+
 class SubwordModel(WithAttention[R]):
     """Its network keeps the Hugging Face model as `body`."""
 
@@ -51,10 +75,7 @@ class SubwordModel(WithAttention[R]):
         return [encoding.ids for encoding in self._tokenizer.encode_batch([repair(text) for text in texts])]
 
     def token_places(self, text: str) -> list[int]:
-        """Where in the text each token's last character is. A marker has -1."""
-        repaired, spans = repair_with_spans(text)
-        offsets = self._tokenizer.encode(repaired).offsets
-        return [-1 if end <= start else spans[end - 1][0] if spans else end - 1 for start, end in offsets]
+        return last_characters(self._tokenizer, text)
 
     def feed(self, texts: Sequence[str]) -> Feed:
         encoded = self.token_ids(texts)
@@ -66,15 +87,8 @@ class SubwordModel(WithAttention[R]):
         return Feed(np.array([max(1, len(ids)) for ids in encoded]), inputs)
 
     def trace(self, text: str) -> Trace:
-        words = words_of(text)
-        starts = [word.start for word in words]
-        owners = []
-        for last in self.token_places(text):
-            owner = bisect_right(starts, last) - 1
-            owners.append(owner if owner >= 0 and last < words[owner].end else -1)
         vectors = self.feed([text]).inputs(self.network, np.arange(1))[0]
-        is_marker = torch.tensor([owner < 0 for owner in owners or [-1]], device=vectors.device)
-        return Trace(vectors, vectors * is_marker[:, None], owners or [-1])
+        return trace_of(vectors, owners_at(text, self.token_places(text)))
 
     def state(self) -> State:
         state = super().state()

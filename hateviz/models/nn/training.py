@@ -87,7 +87,7 @@ def infer(network: nn.Module, feed: Feed, pick: Callable[..., list[Tensor]] = la
     batches = list(batches_for_prediction(feed.lengths))
     outputs = [pick(network(*feed.inputs(network, rows))) for rows in batches]
     row_order = torch.from_numpy(np.argsort(np.concatenate(batches)))
-    return [torch.cat(parts).cpu()[row_order] for parts in zip(*outputs, strict=True)]
+    return [torch.cat(parts).float().cpu()[row_order] for parts in zip(*outputs, strict=True)]
 
 
 class _Loss:

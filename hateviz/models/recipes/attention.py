@@ -68,4 +68,4 @@ class AttentionLstm(VectorModel[AttentionSettings], WithAttention[AttentionSetti
     settings_class = AttentionSettings
 
     def build(self) -> nn.Module:
-        return AttentionNetwork(self.vectors.size, self.tasks, self.settings)
+        return AttentionNetwork(self.inputs, self.tasks, self.settings)

@@ -59,11 +59,11 @@ class BiLstmAverage(VectorModel[AverageSettings]):
     settings_class = AverageSettings
 
     def build(self) -> nn.Module:
-        return AverageNetwork(self.vectors.size, self.tasks, self.settings)
+        return AverageNetwork(self.inputs, self.tasks, self.settings)
 
 
 class Cnn(VectorModel[CnnSettings]):
     settings_class = CnnSettings
 
     def build(self) -> nn.Module:
-        return CnnNetwork(self.vectors.size, self.tasks, self.settings)
+        return CnnNetwork(self.inputs, self.tasks, self.settings)

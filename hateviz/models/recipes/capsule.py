@@ -46,4 +46,4 @@ class Capsule(VectorModel[CapsuleSettings], WithCoupling[CapsuleSettings]):
     settings_class = CapsuleSettings
 
     def build(self) -> nn.Module:
-        return CapsuleNetwork(self.vectors.size, self.tasks, self.settings)
+        return CapsuleNetwork(self.inputs, self.tasks, self.settings)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from hateviz.features.emoji_vectors import WithEmoji, projected
 from hateviz.features.state import State
-from hateviz.features.word_vectors import Vectors, read_table
+from hateviz.features.word_vectors import Vectors, default_vectors, read_table
 from hateviz.formats.vectors import check_vectors
 from hateviz.models.folds import assign_parts
 from hateviz.models.nn.network import Committee, Dropout, Heads, Output
@@ -60,7 +60,7 @@ class EmojiCapsuleSettings(RoutingSettings, VectorSettings):
 
     @property
     def tunes_on_dev(self) -> bool:
-        return super().tunes_on_dev if self.folds == 1 else self.threshold == "dev"
+        return super().tunes_on_dev if self.folds == 1 else self.threshold == "dev" or bool(self.to_tune)
 
     def check_files(self) -> None:
         super().check_files()
@@ -94,19 +94,23 @@ class EmojiCapsule(VectorModel[EmojiCapsuleSettings], WithCoupling[EmojiCapsuleS
 
     def prepare(self, train: list[list[str]], dev: list[list[str]], progress: Progress) -> None:
         super().prepare(train, dev, progress)
-        side_by_side, table = self.settings.emoji == "concatenated", None
+        words = default_vectors() if self.contextual else self.vectors
+        side_by_side, table = self.settings.emoji == "concatenated" and not self.contextual, None
         if self.settings.emoji_vectors and self.settings.emoji != "none":
             table = read_table(given_path(self.settings.emoji_vectors), (), progress)
-            if not side_by_side and table.size != self.vectors.size:
-                table = projected(table, self.vectors)
-        self.vectors = WithEmoji(self.vectors, table, side_by_side)
+            if not side_by_side and table.size != words.size:
+                table = projected(table, words)
+        if not self.contextual:
+            self.vectors = WithEmoji(words, table, side_by_side)
+        elif self.settings.emoji != "none":
+            self.contextual.emoji = WithEmoji(words, table, side_by_side)
 
     def restore_vectors(self, state: State) -> Vectors:
         return WithEmoji.restore(state)
 
     def build(self) -> nn.Module:
         return Committee(
-            EmojiCapsuleNetwork(self.vectors.size, self.tasks, self.settings) for _ in range(self.settings.folds)
+            EmojiCapsuleNetwork(self.inputs, self.tasks, self.settings) for _ in range(self.settings.folds)
         )
 
     def train(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:

@@ -108,9 +108,10 @@ class Ensemble(VectorModel[EnsembleSettings], WithAttention[EnsembleSettings], W
     network: Stack
 
     def build(self) -> nn.Module:
-        return Stack(self.vectors.size, self.tasks, self.settings)
+        return Stack(self.inputs, self.tasks, self.settings)
 
     def logits_by_network(self, vectors: Tensor) -> dict[str, list[Tensor]]:
+        vectors = self.from_trace(vectors)
         return {name: part(vectors, full_mask(vectors)).logits for name, part in self.network.parts.items()}
 
     def stack(self, logits: list[list[Tensor]]) -> list[Tensor]:
@@ -125,13 +126,13 @@ class Ensemble(VectorModel[EnsembleSettings], WithAttention[EnsembleSettings], W
             Capsule(self.tasks, self.settings.for_capsule),
         )
         for trainer in trainers:
-            trainer.vectors, trainer.network = self.vectors, self.network
+            trainer.share_inputs(self)
         for fold in range(folds):
             left_out = fold_of_row == fold
             for index, (name, part) in enumerate(parts.items()):
                 step = progress.step(fold * len(parts) + index, folds * len(parts), f"{name} {fold + 1}")
                 trainers[index].train_part(part.members[fold], train.take(~left_out), dev, seed + fold, step)
-            if left_out.any():
+            if left_out.any() and not self.borrowed.encoder:
                 held_out_feed = self.feed(train.take(left_out).texts)
                 evidence[left_out] = _evidence([infer(part.members[fold], held_out_feed) for part in parts.values()])
 
@@ -141,6 +142,10 @@ class Ensemble(VectorModel[EnsembleSettings], WithAttention[EnsembleSettings], W
             name: mean_macro_f1({t.name: z.numpy() for t, z in zip(self.tasks, logits, strict=True)}, dev.labels)
             for name, logits in on_dev.items()
         }
+        # A tuned encoder has learned the left-out rows too, so they would teach the MLP nothing true of new ones.
+        if self.borrowed.encoder:
+            self.network.eval().requires_grad_(False)
+            return
         data = (_as_feed(evidence), train), (_as_feed(_evidence(list(on_dev.values()))), dev)
         stacking = TrainingSettings(
             epochs=30,

@@ -94,7 +94,7 @@ class LstmNetwork(nn.Module):
 
 class _Lstm(VectorModel[LstmXgboostSettings]):
     def build(self) -> nn.Module:
-        return LstmNetwork(self.vectors.size, self.tasks, self.settings)
+        return LstmNetwork(self.inputs, self.tasks, self.settings)
 
     def features(self, texts: Sequence[str]) -> Floats:
         return infer(self.network, self.feed(texts), lambda output: [output.features])[0].numpy()
@@ -124,6 +124,7 @@ class LstmXgboost(BuiltInModel[LstmXgboostSettings]):
         if "lexicon" in self.settings.groups:
             self._lexicon = Lexicon(*read_lexicon(given_path(self.settings.lexicon)))
         if "lstm" in self.settings.groups:
+            self._lstm.borrowed = self.borrowed
             self._lstm.learn(train, dev, seed, progress.between(0, 0.5))
         if self._boosted:
             self._boost(train, dev, seed, progress.between(0.5, 1))
