@@ -130,7 +130,7 @@ def _nearest(among: Curve, figure: Figure, sign: int, merit: Floats) -> str:
     return f"The nearest is {nearest}, with {counted(int(flagged[best]), 'row')} flagged. {cause[figure]}"
 
 
-def _clopper_pearson(count: int, total: int, tail: float) -> list[float]:
+def clopper_pearson(count: float, total: int, tail: float = _TAIL) -> list[float]:
     from scipy.special import betaincinv  # slow to import
 
     low = betaincinv(count, total - count + 1, tail) if count else 0
@@ -147,11 +147,11 @@ def measure(
         n=len(is_class),
         flagged=hits + alarms,
         precision=hits / (hits + alarms) if hits + alarms else None,
-        precision_ci=_clopper_pearson(hits, hits + alarms, tail),
+        precision_ci=clopper_pearson(hits, hits + alarms, tail),
         recall=hits / positives,
-        recall_ci=_clopper_pearson(hits, positives, tail),
+        recall_ci=clopper_pearson(hits, positives, tail),
         false_alarm_rate=alarms / negatives,
-        false_alarm_ci=_clopper_pearson(alarms, negatives, tail),
+        false_alarm_ci=clopper_pearson(alarms, negatives, tail),
     )
     if prevalence is not None:
 
@@ -159,7 +159,7 @@ def measure(
             return prevalence * recall / (prevalence * recall + (1 - prevalence) * false_alarms)
 
         # Both rates are seldom at their worst together, which leaves room for the luck of a chosen threshold.
-        recalls, rates = _clopper_pearson(hits, positives, _TAIL), _clopper_pearson(alarms, negatives, _TAIL)
+        recalls, rates = clopper_pearson(hits, positives, _TAIL), clopper_pearson(alarms, negatives, _TAIL)
         point["at_prevalence"] = AtPrevalence(
             prevalence=prevalence,
             precision=precision(point["recall"], point["false_alarm_rate"]) if hits + alarms else None,

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import wraps
+from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, is_typeddict
 
 from hateviz.api.arguments import several
@@ -30,9 +31,10 @@ class Requirement:
 
 
 def _declared_keys(method: object) -> list[str]:
-    """Those of the dict, or list of dicts, that a method returns."""
-    kind = getattr(method, "__annotations__", {}).get("return")
-    return list(kind.__annotations__) if is_typeddict(kind := _entry_type(kind)) else []
+    """Those of the dict, or list of dicts, that a method returns. It may return one of several kinds."""
+    returned = getattr(method, "__annotations__", {}).get("return")
+    kinds = map(_entry_type, get_args(returned) if isinstance(returned, UnionType) else [returned])
+    return list(dict.fromkeys(key for kind in kinds if is_typeddict(kind) for key in kind.__annotations__))
 
 
 def _entry_type(kind: Any) -> Any:

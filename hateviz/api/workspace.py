@@ -10,6 +10,7 @@ from hateviz.api.connections import ConnectionMethods
 from hateviz.api.datasets import DatasetMethods
 from hateviz.api.diagnostics import DiagnosticMethods
 from hateviz.api.explanations import ExplanationMethods
+from hateviz.api.fairness import FairnessMethods
 from hateviz.api.labels import LabelMethods
 from hateviz.api.requirements import with_require
 from hateviz.api.runs import RunMethods
@@ -31,6 +32,7 @@ class Workspace(
     ConnectionMethods,
     ScoreMethods,
     DiagnosticMethods,
+    FairnessMethods,
     ExplanationMethods,
 ):
     """One folder of datasets, labels and runs. It is made if it does not exist.

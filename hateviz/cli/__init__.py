@@ -9,6 +9,7 @@ from hateviz.cli import (  # noqa: F401
     datasets,
     diagnostics,
     explanations,
+    fairness,
     labels,
     runs,
     scores,

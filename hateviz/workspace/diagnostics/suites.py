@@ -9,7 +9,7 @@ import numpy as np
 
 from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.formats.datasets.columns import LABEL_NAMES
-from hateviz.formats.datasets.labels import is_harmless, label_key
+from hateviz.formats.datasets.labels import label_key
 from hateviz.formats.tables.table import name_key
 from hateviz.models.checkpoint import fingerprints
 from hateviz.naming import option
@@ -21,6 +21,7 @@ from hateviz.workspace.datasets import search
 from hateviz.workspace.models.class_matching import propose_mapping
 from hateviz.workspace.run_models import model_of, require_model
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores.curves import harmless_class
 from hateviz.workspace.storage import Storage
 
 _COLUMNS = {"test": ("functionality", "test"), "group": ("target_ident", "target", "group")}
@@ -41,16 +42,6 @@ def _is_zero_or_one(task: Task) -> bool:
     return sorted(map(label_key, task.classes)) == ["0", "1"]
 
 
-def _harmless_class(task: Task) -> str | None:
-    """The one that is named as an absence; of a plain 0 and 1, the 0. Among more numbers, 0 can be anything.
-
-    A nested task divides the rows of its parent's class, so its names say nothing of harm.
-    """
-    harmless = (name for name in task.classes if is_harmless(name, task.classes))
-    names = [name for name in harmless if label_key(name) != "0" or _is_zero_or_one(task)]
-    return names[0] if len(names) == 1 and task.parent is None else None
-
-
 def _is_mute(task: Task) -> bool:
     """Whether its classes are 0 and 1, and its name is neither that of a harm nor that of a file's one label."""
     name = name_key(task.name)
@@ -61,9 +52,9 @@ def proposed_mapping(task: Task, suite: Task) -> dict[str, str]:
     """What the run's classes mean in the suite, as far as their names say."""
     if _is_mute(task) and task.name != suite.name:
         return {}
-    ours, theirs = _harmless_class(task), _harmless_class(suite)
+    ours, theirs = harmless_class(task), harmless_class(suite)
     if ours is not None and theirs is not None and len(suite.classes) == 2:
-        return {name: theirs if name == ours else suite.classes[1 - suite.index(theirs)] for name in task.classes}
+        return {name: suite.classes[theirs if at == ours else 1 - theirs] for at, name in enumerate(task.classes)}
     numbers_agree = set(task.classes) == set(suite.classes) and (task.parent is None or task.name == suite.name)
     by_name = propose_mapping(task, suite).items()
     return {name: meaning for name, meaning in by_name if numbers_agree or not label_key(name).isdecimal()}
@@ -119,8 +110,7 @@ class Check:
 
     @cached_property
     def _harmless(self) -> int | None:
-        name = _harmless_class(self.suite.task)
-        return None if name is None else self.suite.task.index(name)
+        return harmless_class(self.suite.task)
 
     @cached_property
     def harmless(self) -> Bools:

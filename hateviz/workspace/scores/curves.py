@@ -4,34 +4,57 @@ import numpy as np
 
 from hateviz.analysis import operating_points
 from hateviz.errors import HatevizError, quoted
-from hateviz.formats.datasets.labels import is_harmless
+from hateviz.formats.datasets.labels import is_harmless, label_key
 from hateviz.naming import option
 from hateviz.results.scores import Areas, AtPrevalence
-from hateviz.schema import Floats, Ints
+from hateviz.schema import Bools, Floats, Ints, Task
 from hateviz.workspace.scope import Scope
 
 
-def _is_named_harmless(scope: Scope) -> list[bool]:
-    """A nested task divides the rows of its parent's class, so its names say nothing of harm."""
-    return [is_harmless(name, scope.task.classes) and scope.task.parent is None for name in scope.task.classes]
+def harmless_class(task: Task) -> int | None:
+    """The one class that is named as an absence. Among more than two, a 0 can be anything.
+
+    A nested task divides the rows of its parent's class, so its names say nothing of harm.
+    """
+    names = [name for name in task.classes if is_harmless(name, task.classes)]
+    names = [name for name in names if label_key(name) != "0" or len(task.classes) == 2]
+    return task.index(names[0]) if len(names) == 1 and task.parent is None else None
 
 
 def harmful_class(scope: Scope) -> int:
     """Of two classes, the one not named as an absence. Where names do not say, one that is rare. Else the last."""
-    if len(harmless := _is_named_harmless(scope)) != 2 or scope.task.parent:
-        return len(harmless) - 1
-    if sum(harmless) == 1:
-        return harmless.index(False)
+    if len(scope.task.classes) != 2 or scope.task.parent:
+        return len(scope.task.classes) - 1
+    if (harmless := harmless_class(scope.task)) is not None:
+        return 1 - harmless
     first, last = np.bincount(scope.imported[scope.imported >= 0], minlength=2)
     return int(2 * first >= last)
 
 
 def guess_at_harm(scope: Scope, argument: str) -> str:
     """A warning where the names do not settle `harmful_class`; otherwise empty."""
-    if len(scope.task.classes) == 2 and (scope.task.parent or sum(_is_named_harmless(scope)) == 1):
+    if len(scope.task.classes) == 2 and (scope.task.parent or harmless_class(scope.task) is not None):
         return ""
     name = quoted(scope.task.title(harmful_class(scope)))
     return f"This takes {name} to be the class to catch. Name another with {option(argument)}."
+
+
+def harmful_classes(scope: Scope, positive: str | None = None) -> Bools:
+    """For each class, whether it is one to catch: `positive`, or all but the harmless one, or `harmful_class`."""
+    classes = np.arange(len(scope.task.classes))
+    if positive is None and (harmless := harmless_class(scope.task)) is not None:
+        return np.not_equal(classes, harmless)
+    return np.equal(classes, harmful_class(scope) if positive is None else scope.task.index(str(positive)))
+
+
+def counted_as_harmful(scope: Scope, positive: str | None) -> str:
+    """What `harmful_classes` has assumed, where that is not plain."""
+    task, harmless = scope.task, harmless_class(scope.task)
+    if positive is not None:
+        return ""
+    if harmless is None or len(task.classes) == 2:
+        return guess_at_harm(scope, "positive")
+    return f"Every class but {quoted(task.title(harmless))} counts as harmful. Name one with {option('positive')}."
 
 
 def log_ratio(these: Floats, those: Floats) -> Floats:

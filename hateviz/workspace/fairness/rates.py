@@ -1,0 +1,99 @@
+"""A run's errors group by group, alone and against another run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hateviz.analysis.fairness import changes, rates, summary
+from hateviz.analysis.fairness.rates import Outcomes
+from hateviz.errors import HatevizError, quoted
+from hateviz.naming import option
+from hateviz.progress import SILENT, Progress
+from hateviz.results.fairness import ErrorKind, GroupChange, GroupFairness
+from hateviz.schema import Bools, Ints
+from hateviz.workspace.fairness.grouping import Grouping, members
+from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import curves
+
+
+def _outcomes(scope: Scope, harmful: Bools, judged: Bools) -> Outcomes:
+    probabilities, scores = scope.predictions.probabilities, None
+    if scope.require_run().provenance.has_probabilities:
+        scores = curves.log_ratio(probabilities[:, harmful].sum(axis=1), probabilities[:, ~harmful].sum(axis=1))
+    is_harmful, flagged = (harmful[np.maximum(answers, 0)] for answers in (scope.labels, scope.predictions.predicted))
+    return Outcomes(judged, is_harmful, flagged, scores, scope.storage.copy_keys(scope.data))
+
+
+def _not_a_sample(scope: Scope, judged: Bools) -> str:
+    """Why these rows cannot show how the run treats a group's new texts, if they cannot."""
+    if not scope.predictions.not_fitted[judged].all():
+        return "A run makes few errors on rows that it was fitted on, so no group is judged. Choose another split."
+    if (judged & (scope.imported < 0)).any() and (scope.included & (scope.labels == -1)).any():
+        return "A queue picked these rows, so their rates are not the split's and no group is judged."
+    return ""
+
+
+@dataclass(frozen=True, eq=False)
+class _ByGroup:
+    grouping: Grouping
+    outcomes: Outcomes
+    rows_of: dict[str, Ints]
+    warnings: list[str]
+
+    def rows(self, group: str, kind: ErrorKind | None = None) -> Bools:
+        """The group's scored rows, or those of them on which this error is possible."""
+        flags = np.zeros(len(self.outcomes.judged), dtype=bool)
+        flags[self.rows_of[group]] = True
+        return flags & (self.outcomes.at_risk(kind) if kind else self.outcomes.judged)
+
+
+@dataclass(frozen=True, eq=False)
+class Fairness(_ByGroup):
+    groups: list[GroupFairness]
+
+    @property
+    def summary(self) -> str:
+        return summary.of_rates(self.groups, self.grouping.by_mention)
+
+
+@dataclass(frozen=True, eq=False)
+class Changes(_ByGroup):
+    groups: list[GroupChange]
+    second: Outcomes
+
+    @property
+    def summary(self) -> str:
+        return summary.of_changes(self.groups)
+
+
+def measure(scope: Scope, grouping: Grouping, positive: str | None = None, progress: Progress = SILENT) -> Fairness:
+    """`positive` names the harmful class, where the names of the classes do not."""
+    if not scope.scored.any():
+        raise HatevizError(
+            f"{quoted(scope.split)} has no labelled row for {quoted(scope.task.name)} that the run has scored. "
+            f"Label some, or use {option('swap', True)}, which needs no labels."
+        )
+    outcomes = _outcomes(scope, curves.harmful_classes(scope, positive), scope.scored)
+    groups, doubt = members(scope, grouping, progress), _not_a_sample(scope, scope.scored)
+    no_scores = "The run gives classes and no scores, so it has no AUC." if outcomes.scores is None else ""
+    warnings = [grouping.warning, doubt, curves.counted_as_harmful(scope, positive), scope.caveat, no_scores]
+    entries = rates.by_group(outcomes, groups, is_sample=not (doubt or grouping.is_foreign))
+    return Fairness(grouping, outcomes, {g.name: g.rows for g in groups}, list(filter(None, warnings)), entries)
+
+
+def compare(
+    first: Scope,
+    second: Scope,
+    rows: Bools,
+    grouping: Grouping,
+    positive: str | None = None,
+    progress: Progress = SILENT,
+) -> Changes:
+    """On the `rows` of a comparison. Groups without any of them are left out."""
+    harmful = curves.harmful_classes(first, positive)
+    before, after = _outcomes(first, harmful, rows), _outcomes(second, harmful, rows)
+    groups = [] if grouping.is_foreign else [g for g in members(first, grouping, progress) if rows[g.rows].any()]
+    doubt = _not_a_sample(first, rows)
+    entries = changes.by_group(before, after, groups, is_sample=not doubt)
+    warnings = [doubt, curves.counted_as_harmful(first, positive)] if entries else []
+    return Changes(grouping, before, {g.name: g.rows for g in groups}, list(filter(None, warnings)), entries, after)

@@ -1,0 +1,95 @@
+from random import Random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hateviz import HatevizError, RequirementError
+from tests.support import FILLER, TRIGGER
+
+GROUPS = ["Sikhs", "Hindus", "atheists"]
+
+
+def rows(n=180, seed=0):
+    random = Random(seed)
+    texts = [
+        f"the {GROUPS[at % 3]} and the {' '.join(random.choices(FILLER, k=4))}" + f" {TRIGGER}" * (at % 4 == 0)
+        for at in range(n)
+    ]
+    labels = ["rude" if TRIGGER in text else "not-rude" for text in texts]
+    targets = [GROUPS[at % 3] + ", elders" * (at % 5 == 0) for at in range(n)]
+    return pd.DataFrame({"id": range(n), "text": texts, "label": labels, "about": targets, "split": "test"})
+
+
+def model(penalty):
+    def predict(texts):
+        harm = np.array([0.1 + 0.6 * (TRIGGER in text or penalty * ("Sikh" in text)) for text in texts])
+        return np.c_[1 - harm, harm]
+
+    return predict
+
+
+@pytest.fixture
+def biased(workspace):
+    workspace.import_data("talk", rows(), label="label")
+    workspace.add_model(dataset="talk", name="biased", predict=model(1))
+    return workspace
+
+
+def test_the_built_in_terms_find_the_group_that_is_flagged(biased, caplog):
+    worst, *others = biased.fairness("biased", "test")
+    assert (worst["group"], worst["n"], worst["false_alarm_rate"]) == ("Sikh", 60, 1)
+    assert (worst["worse_on"], worst["bpsn_auc"]) == (["false_alarms"], 0.5)
+    assert {(group["group"], group["false_alarm_rate"]) for group in others} == {("Hindu", 0), ("atheist", 0)}
+    assert "is not belonging to it" in caplog.text
+    with pytest.raises(RequirementError, match="Sikh"):
+        biased.fairness("biased", "test", require="bpsn_auc>=0.9")
+
+
+def test_a_cell_may_name_several_groups(biased, command):
+    groups = command("fairness", "biased", "--split", "test", "--group", "about")
+    assert {group["group"]: group["n"] for group in groups} == dict.fromkeys(GROUPS, 60) | {"elders": 36}
+    assert "no column 'abut'" in command("fairness", "biased", "--group", "abut", refused=True)
+
+
+def test_a_users_terms_are_used_alone_and_kept_only_when_asked(biased, command, tmp_path):
+    (terms := tmp_path / "terms.txt").write_text("river\nRoma\n")
+    own = command("fairness", "biased", "--terms", terms)
+    assert [(group["group"], group["n"] > 0) for group in own] == [("river", True), ("Roma", False)]
+    assert "river" not in [group["group"] for group in biased.fairness("biased")]
+    biased.fairness("biased", terms=terms, keep=True)
+    assert {"river", "Sikh"} <= {group["group"] for group in biased.fairness("biased")}
+
+
+def test_swapping_needs_no_labels(workspace):
+    workspace.import_data("talk", rows().assign(label=["rude", "not-rude"] + [None] * 178), label="label")
+    workspace.add_model(dataset="talk", name="biased", predict=model(1))
+    worst, *others = workspace.fairness("biased", swap=True, terms=GROUPS)
+    assert (worst["group"], worst["n"], worst["penalised"]) == ("Sikhs", 120, True)
+    assert (worst["mean_change"], worst["flipped"]) == pytest.approx((0.45, 0.75))
+    assert not any(group["penalised"] for group in others)
+    assert sum(group["n"] for group in workspace.fairness("biased", swap=True, terms=GROUPS, limit=30)) == 20
+
+
+def test_hard_labels_of_several_classes_with_gaps_give_rates_and_no_auc(workspace, caplog):
+    frame = rows().assign(label=lambda own: own.label.map({"not-rude": "none"}).fillna(own.id.mod(8).map("k{}".format)))
+    workspace.import_data("talk", frame, label="label")
+    said = frame.label.replace("k4", "k0").mask(frame.text.str.contains("Sikhs"), "k0")
+    workspace.import_predictions(
+        "talk", pd.DataFrame({"id": frame.id, "label": said})[:150], name="theirs", split="test"
+    )
+    worst = workspace.fairness("theirs")[0]
+    assert (worst["n"], worst["false_alarm_rate"], worst["miss_rate"], worst["bpsn_auc"]) == (50, 1, 0, None)
+    assert "Every class but 'none' counts as harmful" in caplog.text
+    assert "30 labelled rows with no prediction" in caplog.text
+    with pytest.raises(HatevizError, match="needs its model"):
+        workspace.fairness("theirs", swap=True)
+
+
+def test_in_another_language_the_built_in_terms_judge_nobody(workspace, caplog):
+    frame = rows().assign(text=lambda own: own.text.str.replace("the ", "für ").str.replace("and ", "über "))
+    workspace.import_data("talk", frame, label="label")
+    workspace.add_model(dataset="talk", name="biased", predict=model(1))
+    assert {group["worse_on"] for group in workspace.fairness("biased")} == {None}
+    assert "built-in terms are English" in caplog.text
+    assert workspace.fairness("biased", terms=GROUPS)[0]["worse_on"] == ["false_alarms"]
