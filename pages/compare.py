@@ -3,7 +3,7 @@
 import streamlit as st
 
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.compare import comparison, history, table
+from hateviz.ui.compare import comparison, groups, history, table
 from hateviz.ui.components import screen
 from hateviz.ui.state import address
 from hateviz.workspace.scores.comparison import compare
@@ -26,6 +26,7 @@ with answer, screen.refusals():
 
 if first and compared:
     comparison.outcome(first, second, compared)
+    by_group = st.container()
     classes, slices = st.columns(2, gap="large")
     with classes:
         comparison.by_class(second, compared)
@@ -33,5 +34,7 @@ if first and compared:
 history.all_runs(second)
 if first and compared:
     comparison.changed_rows(second, compared)
+    with by_group:
+        groups.draw(first, second, compared)
     with slices:
         comparison.by_slice(first, second, compared)

@@ -14,6 +14,11 @@ from hateviz.workspace.scores.label_sets import outcomes
 shell.enter()
 scope = sidebar.scope()
 score = evaluation.score(scope)
+if score is None and scope.has_model and address.tabs({"rows": "Rows", "fairness": "Fairness"}) == "fairness":
+    from hateviz.ui.errors import fairness  # slow to import
+
+    fairness.draw(scope, has_labels=False)
+    st.stop()
 if score is None:
     if scope.run and connection_of(scope.run) and not scope.has_predictions:
         screen.next_step(f"The run has not scored {scope.split} yet.", "Score it", "train", {"tab": "connect"})
@@ -25,7 +30,13 @@ if score is None:
     row_list.browser(scope, browsing.EVERY)
     st.stop()
 
-tabs = {"mistakes": "Mistakes", "slices": "Weak slices", "threshold": "Threshold", "suites": "Test suites"}
+tabs = {
+    "mistakes": "Mistakes",
+    "slices": "Weak slices",
+    "fairness": "Fairness",
+    "threshold": "Threshold",
+    "suites": "Test suites",
+}
 if of_set := outcomes(scope):
     tabs = {"labels": "All labels"} | tabs
 tab = address.tabs(tabs, "mistakes" if any(map(address.get, filters.NAMES)) else None)
@@ -47,10 +58,14 @@ elif tab == "mistakes":
     with rows:
         row_list.browser(scope, browsing.WRONG)
 elif tab == "slices":
-    from hateviz.ui.errors import slices  # this and the next two are slow to import
+    from hateviz.ui.errors import slices  # this and the next three are slow to import
 
     slices.draw(scope, 1 - score.current.accuracy)
     screen.note(score.caveat)
+elif tab == "fairness":
+    from hateviz.ui.errors import fairness
+
+    fairness.draw(scope)
 elif tab == "threshold":
     from hateviz.ui.errors import threshold
 

@@ -24,8 +24,7 @@ from hateviz.workspace.run_models import require_model
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.scores import curves
 
-MOST_TEXTS, MOST_TEXTS_TO_SEND = 20_000, 2000
-"""How many texts a model reads unless the user says otherwise. Those sent to a connected one may cost money."""
+_MOST_TEXTS, _MOST_TEXTS_TO_SEND = 20_000, 2000
 _MOST_ROWS, _EXAMPLES, _BATCH = 50_000, 10, 1000
 
 
@@ -148,6 +147,11 @@ def _swap(scope: Scope, grouping: Grouping, harmful: Bools, limit: int, progress
     return Swaps(swaps.by_group(categories), examples, tried, left_out, int(np.isnan(harm).sum()))
 
 
+def usual_limit(scope: Scope) -> int:
+    """How many texts the model reads unless the user says otherwise. Calls to a connected one may cost money."""
+    return _MOST_TEXTS_TO_SEND if is_connected(scope.require_run()) else _MOST_TEXTS
+
+
 def swap(
     scope: Scope, grouping: Grouping, positive: str | None = None, limit: int | None = None, progress: Progress = SILENT
 ) -> Swaps:
@@ -161,7 +165,7 @@ def swap(
         raise HatevizError("Exchanging needs two groups of one category. List another term, on a line of its own.")
     require_model(scope.storage, run)
     harmful = curves.harmful_classes(scope, positive)
-    most = limit or (MOST_TEXTS_TO_SEND if is_connected(run) else MOST_TEXTS)
+    most = limit or usual_limit(scope)
     name = f"swaps/{run.id}/{scope.task.name}/{scope.split}"
     stamp = f"{scope.data.revision} {run.revision} {grouping.stamp} {harmful.tolist()} {most}"
     return cache.get_or_compute(
@@ -170,7 +174,7 @@ def swap(
 
 
 def warnings(scope: Scope, grouping: Grouping, positive: str | None, result: Swaps) -> list[str]:
-    sample = f"A random {result.tried:,} of the texts that name a group were tried. Raise {option('limit')} for more."
+    sample = f"A random {result.tried:,} of the texts that name a group were tried. For more, use {option('limit')}."
     unanswered = f"The model gave no class for {counted(result.unanswered, 'text')}, and the figures leave those out."
     notes = [grouping.warning, curves.counted_as_harmful(scope, positive), sample * bool(result.left_out)]
     return list(filter(None, [*notes, unanswered * bool(result.unanswered)]))
