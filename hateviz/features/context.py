@@ -34,6 +34,12 @@ class FeaturesInContext:
         of_text = self._of_text.transform(list(map(text_of, texts)))
         return sparse.hstack([of_text, _WEIGHT * self._of_context.transform(list(map(passage_of, texts)))], "csr")
 
+    def product(self, texts: Sequence[str], weights: Floats) -> Floats:
+        width = self._of_text.width
+        of_text = self._of_text.product(list(map(text_of, texts)), weights[:width])
+        products: Floats = of_text + _WEIGHT * self._of_context.product(list(map(passage_of, texts)), weights[width:])
+        return products
+
     def contributions(self, text: str, weights: Floats) -> Floats:
         width = self._of_text.width
         of_text = self._of_text.contributions(text_of(text), weights[:width])

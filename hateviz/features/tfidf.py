@@ -1,45 +1,55 @@
 """Hashed TF-IDF. Hashing keeps users' words out of checkpoints and bounds the memory."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import chain, pairwise, repeat
-from zlib import crc32
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
+from hateviz.features.hashing import Checksums, Strings, character_grams, word_pairs
 from hateviz.features.state import State
 from hateviz.schema import Floats, Ints
-from hateviz.text.steps import token_texts, tokenize
+from hateviz.text.steps import tokenize
+from hateviz.text.token_rows import Rows, TokenRows, token_rows
 
 _BUCKETS = 1 << 22
-_GRAM_SIZES = (2, 3, 4, 5)
-_LONGEST_TOKEN = 60
+_TEXTS_AT_ONCE = 50_000
+"""The more texts are read together, the more of their words repeat. This bounds the memory that it takes."""
+_TOKENS_AT_ONCE = 40_000
+"""Rows with this many tokens have features that stay in the processor's cache."""
 
 
-def _bucket(feature: str) -> int:
-    return crc32(feature.encode(errors="replace")) % _BUCKETS
+class _Hashed(NamedTuple):
+    """The features of each of some rows, as buckets. One may stand several times in a row."""
+
+    buckets: Ints
+    bounds: Ints
+
+    @classmethod
+    def of(cls, checksums: Checksums, bounds: Ints) -> "_Hashed":
+        return cls((checksums & (_BUCKETS - 1)).astype(np.int64), bounds)
 
 
-@lru_cache(maxsize=30_000)
-def _character_buckets(token: str) -> list[int]:
-    padded = f" {token[:_LONGEST_TOKEN]} "
-    return [_bucket(padded[i : i + n]) for n in _GRAM_SIZES for i in range(len(padded) - n + 1)]
-
-
-def _count(rows: Sequence[Sequence[int]], width: int) -> sparse.csr_matrix:
+def _ones(columns: NDArray[np.integer], bounds: Ints, width: int) -> sparse.csr_matrix:
     """A column that stands twice in a row is left as two entries, which sparse arithmetic adds up."""
-    ends = np.cumsum([0, *map(len, rows)])
-    columns = (np.fromiter(chain.from_iterable(rows), dtype=np.int64, count=ends[-1]) % width).astype(np.int32)
-    return sparse.csr_matrix((np.ones(len(columns), np.float32), columns, ends), shape=(len(rows), width))
+    return sparse.csr_matrix((np.ones(len(columns), np.float32), columns, bounds), shape=(len(bounds) - 1, width))
 
 
-def _word_hashes(tokens: Sequence[str], pairs: bool) -> list[int]:
-    """Those of `Block.occurrences`. A pair's checksum goes on from its first word's, so no pair is spelt out."""
-    words = [token.encode(errors="replace") for token in tokens]
-    hashes = list(map(crc32, words))
-    return [*hashes, *map(crc32, words[1:], map(crc32, repeat(b" "), hashes))] if pairs else hashes
+def _words_and_pairs(tokens: TokenRows) -> _Hashed:
+    """Each token, then the pair that it begins unless it is the last of its text."""
+    vocabulary = Strings.of(tokens.vocabulary)
+    checksums, is_feature = np.zeros((len(tokens.ids), 2), np.uint32), np.ones((len(tokens.ids), 2), bool)
+    checksums[:, 0], checksums[:-1, 1] = vocabulary.checksums[tokens.ids], word_pairs(vocabulary, tokens.ids)
+    has_tokens = np.diff(tokens.bounds) > 0
+    is_feature[tokens.bounds[1:][has_tokens] - 1, 1] = False
+    return _Hashed.of(checksums[is_feature], 2 * tokens.bounds - np.concatenate([[0], np.cumsum(has_tokens)]))
+
+
+def _row_sums(values: Floats, bounds: Ints) -> Floats:
+    sums, filled = np.zeros(len(bounds) - 1, np.float32), np.diff(bounds) > 0
+    sums[filled] = np.add.reduceat(values, bounds[:-1][filled])
+    return sums
 
 
 class Block:
@@ -47,56 +57,96 @@ class Block:
 
     def __init__(self, kind: str) -> None:
         self.kind = kind
-        self.buckets: Ints = np.zeros(0, dtype=np.int64)
-        self.idf: Floats = np.zeros(0, dtype=np.float32)
+        self._keep(np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.float32))
 
-    def occurrences(self, tokens: Sequence[str]) -> Iterable[tuple[int, tuple[int, ...]]]:
-        """Each feature's bucket, with the positions of the tokens that make it."""
-        for position, token in enumerate(tokens):
-            for bucket in _character_buckets(token) if self.kind == "characters" else [_bucket(token)]:
-                yield bucket, (position,)
+    def _keep(self, buckets: Ints, idf: Floats) -> None:
+        self.buckets, self.idf = buckets, idf
+        self._columns = np.zeros(_BUCKETS, np.int32)
+        """For each bucket, one more than its column; 0 where it has none."""
+        self._columns[buckets] = np.arange(1, len(buckets) + 1)
+
+    def _hashed(self, tokens: TokenRows) -> _Hashed:
+        """A row for each text; for `characters`, a row for each distinct token."""
+        if self.kind == "characters":
+            return _Hashed.of(*character_grams(tokens.vocabulary))
         if self.kind == "pairs":
-            for position, (first, second) in enumerate(pairwise(tokens)):
-                yield _bucket(f"{first} {second}"), (position, position + 1)
+            return _words_and_pairs(tokens)
+        return _Hashed.of(Strings.of(tokens.vocabulary).checksums[tokens.ids], tokens.bounds)
 
-    def _factors(self, texts: Sequence[Sequence[str]]) -> tuple[sparse.csr_matrix | None, sparse.csr_matrix]:
-        """The counts as a product: texts by distinct tokens, and those by buckets. Words need only the second."""
+    def _known(self, hashed: _Hashed) -> sparse.csr_matrix:
+        columns = self._columns.take(hashed.buckets)
+        known = np.flatnonzero(columns)
+        return _ones(columns[known] - 1, np.searchsorted(known, hashed.bounds), len(self.buckets))
+
+    def _counts(self, tokens: TokenRows, hashed: _Hashed) -> Iterator[sparse.csr_matrix]:
+        """Texts by features, a stretch of texts at a time."""
+        known = self._known(hashed)
         if self.kind != "characters":
-            counts = _count([_word_hashes(tokens, self.kind == "pairs") for tokens in texts], _BUCKETS)
-            counts.sum_duplicates()
-            return None, counts
-        index: dict[str, int] = {}
-        rows = [[index.setdefault(token, len(index)) for token in tokens] for tokens in texts]
-        return _count(rows, max(len(index), 1)), _count(
-            [_character_buckets(token) for token in index] or [[]], _BUCKETS
-        )
+            known.sum_duplicates()
+            yield known
+            return
+        texts = len(tokens.bounds) - 1
+        step = max(1, texts * _TOKENS_AT_ONCE // max(len(tokens.ids), 1))
+        for start in range(0, max(texts, 1), step):
+            bounds = tokens.bounds[start : start + step + 1]
+            yield _ones(tokens.ids[bounds[0] : bounds[-1]], bounds - bounds[0], len(tokens.vocabulary)) @ known
 
-    def fit_transform(self, texts: Sequence[Sequence[str]], min_rows: int) -> sparse.csr_matrix:
-        tokens, hashed = self._factors(texts)
-        used = np.flatnonzero(np.bincount(hashed.indices, minlength=1))
-        counts = hashed[:, used] if tokens is None else tokens @ hashed[:, used]
-        rows_with = np.bincount(counts.indices, minlength=1)
-        frequent = np.flatnonzero(rows_with >= max(1, min(min_rows, rows_with.max())))
-        self.buckets = used[frequent]
-        self.idf = (np.log((1 + len(texts)) / (1 + rows_with[frequent])) + 1).astype(np.float32)
-        return self._weigh(counts[:, frequent])
+    def fit_transform(self, tokens: TokenRows, min_rows: int) -> sparse.csr_matrix:
+        hashed, is_used = self._hashed(tokens), np.zeros(_BUCKETS, bool)
+        is_used[hashed.buckets] = True
+        self._keep(used := np.flatnonzero(is_used), self.idf)
+        parts = list(self._counts(tokens, hashed))
+        rows_with = np.sum([np.bincount(counts.indices, minlength=len(used)) for counts in parts], axis=0)
+        frequent = np.flatnonzero(rows_with >= max(1, min(min_rows, rows_with.max(initial=0))))
+        idf = np.log(len(tokens.bounds) / (1 + rows_with[frequent])) + 1
+        self._keep(used[frequent], idf.astype(np.float32))
+        return self._stacked(counts[:, frequent] for counts in parts)
 
-    def transform(self, texts: Sequence[Sequence[str]]) -> sparse.csr_matrix:
-        tokens, hashed = self._factors(texts)
-        return self._weigh(hashed[:, self.buckets] if tokens is None else tokens @ hashed[:, self.buckets])
+    def transform(self, tokens: TokenRows) -> sparse.csr_matrix:
+        return self._stacked(self._counts(tokens, self._hashed(tokens)))
 
-    def _weigh(self, matrix: sparse.csr_matrix) -> sparse.csr_matrix:
-        matrix.data = (1 + np.log(matrix.data)) * self.idf[matrix.indices]
-        sizes = np.diff(matrix.indptr)
-        starts = matrix.indptr[:-1][sizes > 0]
-        matrix.data /= np.repeat(np.sqrt(np.add.reduceat(matrix.data**2, starts)), sizes[sizes > 0])
-        return matrix
+    def product(self, tokens: TokenRows, weights: Floats) -> Floats:
+        """`transform(tokens) @ weights`, without ever holding the whole matrix."""
+        parts = []
+        for counts in self._counts(tokens, self._hashed(tokens)):
+            lengths = self._weigh(counts)
+            parts.append((counts @ weights) / np.maximum(lengths, 1e-30)[:, None])
+        return np.vstack(parts)
+
+    def _weigh(self, counts: sparse.csr_matrix) -> Floats:
+        """Turns counts into TF-IDF in place, and gives each row's length."""
+        values = np.log(counts.data, out=counts.data)
+        values += 1
+        values *= self.idf.take(counts.indices)
+        lengths: Floats = np.sqrt(_row_sums(values * values, counts.indptr))
+        return lengths
+
+    def _stacked(self, parts: Iterable[sparse.csr_matrix]) -> sparse.csr_matrix:
+        weighed = []
+        for counts in parts:
+            lengths = self._weigh(counts)
+            counts.data /= np.repeat(lengths, np.diff(counts.indptr))
+            weighed.append(counts)
+        return sparse.vstack(weighed, "csr") if len(weighed) > 1 else weighed[0]
+
+    def makers(self, tokens: TokenRows) -> sparse.csr_matrix:
+        """Tokens by features, for a single text: how often the token at each position has a part in each feature."""
+        hashed, size = self._hashed(tokens), len(tokens.ids)
+        if self.kind == "characters":
+            return self._known(hashed)[tokens.ids]
+        each = self._known(hashed._replace(bounds=np.arange(len(hashed.buckets) + 1)))
+        if self.kind == "words":
+            return each
+        # Token i is feature 2i, and is in the pairs on either side of that.
+        around = 2 * np.arange(size)[:, None] + [-1, 0, 1]
+        exists = (around >= 0) & (around < each.shape[0])
+        return _ones(around[exists], np.concatenate([[0], np.cumsum(exists.sum(axis=1))]), each.shape[0]) @ each
 
     def state(self) -> State:
         return State({"buckets": self.buckets.astype(np.int32), "idf": self.idf})
 
     def restore(self, state: State) -> None:
-        self.buckets, self.idf = state.arrays["buckets"], state.arrays["idf"]
+        self._keep(state.arrays["buckets"], state.arrays["idf"])
 
 
 class Features:
@@ -110,31 +160,36 @@ class Features:
     def width(self) -> int:
         return sum(len(block.buckets) for block in self._blocks)
 
-    def _tokens(self, texts: Sequence[str]) -> list[list[str]]:
-        return [token_texts(text, self._steps) for text in texts]
+    def _with_weights(self, weights: Floats) -> Iterator[tuple[Block, Floats]]:
+        ends = np.cumsum([len(block.buckets) for block in self._blocks])
+        return zip(self._blocks, np.split(weights, ends), strict=False)
 
     def fit_transform(self, texts: Sequence[str], min_rows: int) -> sparse.csr_matrix:
-        tokens = self._tokens(texts)
+        tokens = token_rows(texts, self._steps)
         return sparse.hstack([block.fit_transform(tokens, min_rows) for block in self._blocks], "csr")
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        tokens = self._tokens(texts)
+        tokens = token_rows(texts, self._steps)
         return sparse.hstack([block.transform(tokens) for block in self._blocks], "csr")
+
+    def product(self, texts: Sequence[str], weights: Floats) -> Floats:
+        """`transform(texts) @ weights[:width]`, quicker and in less memory."""
+        products = np.zeros((len(texts), weights.shape[1]))
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            tokens = token_rows(texts[start : start + _TEXTS_AT_ONCE], self._steps)
+            for block, part in self._with_weights(weights):
+                products[start : start + _TEXTS_AT_ONCE] += block.product(tokens, part)
+        return products
 
     def contributions(self, text: str, weights: Floats) -> Floats:
         """Words by classes: each feature's part in the product with `weights`, shared among the words that make it."""
-        tokens = tokenize(text, self._steps)
-        shares = np.zeros((len(tokens.words), weights.shape[1]))
-        first_column = 0
-        for block in self._blocks:
-            makers: dict[int, list[int]] = defaultdict(list)
-            for bucket, positions in block.occurrences(tokens.texts):
-                makers[bucket] += [tokens.owners[position] for position in positions]
-            row = block.transform([tokens.texts])
-            for column, value in zip(row.indices, row.data, strict=True):
-                owners = makers[int(block.buckets[column])]
-                np.add.at(shares, owners, value * weights[first_column + column] / len(owners))
-            first_column += len(block.buckets)
+        placed = tokenize(text, self._steps)
+        tokens, shares = Rows.of([placed.texts]), np.zeros((len(placed.words), weights.shape[1]))
+        for block, part in self._with_weights(weights):
+            row = block.transform(tokens)
+            makers = block.makers(tokens)[:, row.indices].astype(np.float64)
+            parts = row.data[:, None] * part[row.indices] / np.asarray(makers.sum(axis=0)).T
+            np.add.at(shares, np.array(placed.owners, dtype=np.int64), makers @ parts)
         return shares
 
     def state(self) -> State:

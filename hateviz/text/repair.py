@@ -6,6 +6,8 @@ Every built-in model reads its text through `repair`, so texts that Unicode hold
 import html
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import ftfy
@@ -73,6 +75,25 @@ def repair(text: str) -> str:
     for fix in _fixes(text):
         if fix.is_needed(text):
             text = fix.pattern.sub(lambda match, fix=fix: fix.replacement(match[0]), text)
+    return text
+
+
+@lru_cache(maxsize=10_000)
+def _replaced_one_to_one(fix: _Fix, stretch: str) -> str | None:
+    if (fixed := fix.replacement(stretch)) == stretch:
+        return stretch
+    spans = fix.spans([(i, i + 1) for i in range(len(stretch))], fixed)
+    return fixed if all(one[1] <= other[0] for one, other in pairwise(spans)) else None
+
+
+def repair_one_to_one(text: str) -> str | None:
+    """`repair`; but None if two characters come from the same place, since words that share one are joined."""
+    for fix in _fixes(text):
+        if fix.is_needed(text):
+            fixed = {stretch: _replaced_one_to_one(fix, stretch) for stretch in fix.pattern.findall(text)}
+            if None in fixed.values():
+                return None
+            text = fix.pattern.sub(lambda match, fixed=fixed: fixed[match[0]], text)
     return text
 
 

@@ -10,11 +10,18 @@ import emoji
 import regex
 
 from hateviz.text.normalization import composed
-from hateviz.text.repair import repair_with_spans
-from hateviz.text.words import EMOTICONS, Word, find_words, has_unspaced_script, split_words
+from hateviz.text.repair import repair_one_to_one
+from hateviz.text.words import (
+    EMOTICONS,
+    Piece,
+    Word,
+    find_pieces,
+    has_unspaced_script,
+    needs_whole_text,
+    pieces_of_chunk,
+    split_words,
+)
 
-Piece = tuple[str, str]
-"""A token's text and its kind."""
 Step = Callable[[str, str], list[Piece]]
 
 BY_SIGN = "by_sign"
@@ -22,13 +29,12 @@ BY_SIGN = "by_sign"
 
 _HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\d+")
 _CONTRACTION = regex.compile(r"(?i)(.+?)(n't|'s|'re|'ve|'ll|'d|'m)")
-_SPACED_NUMBER = regex.compile(r"[\d)] [\d(]")
-"""A phone number is the only word that may hold a space."""
 _LONGEST_EMOJI = 64
 """Real ones have up to 10 characters. Naming a longer chain of joined ones takes quadratic time."""
 _ENDINGS = {"n't": "not", "'s": "is", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'m": "am"}
 _IRREGULAR_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _PLACEHOLDERS = {"url": "URL", "phone": "PHONENUMBER", "number": "NUMBER"}
+_MASKS = {"mention": "@user", "url": "URL"}
 
 
 def _as_words(texts: Sequence[str]) -> list[Piece]:
@@ -69,7 +75,7 @@ def _placeholders(text: str, kind: str) -> list[Piece]:
 
 
 def _mask_addresses(text: str, kind: str) -> list[Piece]:
-    return [({"mention": "@user", "url": "URL"}.get(kind, text), kind)]
+    return [(_MASKS.get(kind, text), kind)]
 
 
 def emoji_meaning(text: str) -> list[str]:
@@ -143,19 +149,28 @@ def tokenize(text: str, steps: tuple[str, ...], max_tokens: int | None = None) -
     return Tokens(texts[:max_tokens], owners[:max_tokens], words)
 
 
+def repaired_or_cut(text: str, steps: tuple[str, ...]) -> str | list[Piece]:
+    """The repaired text, if what stands between its spaces can be read on its own. Otherwise its words."""
+    by_sign, repaired = BY_SIGN in steps, repair_one_to_one(text := composed(text))
+    if repaired is None:
+        return [(word.text, word.kind) for word in split_words(text, by_sign)]
+    if needs_whole_text(repaired, by_sign):
+        return find_pieces(repaired, by_sign)
+    return repaired
+
+
 @lru_cache(maxsize=8)
 def _chunk_reader(steps: tuple[str, ...]) -> Callable[[str], list[str]]:
     @lru_cache(maxsize=100_000)
     def read(chunk: str) -> list[str]:
-        return [piece for word in find_words(chunk) for piece in _apply(steps, word.text, word.kind)]
+        return [token for piece in pieces_of_chunk(chunk) for token in _apply(steps, *piece)]
 
     return read
 
 
 def token_texts(text: str, steps: tuple[str, ...], max_tokens: int | None = None) -> list[str]:
-    """`tokenize(...).texts`, several times as fast, since what stands between two spaces is cut up only once."""
-    text = composed(text)
-    repaired, spans = repair_with_spans(text)
-    if spans is not None or _SPACED_NUMBER.search(repaired) or has_unspaced_script(repaired):
-        return tokenize(text, steps, max_tokens).texts
-    return list(islice(chain.from_iterable(map(_chunk_reader(steps), repaired.split(" "))), max_tokens))
+    """`tokenize(...).texts`, several times as fast. For many texts, `token_rows` is faster again."""
+    read = repaired_or_cut(text, steps)
+    if isinstance(read, str):
+        return list(islice(chain.from_iterable(map(_chunk_reader(steps), read.split(" "))), max_tokens))
+    return [token for piece in read for token in _apply(steps, *piece)][:max_tokens]

@@ -1,7 +1,9 @@
 """Cut a text into the words that its author typed."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 
 import regex
@@ -43,6 +45,14 @@ _KINDS = {
     "punctuation": r"[.?!]+|(?![\s\p{Cf}\p{Cc}])\X",
 }
 _ANY_UNSPACED = regex.compile(_UNSPACED)
+_FROM_THAI_ON = re.compile("[\u0e00-\u1fff\u2e80-\ufdff\ufe10-\U0001f2ff\U00020000-\U0010ffff]")
+"""All of `_UNSPACED`, and the surrogates, are among these, which are much quicker to rule out."""
+_END_OF_PHONE = re.compile(r"[.\-](?<=\d\d\d.)\d{4}")
+_NOT_PLAIN_WORDS = frozenset({"URL", *EMOTICONS})
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+Piece = tuple[str, str]
+"""A word's or token's text, and its kind."""
 
 
 def _any_of(kinds: dict[str, str]) -> regex.Pattern[str]:
@@ -75,7 +85,19 @@ class Word(NamedTuple):
 
 def has_unspaced_script(text: str) -> bool:
     """Chinese, Japanese, Thai, Lao, Khmer or Burmese."""
-    return not text.isascii() and _ANY_UNSPACED.search(text) is not None
+    return not text.isascii() and bool(_FROM_THAI_ON.search(text) and _ANY_UNSPACED.search(text))
+
+
+def needs_whole_text(repaired: str, by_sign: bool) -> bool:
+    """Whether the text cannot be read chunk by chunk.
+
+    A phone number may hold a space, a script without spaces is cut by another pattern, and UTF-8 has no surrogates.
+    """
+    if _END_OF_PHONE.search(repaired):
+        return True
+    if repaired.isascii() or not _FROM_THAI_ON.search(repaired):
+        return False
+    return bool((not by_sign and _ANY_UNSPACED.search(repaired)) or _SURROGATE.search(repaired))
 
 
 def _matches(pattern: regex.Pattern[str], text: str) -> list[Word]:
@@ -96,6 +118,26 @@ def find_words(repaired: str, by_sign: bool = False) -> list[Word]:
     if by_sign or not has_unspaced_script(repaired):
         return _matches(_WORD_OR_SIGN, repaired)
     return [word for run in _matches(_word_or_run(), repaired) for word in _cut_by_dictionary(run)]
+
+
+def find_pieces(repaired: str, by_sign: bool = False) -> list[Piece]:
+    """`find_words` without the places, which take most of its time."""
+    if by_sign or not has_unspaced_script(repaired):
+        return [(match[0], match.lastgroup or "") for match in _WORD_OR_SIGN.finditer(repaired)]
+    from icu4py.breakers import WordBreaker
+
+    pieces: list[Piece] = []
+    for match in _word_or_run().finditer(repaired):
+        run, kind = match[0], match.lastgroup or ""
+        pieces += zip(WordBreaker(run, "") if kind == "word" and has_unspaced_script(run) else [run], repeat(kind))
+    return pieces
+
+
+def pieces_of_chunk(chunk: str) -> list[Piece]:
+    """`find_pieces`, by sign, of what stands between two spaces. Most is a word that needs no full pattern."""
+    if chunk.isalpha() and (chunk.isascii() or max(chunk) < "\u0e00") and chunk not in _NOT_PLAIN_WORDS:
+        return [(chunk, "word")]
+    return find_pieces(chunk, by_sign=True)
 
 
 def split_words(text: str, by_sign: bool = False) -> list[Word]:

@@ -27,7 +27,6 @@ _NEVER = -15.0
 """The logit of a class that has no training row."""
 _WHOLE_CHARACTERS, _PIECE_CHARACTERS = 15_000_000, 5_000_000
 """More text than the first is fitted in pieces of the second, whose weights are averaged."""
-_FEWEST_TEXTS_TO_CACHE = 500
 _TOLERANCE, _TOLERANCE_OF_A_REFITTED_FOLD = 3e-5, 2e-4
 """The model itself must move for one corrected label. A fold that starts near its optimum can stop sooner."""
 _PAIRS, _CHARACTERS = "Use pairs of neighbouring words.", "Use runs of 2 to 5 characters within words."
@@ -158,15 +157,6 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
         self.disk_cache.put(self._vocabulary, State(self._features.state().arrays | _packed(features).arrays))
         return features
 
-    def _transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        if not self._vocabulary or len(texts) < _FEWEST_TEXTS_TO_CACHE:
-            return self._features.transform(texts)
-        key = digest([self._vocabulary, *map(composed, texts)])
-        if cached := self.disk_cache.get(key):
-            return _unpacked(cached, self._features.width)
-        self.disk_cache.put(key, _packed(features := self._features.transform(texts)))
-        return features
-
     def _fit_task(
         self,
         features: sparse.csr_matrix,
@@ -196,8 +186,10 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
         return weights
 
     def logits(self, texts: Sequence[str]) -> Scores:
-        features = self._transform(texts)
-        return {name: _apply(features, weights) for name, weights in self._weights.items()}
+        weights = np.hstack(list(self._weights.values()))
+        logits = self._features.product(texts, weights) + weights[-1]
+        ends = np.cumsum([part.shape[1] for part in self._weights.values()])
+        return dict(zip(self._weights, np.split(logits, ends[:-1], axis=1), strict=True))
 
     def words_read(self, text: str) -> Iterable[int]:
         of_text, of_context = (tokenize(part(text), self.settings.steps) for part in (text_of, passage_of))
