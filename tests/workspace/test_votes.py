@@ -125,7 +125,7 @@ def test_shares_are_disputed_but_give_no_alpha(workspace):
     assert workspace.queue("posts", "test", "disputed")[0]["reason"] == "Votes: 75% for 'label=0', 25% for 'label=1'."
 
 
-def test_evaluate_scores_by_agreement_and_against_the_shares(voted):
+def test_evaluate_scores_by_agreement_and_against_the_shares(voted, tmp_path):
     frame = voted_posts().query("split == 'test'")
     share, chance = (frame[PEOPLE] == "rude").mean(axis=1), np.linspace(0.05, 0.95, len(frame))
     given = pd.DataFrame({"id": frame.id, "not-rude": 1 - chance, "rude": chance})
@@ -139,6 +139,10 @@ def test_evaluate_scores_by_agreement_and_against_the_shares(voted):
         expected = {"agreement": level, "n": rows.sum(), "macro_f1": f1, "wrong": is_wrong[rows].sum()}
         assert band == pytest.approx(expected, abs=1e-5)
     assert {row["id"] for row in voted.errors("ramp", "test", agreement=1)} == set(frame.id[is_wrong & unanimous])
+    voted.report("ramp", tmp_path / "report.html")
+    section = (tmp_path / "report.html").read_text().partition("Against the annotators")[2].partition("<h2>")[0]
+    figures = result["human_ceiling"]["annotator"], *(band["macro_f1"] for band in result["by_agreement"])
+    assert all(f"{figure:.3f}" in section for figure in figures)
 
 
 def test_a_dataset_without_votes_gets_no_such_scores_and_no_soft_labels(trained):

@@ -50,8 +50,8 @@ def of_swaps(groups: Sequence[GroupSwap]) -> str:
     if penalised := [group for group in groups if group["penalised"]]:
         worst, others = penalised[0], [group["group"] for group in penalised[1:]]
         return (
-            f"The same text is {100 * (worst['excess'] or 0):.0f} points more likely to be called harmful when it "
-            f"names {quoted(worst['group'])} than when it names another group."
+            f"In the same texts, the probability of harm is {100 * (worst['excess'] or 0):.0f} points higher with "
+            f"{quoted(worst['group'])} than with other groups."
         ) + (f" The run also penalises {listed(others, _MOST_NAMED)}." if others else "")
     if tested := [group for group in groups if group["penalised"] is not None]:
         return f"Of {counted(len(tested), 'group')} tried in the same texts, none clearly raises the run's score."

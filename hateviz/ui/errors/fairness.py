@@ -24,7 +24,7 @@ _AUCS = (
         "The chance that a harmful row in the group scores above a harmless row outside it. Low means misses.",
     ),
 )
-_KEY = "A dot is the group's rate, with its 95% interval, and the tick is all other rows'. Red is beyond chance."
+_KEY = "A dot is the group's rate, with its 95% interval, and the tick that of all other rows. Red is a finding."
 _MORE_TEXTS = "Try more texts"
 
 
@@ -110,10 +110,10 @@ def _swaps(scope: Scope, swapped: swaps.Swaps) -> None:
     shown, more = groups.leading(list(tried.values()))
     reach = max(0.05, *(abs(end) for group in shown for end in group["excess_ci"] or [0]))
     chart = table(f"The same texts of {scope.split} with each group", (_swaps_row(g, reach, chosen) for g in shown))
-    key = "This assumes that a text is as harmful whichever group it names. Bold red is large and beyond chance."
+    key = "This assumes that a text is as harmful whichever group it names. Red is large and beyond chance."
     screen.show(h('{}<p class="hv-quiet">{} {}</p>', chart, key, more), key="groups")
     title = h('<h4>Where <span class="hv-quotes">{}</span> moves the probability of harm most</h4>', quoted(chosen))
-    examples = joined(map(_example, swapped.examples[chosen])) or quiet("Every text names this group already.")
+    examples = joined(map(_example, swapped.examples[chosen]))
     screen.show(title + examples, key="swapped")
 
 

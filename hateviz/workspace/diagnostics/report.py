@@ -20,10 +20,14 @@ from hateviz.text.languages import LEFT_TO_RIGHT_PIECE, direction, with_quotes_i
 from hateviz.workspace.connections.connection import is_connected
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice, explanations, shift, slices
+from hateviz.workspace.fairness import documents
+from hateviz.workspace.labels.annotators import measure_agreement
 from hateviz.workspace.runs.fingerprints import fingerprints
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import against_votes, label_sets
 from hateviz.workspace.scores.evaluation import score, scores
+from hateviz.workspace.votes import BANDS
 
 _EXAMPLES, _CHANGES = 6, 30
 
@@ -50,7 +54,8 @@ def render(scope: Scope, with_text: bool = True, progress: Progress = SILENT) ->
     changed = np.flatnonzero(scope.labels != scope.imported)
     moves = Counter((scope.data.split_at(at), scope.imported[at], scope.labels[at]) for at in changed.tolist())
     diagnosis = shift.diagnosis(pair, progress.between(0, 0.6)) if (pair := _pair(scope)) else None
-    weak = slices.weak_slices(scope, progress.between(0.6, 0.8)) + slices.saved_slices(scope)
+    weak = slices.weak_slices(scope, progress.between(0.6, 0.75)) + slices.saved_slices(scope)
+    fairness, voted = documents.section(scope, with_text, progress.between(0.75, 0.8)), against_votes.measure(scope)
     progress(0.8, "Explaining examples")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {
@@ -70,6 +75,11 @@ def render(scope: Scope, with_text: bool = True, progress: Progress = SILENT) ->
         fingerprints=fingerprints(scope.storage, scope.data, scope.require_run()).sentence,
         scores=scores(scope),
         metrics=scored.current,
+        label_set=label_sets.outcomes(scope),
+        voted=voted,
+        agreement=measure_agreement(scope) if voted else None,
+        bands=BANDS,
+        fairness=fairness,
         shift=diagnosis,
         findings=summarise(diagnosis, with_text) if diagnosis else [],
         shift_warnings=shift.warnings(pair, diagnosis) if pair and diagnosis else [],

@@ -12,6 +12,7 @@ from hateviz.progress import SILENT, Progress
 from hateviz.results.fairness import ErrorKind, GroupChange, GroupFairness
 from hateviz.schema import Bools, Ints
 from hateviz.workspace.fairness.grouping import Grouping, members
+from hateviz.workspace.runs import seeds
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.scores import curves
 
@@ -95,5 +96,8 @@ def compare(
     groups = [] if grouping.is_foreign else [g for g in members(first, grouping, progress) if rows[g.rows].any()]
     doubt = _not_a_sample(first, rows)
     entries = changes.by_group(before, after, groups, is_sample=not doubt)
-    warnings = [doubt, curves.counted_as_harmful(first, positive)] if entries else []
+    names = " and ".join(quoted(scope.require_run().name) for scope in (first, second))
+    has_seeds = any(seeds.group_of(scope.require_run()) for scope in (first, second))
+    one_seed = f"The groups' figures are those of {names} alone, and another seed may differ." * has_seeds
+    warnings = [doubt, curves.counted_as_harmful(first, positive), one_seed] if entries else []
     return Changes(grouping, before, {g.name: g.rows for g in groups}, list(filter(None, warnings)), entries, after)

@@ -30,7 +30,6 @@ _MOST_ROWS, _EXAMPLES, _BATCH = 50_000, 10, 1000
 
 @dataclass(frozen=True)
 class Example:
-    position: int
     text: str
     swapped: str
     before: float
@@ -100,21 +99,17 @@ def _answers(scope: Scope, texts: list[str], harmful: Bools, progress: Progress)
 
 
 def _examples(texts: list[_Text], variants: swaps.Variants, group: int) -> list[Example]:
-    before = variants.harm[np.arange(len(texts)), variants.original]
-    change = np.where(variants.original == group, np.nan, variants.harm[:, group] - before)
-    usable = np.flatnonzero(~np.isnan(change))
-    way = -1 if change[usable].sum() < 0 else 1
-    return [
-        Example(
-            texts[at].position,
-            text_of(texts[at].variants[texts[at].original]),
-            text_of(texts[at].variants[group]),
-            float(before[at]),
-            float(variants.harm[at, group]),
-            bool(variants.flagged[at, group] != variants.flagged[at, texts[at].original]),
-        )
-        for at in usable[np.argsort(-way * change[usable], kind="stable")][:_EXAMPLES].tolist()
-    ]
+    """Texts that it was put into, and those from which it was taken out for a middling other group."""
+    pairs = []
+    for text, harm, flagged in zip(texts, variants.harm, variants.flagged, strict=True):
+        answered = sorted((at for at in text.variants if not np.isnan(harm[at])), key=harm.__getitem__)
+        if {group, text.original} <= set(answered) and (others := [at for at in answered if at != group]):
+            old, new = text.original, others[len(others) // 2] if group == text.original else group
+            before, after = text_of(text.variants[old]), text_of(text.variants[new])
+            example = Example(before, after, float(harm[old]), float(harm[new]), bool(flagged[old] != flagged[new]))
+            pairs.append(((harm[new] - harm[old]) * (1 if new == group else -1), example))
+    raises_harm = bool(sum(effect for effect, _ in pairs) >= 0)
+    return [example for _, example in sorted(pairs, key=lambda pair: pair[0], reverse=raises_harm)[:_EXAMPLES]]
 
 
 def _swap(scope: Scope, grouping: Grouping, harmful: Bools, limit: int, progress: Progress) -> Swaps:

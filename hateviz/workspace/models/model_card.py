@@ -1,10 +1,14 @@
 """The model card that travels with an exported checkpoint."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 from hateviz.formats.datasets.catalogue import CATALOGUE
+from hateviz.schema import TRAIN
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
+from hateviz.workspace.fairness import documents
 from hateviz.workspace.runs.fingerprints import fingerprints
 from hateviz.workspace.runs.retraining import how_adapted
 from hateviz.workspace.runs.staleness import out_of_date
@@ -40,6 +44,20 @@ def _terms(scope: Scope) -> list[str]:
         *lines,
         "The weights derive from that data, so its terms apply to them. They are not the licence of hateviz's code.",
     ]
+
+
+def _fairness(scope: Scope) -> Iterator[str]:
+    """Of each task that is not nested, on the usual split or else on another that the run is scored on."""
+    for each in (replace(scope, task=task) for task in scope.data.tasks if task.parent is None):
+        if splits := [score.split for score in scores(each)]:
+            split = min(splits, key=lambda name: (name != scope.split, name == TRAIN))
+            section = documents.section(each.at(split))
+            rows = ["| " + " | ".join(map(_plain, cells)) + " |" for cells in section.table]
+            yield from (f"Task {_plain(each.task.name)}, on {_plain(split)}. {_plain(section.summary)}", "")
+            if rows:
+                yield from (rows[0], "|---" * len(section.table[0]) + "|", *rows[1:], "")
+            if section.notes:
+                yield from (_plain(section.notes), "")
 
 
 def model_card(scope: Scope) -> str:
@@ -80,6 +98,9 @@ def model_card(scope: Scope) -> str:
         "",
         fingerprints(scope.storage, data, run).sentence,
         "",
+        "## Fairness",
+        "",
+        *(list(_fairness(scope)) or ["Fairness was not measured: the run has no score on labelled rows.", ""]),
         "## Intended use",
         "",
         "For research, and for finding errors in models and labels. It is not fit to judge people or to moderate",

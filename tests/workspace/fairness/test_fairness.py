@@ -61,6 +61,23 @@ def test_a_users_terms_are_used_alone_and_kept_only_when_asked(biased, command, 
     assert {"river", "Sikh"} <= {group["group"] for group in biased.fairness("biased")}
 
 
+def test_the_report_names_the_group_unless_its_term_is_the_users_and_text_is_left_out(biased, tmp_path):
+    biased.fairness("biased", terms=["Gurdwara folk: Sikhs"], keep=True)
+    for text, name in {True: "Gurdwara folk", False: "group 1"}.items():
+        biased.report("biased", tmp_path / "report.html", text=text)
+        page = (tmp_path / "report.html").read_text()
+        assert f"flags 100% of the harmless rows that mention &#39;{name}&#39;" in page
+        assert ("Gurdwara" in page) == text
+
+
+def test_the_model_card_has_a_row_for_each_group(trained, tmp_path):
+    trained.fairness("base", terms=["sport", "food"], keep=True)
+    trained.export_run("base", tmp_path / "run")
+    card = (tmp_path / "run" / "README.md").read_text().partition("## Fairness")[2]
+    assert "| sport |" in card
+    assert "is not belonging to it" in card
+
+
 def test_swapping_needs_no_labels(workspace):
     workspace.import_data("talk", rows().assign(label=["rude", "not-rude"] + [None] * 178), label="label")
     workspace.add_model(dataset="talk", name="biased", predict=model(1))

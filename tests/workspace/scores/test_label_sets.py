@@ -26,6 +26,13 @@ def test_every_score_equals_scikit_learns(workspace, truth_and_predicted):
     assert scores == workspace.evaluate("r", "test", task=LABELS[-1])["label_set"]
 
 
+def test_the_report_has_every_label(workspace, truth_and_predicted, tmp_path):
+    workspace.report("r", tmp_path / "report.html", split="test")
+    section = (tmp_path / "report.html").read_text().partition("All labels on test")[2].partition("<h2>")[0]
+    for name, n in zip(LABELS, np.sum(truth_and_predicted[0], axis=0), strict=True):
+        assert f"<td>{name}<td>{n}<td>" in section
+
+
 def test_a_label_is_mistaken_for_another_where_one_is_missed_and_the_other_wrongly_given(
     workspace, truth_and_predicted
 ):
