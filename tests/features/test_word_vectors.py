@@ -1,10 +1,15 @@
+import json
 import shutil
 
+import msgpack
 import numpy as np
 import pytest
 
 from hateviz import HatevizError, load_model
+from hateviz.features.word_vectors import check_table, open_vectors
+from hateviz.formats.spacy_vectors import string_keys
 from hateviz.formats.vectors import read_vectors
+from hateviz.progress import SILENT
 from tests.models.small import SETTINGS
 from tests.support import FILLER, TRIGGER
 
@@ -53,3 +58,20 @@ def test_a_checkpoint_outlives_its_vector_and_lexicon_files(trained, tmp_path):
         assert load_model(tmp_path / run).predict(
             [f"river {TRIGGER} threat 😀", "river table food"]
         ).label.tolist() == ["rude", "not-rude"]
+
+
+def test_a_spacy_folder_is_read_without_spacy(tmp_path):
+    assert string_keys(["coffee"]).tolist() == [3197928453018144401]  # the example in spaCy's manual
+    words, table = ["café au lait", "river", "River", "Agent"], np.eye(3, dtype="<f4")
+    (vocab := tmp_path / "pipeline" / "vocab").mkdir(parents=True)
+    (vocab / "strings.json").write_text(json.dumps([*words, "no vector"]))
+    (vocab / "key2row").write_bytes(msgpack.packb(dict(zip(string_keys(words).tolist(), [2, 0, 0, 1], strict=True))))
+    with (vocab / "vectors").open("wb") as file:
+        np.save(file, table)
+    found = open_vectors(str(tmp_path), (), SILENT).lookup([*words, "agent", "no vector"])
+    np.testing.assert_array_equal(found > 0, np.vstack([table[[2, 0, 0, 1, 1]], np.zeros(3)]))
+
+    with (vocab / "vectors").open("wb") as file:
+        np.save(file, np.array([print], dtype=object))
+    with pytest.raises(HatevizError, match="damaged"):
+        check_table(str(tmp_path))

@@ -75,7 +75,7 @@ def _where_it_applies(tasks: Tasks, name: str, answers: Scores) -> Floats:
         return answers[name]
     if task.parent not in answers:
         return 0 * answers[name]
-    allowing = sorted({label for labels in task.under for label in labels})
+    allowing = list(task.applies_under)
     weighed: Floats = answers[name] * _where_it_applies(tasks, task.parent, answers)[:, allowing].sum(1, keepdims=True)
     return weighed
 

@@ -82,9 +82,6 @@ class VectorSettings(TokenSettings):
     def tunes_on_dev(self) -> bool:
         return super().tunes_on_dev or bool(self.to_tune)
 
-    def check_files(self) -> None:
-        self.check_sources(())
-
     def check_sources(self, borrowed: Collection[str]) -> None:
         is_encoder = names_encoder(self.vectors) and "encoder" not in borrowed
         if self.tune and not is_encoder:

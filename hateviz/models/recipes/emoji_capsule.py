@@ -63,7 +63,6 @@ class EmojiCapsuleSettings(RoutingSettings, VectorSettings):
         return super().tunes_on_dev if self.folds == 1 else self.threshold == "dev" or bool(self.to_tune)
 
     def check_files(self) -> None:
-        super().check_files()
         if self.emoji_vectors:
             check_vectors(given_path(self.emoji_vectors))
 

@@ -66,7 +66,6 @@ class LstmXgboostSettings(VectorSettings):
         return super().tunes_on_dev or self.grid == "dev"
 
     def check_files(self) -> None:
-        super().check_files()
         if "lexicon" in self.groups:
             if not self.lexicon:
                 raise HatevizError(

@@ -67,8 +67,10 @@ def _settings_form(recipe: str) -> dict[str, Any]:
 def _start_training(scope: Scope, request: plans.TrainRequest) -> None:
     if session.is_shared():
         fields = RECIPES[request.recipe].model_class.settings_class.model_fields
+        runs = [run.name for run in scope.storage.runs()]
         for name, value in request.settings.items():
-            if fields[name].json_schema_extra == {"path": True} and value not in _NAMED_FILES:
+            is_run = name in ("vectors", "teacher") and value in runs
+            if fields[name].json_schema_extra == {"path": True} and value not in _NAMED_FILES and not is_run:
                 access.check_not_a_path(value)
     for warning in training.check(scope.storage, request):
         session.tell(warning, "warn")

@@ -12,6 +12,7 @@ from hateviz.errors import HatevizError, counted, listed, quoted
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.formats.datasets.catalogue import CATALOGUE
 from hateviz.formats.datasets.columns import split_name
+from hateviz.models.base import BuiltInModel
 from hateviz.models.checkpoint import Seen
 from hateviz.models.folds import HELD_OUT_SHARE, check_folds, stratified_parts
 from hateviz.models.predictor import Predictor
@@ -24,6 +25,7 @@ from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, Labels, Scores, Task, T
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Provenance
 from hateviz.text.languages import looks_english
+from hateviz.workspace.runs.borrowing import Lenders, with_unlabelled
 from hateviz.workspace.runs.class_shares import given_shares
 from hateviz.workspace.runs.registry import free_run_name
 from hateviz.workspace.runs.staleness import adaptation_labels
@@ -68,6 +70,14 @@ class TrainPlan:
     warnings: list[str]
     shares: Scores
     """Soft labels for every row of the dataset, if they were asked for."""
+    lenders: Lenders
+    lenders_roles: Ints | None
+
+    def new_model(self) -> Trainable:
+        model = self.model_class(self.tasks, self.settings)
+        if isinstance(model, BuiltInModel):
+            model.borrowed = self.lenders.load()
+        return model
 
     def examples(self, storage: Storage, rows: Ints) -> Examples:
         with_context = isinstance(self.settings, ContextSettings) and self.settings.with_context
@@ -259,10 +269,14 @@ def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
     if settings.inner_folds > 1:
         check_folds(tasks, labels_only, settings.inner_folds, "the setting folds")
     settings.check_files()
+    lenders = Lenders.find(storage, data, settings, tasks, warnings)
+    if request.cv is not None:
+        lenders.check_folds(storage, data, train)
     folds = request.cv or (recipe.default_folds if len(train) >= _FEWEST_FOR_FOLDS else None)
     if not len(dev) and (settings.tunes_on_dev or not recipe.default_folds):
         keys, strata = storage.copy_keys(data)[train], list(labels_only.labels.values())
         held_out = stratified_parts(keys, strata, (1 - HELD_OUT_SHARE, HELD_OUT_SHARE), request.seed) == 1
+        held_out = lenders.held_out(storage, data, train, held_out)
         if not held_out.any() or held_out.all():
             raise HatevizError(
                 f"{counted(len(train), 'labelled row')} are too few to hold some out. "
@@ -272,11 +286,14 @@ def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
         warnings.append(
             f"There is no labelled dev split, so {counted(len(dev), 'row')} of train are held out in its place."
         )
-    if (english := list(settings.english_only())) and not looks_english(
+    if settings.may_borrow.get("teacher"):
+        train = with_unlabelled(storage, data, train)
+    roles = lenders.roles(storage, data, train, dev, warnings)
+    if (english := [] if "encoder" in lenders.by_use else list(settings.english_only())) and not looks_english(
         storage.texts(data, train[:: max(1, len(train) // 500)])
     ):
         warnings.append(
             f"The texts do not look English, and these settings assume that they are: {', '.join(english)}. "
             "The linear recipe suits any language, as does the transformer recipe with a multilingual encoder."
         )
-    return TrainPlan(data, tasks, recipe.model_class, settings, train, dev, folds, warnings, shares)
+    return TrainPlan(data, tasks, recipe.model_class, settings, train, dev, folds, warnings, shares, lenders, roles)

@@ -4,7 +4,6 @@ import time
 import uuid
 from contextlib import ExitStack
 from dataclasses import asdict, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -219,8 +218,7 @@ def _inherit(storage: Storage, data: Dataset, parent: Run) -> TrainedModel:
 def _fit(storage: Storage, plan: TrainPlan, request: TrainRequest, progress: Progress) -> TrainedModel:
     data, seed, cv = plan.data, request.seed, request.cv
     train, dev = plan.examples(storage, plan.train), plan.examples(storage, plan.dev)
-    make_model = partial(plan.model_class, plan.tasks, plan.settings)
-    untrained = make_model()
+    untrained = plan.new_model()
     untrained.disk_cache = DiskCache(storage.cache, recall=request.parent is not None)
     out_of_fold, notes, share = None, dict[str, Any](), 0.9 * cv / (cv + 1) if cv else 0
     if plan.folds:
@@ -228,7 +226,7 @@ def _fit(storage: Storage, plan: TrainPlan, request: TrainRequest, progress: Pro
         strata = list(train.labels.values()) if cv else []
         fold_of_row = stratified_parts(storage.copy_keys(data)[plan.train], strata, [1 / plan.folds] * plan.folds, seed)
     if cv:
-        out_of_fold = cross_validate(make_model, train, fold_of_row, seed, progress.between(0, share))
+        out_of_fold = cross_validate(plan.new_model, train, fold_of_row, seed, progress.between(0, share))
         main = plan.tasks[-1 if request.task else 0].name
         notes["folds"] = [
             mean_macro_f1({main: out_of_fold[main][fold_of_row == k]}, train.take(fold_of_row == k).labels)
@@ -246,6 +244,8 @@ def _fit(storage: Storage, plan: TrainPlan, request: TrainRequest, progress: Pro
         Role.FITTED if plan.settings.fits_dev else Role.TUNED if plan.settings.tunes_on_dev else Role.UNSEEN
     )
     predictions.roles[plan.train] = Role.OUT_OF_FOLD if out_of_fold else Role.FITTED
+    if plan.lenders_roles is not None:
+        predictions.roles[:] = np.maximum(predictions.roles, plan.lenders_roles)
     for name, values in (out_of_fold or {}).items():
         predictions.probabilities[name][plan.train] = values
     remaining = np.flatnonzero(predictions.roles != Role.OUT_OF_FOLD)
@@ -268,4 +268,6 @@ def _fit(storage: Storage, plan: TrainPlan, request: TrainRequest, progress: Pro
     seen = seen_texts(
         train.texts + (dev.texts if plan.settings.fits_dev else []), dev.texts if plan.settings.tunes_on_dev else []
     )
-    return TrainedModel(data, predictor, provenance, predictions, train_labels, seen, plan.warnings)
+    return TrainedModel(
+        data, predictor, provenance, predictions, train_labels, plan.lenders.with_theirs(seen), plan.warnings
+    )
