@@ -28,7 +28,8 @@ class LabelMethods(WorkspaceBase):
         """List the rows to label first. Rows that somebody has answered are left out, except by `disputed`.
 
         Args:
-            strategy: errors, suspect, repair, uncertain, conflicts, disputed, unlabelled, random or unsure.
+            strategy: audit, errors, suspect, repair, uncertain, conflicts, disputed, unlabelled, random or unsure.
+                `audit` is a sample for `estimate`. It is kept, and asking again goes on where the labels end.
             run: For a strategy that needs one; the newest if not given.
             vectors: The sentence vectors of `suspect` and `repair`: wordllama, multilingual, or a Hugging Face
                 encoder. If not given, those that the method `vectors` chose for the dataset.

@@ -6,8 +6,8 @@ from hateviz.analysis.operating_points import Figure
 from hateviz.api.arguments import Location, checked_limit, several
 from hateviz.api.base import WorkspaceBase, warn
 from hateviz.formats import score_tables
-from hateviz.results.scores import Comparison, Evaluation, Mistake, SuiteScore, TableEntry, ThresholdRun
-from hateviz.workspace.scores import comparison, evaluation, tables, thresholds
+from hateviz.results.scores import Comparison, Evaluation, Mistake, SplitEstimate, SuiteScore, TableEntry, ThresholdRun
+from hateviz.workspace.scores import comparison, estimation, evaluation, tables, thresholds
 
 
 class ScoreMethods(WorkspaceBase):
@@ -29,6 +29,18 @@ class ScoreMethods(WorkspaceBase):
             prevalence: Also say what that class's precision would be if it made up this share of the rows.
         """
         return evaluation.evaluate(self._scope(None, run, task, split), labels, positive, prevalence)
+
+    def estimate(self, run: str, split: str, *, task: str | None = None, against: str | None = None) -> SplitEstimate:
+        """Estimate a run's scores on a whole split from the labels given to its `audit` queue, with 95% intervals.
+
+        Any run can be estimated, whichever one the audit was drawn with.
+
+        Args:
+            against: Another run. Also estimates how much better `run` is than that one.
+        """
+        scope = self._scope(None, run, task, split)
+        other = None if against is None else self._scope(None, against, scope.task.name, split)
+        return estimation.estimate(scope, other)
 
     def errors(
         self, run: str, split: str, *, task: str | None = None, limit: int | None = None, agreement: float | None = None

@@ -20,7 +20,7 @@ def queue(
     dataset: common.DatasetName,
     split: common.Split,
     strategy: Annotated[
-        str, Option(help="errors, suspect, repair, uncertain, conflicts, disputed, unlabelled, random or unsure")
+        str, Option(help="audit, errors, suspect, repair, uncertain, conflicts, disputed, unlabelled, random or unsure")
     ],
     run: Annotated[str | None, Option(help="Else the newest, where one is needed.")] = None,
     limit: common.Limit = None,

@@ -71,6 +71,26 @@ def evaluate(
     return workspace.evaluate(run, split, task=task, labels=labels, positive=positive, prevalence=prevalence)
 
 
+def _show_estimate(result: Any) -> None:
+    output.show(result, ["n", "rows", "macro_f1", "ci", "margin", "margin_after_25", "accuracy"])
+    print()
+    output.table(result["per_class"])
+    if "against" in result:
+        print(f"\n{output.escaped(result['against']['verdict'])}")
+
+
+@command(show=_show_estimate)
+def estimate(
+    workspace: "Workspace",
+    run: common.RunName,
+    split: common.Split,
+    task: common.TaskName = None,
+    against: Annotated[str | None, Option(metavar="RUN", help="Also estimate the gain over this run.")] = None,
+) -> object:
+    """Estimate a run's scores on a whole split from its audit's labels."""
+    return workspace.estimate(run, split, task=task, against=against)
+
+
 def _show_errors(result: Any) -> None:
     has_votes = any("agreement" in mistake for mistake in result)
     output.table([mistake | {"agreement": mistake.get("agreement")} for mistake in result] if has_votes else result)

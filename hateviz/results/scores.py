@@ -118,6 +118,8 @@ class Evaluation(Areas, VoteScores, TaskScores):
 
     `unscored` counts the labelled rows that have no prediction, which `n` leaves out. For imported predictions of
     several tasks, `contradictions` counts the rows in which one contradicts its parent's.
+
+    `representative` is false where the labelled rows were picked, as by a queue, and do not stand for the split.
     """
 
     run: str
@@ -126,6 +128,7 @@ class Evaluation(Areas, VoteScores, TaskScores):
     labels: str
     n: int
     unscored: int
+    representative: bool
     macro_f1: float
     ci: list[float]
     accuracy: float
@@ -137,6 +140,56 @@ class Evaluation(Areas, VoteScores, TaskScores):
     contradictions: NotRequired[int]
     at_prevalence: NotRequired[AtPrevalence]
     label_set: NotRequired[LabelSetScores]
+
+
+class ClassEstimate(TypedDict):
+    """`share` of the split's rows are of this class. Each `_ci` is a 95% interval."""
+
+    name: str
+    share: float
+    share_ci: list[float]
+    precision: float
+    precision_ci: list[float]
+    recall: float
+    recall_ci: list[float]
+    f1: float
+
+
+class EstimatedDifference(TypedDict):
+    """Another `run`'s macro-F1, and how far the estimated run is above it, with a 95% interval."""
+
+    run: str
+    macro_f1: float
+    delta_macro_f1: float
+    ci: list[float]
+    verdict: str
+
+
+class SplitEstimate(TypedDict):
+    """A run's scores on `rows` rows, from `n` labels of an audit. `missing` rows of its sample have no label.
+
+    `margin` is half the width of `ci`, and `margin_after_25` what 25 more labels should bring that to. `shares` is in
+    the order of `classes`. The sample was drawn by the scores of the run `drawn_with`.
+    """
+
+    run: str
+    split: str
+    task: str
+    n: int
+    missing: int
+    rows: int
+    macro_f1: float
+    ci: list[float]
+    margin: float
+    margin_after_25: float
+    accuracy: float
+    accuracy_ci: list[float]
+    classes: list[str]
+    shares: list[float]
+    per_class: list[ClassEstimate]
+    drawn_with: str
+    warnings: list[str]
+    against: NotRequired[EstimatedDifference]
 
 
 class Mistake(TypedDict):
@@ -179,6 +232,7 @@ class Comparison(Difference):
     """
 
     verdict: str
+    representative: bool
     left_out: int
     on_imported_labels: Difference | None
     copies: int
@@ -197,6 +251,7 @@ class TableEntry(TypedDict):
     n: int
     macro_f1: float
     ci: list[float]
+    representative: bool
     seeds: int
     sd: float | None
     caveat: str

@@ -34,6 +34,7 @@ from hateviz.schema import (
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Run
 from hateviz.workspace.connections.connection import is_connected
+from hateviz.workspace.picking import picked_rows
 from hateviz.workspace.predictions import blank_predictions, fill, predict_new_rows, stored_predictions
 from hateviz.workspace.run_models import has_model, predictor_of
 from hateviz.workspace.storage import Storage
@@ -214,6 +215,29 @@ class Scope:
         """The split's labelled rows that have no prediction."""
         return self.included & (self.labels >= 0) & (self.predictions.predicted < 0)
 
+    @cached_property
+    def picked(self) -> Bools:
+        """The split's labelled rows that are no random sample of it. An audit's are among them, until weighted."""
+        scores = None
+        if self.has_predictions:
+            scores = np.where(self.predictions.not_fitted, self.predictions.probabilities[:, 0], np.nan)
+        return picked_rows(self.storage, self.data, self.task, self.split, scores)
+
+    @property
+    def representative(self) -> bool:
+        """Whether a plain score on the labelled rows is a fair one for the whole split."""
+        return not self.picked.any()
+
+    @property
+    def picked_caveat(self) -> str:
+        if self.representative:
+            return ""
+        return (
+            f"{counted(int(self.picked.sum()), 'labelled row')} of {self.split} did not come from a plain random "
+            "sample, so a score on them does not stand for the split. For one that does, label from the queue "
+            f"'audit' and use {operation('estimate')}."
+        )
+
     @property
     def _looks_inverted(self) -> bool:
         """Any way of guessing between two classes has recalls that add up to 1."""
@@ -234,6 +258,7 @@ class Scope:
         is_neglected = self.split in (TRAIN, DEV) and provenance.adapted_to not in (None, TRAIN, DEV)
         lacks_context = self.reads_context and not self.storage.context_source(self.data)
         caveats = {
+            self.picked_caveat: not self.representative,
             f"Leaves out {counted(unscored, 'labelled row')} with no prediction.": unscored,
             "The run was fitted on these rows, so the score flatters it.": counts[Role.FITTED],
             "The run was tuned on these rows, so the score is a little high.": counts[Role.TUNED],

@@ -38,6 +38,8 @@ _PLACES = {
     ),
     "the Train page": ("train", "retrain"),
     "'Connect' on the Train page": ("add_model",),
+    "the estimate on Overview": ("estimate",),
+    "the Errors page": ("evaluate",),
     "the Relabel page": ("queue",),
 }
 

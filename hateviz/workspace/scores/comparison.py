@@ -96,7 +96,9 @@ def compare(first: Scope, second: Scope, progress: Progress = SILENT) -> Compare
     without = difference(first.labels, rows & ~copies) if copies.any() and (rows & ~copies).any() else None
     left_out, unscored = int(labelled.sum() - rows.sum()), int((first.unscored | second.unscored).sum())
     roles, rare = np.union1d(one.roles[rows], other.roles[rows]), rare_classes(first.task, first.labels[rows])
+    picked = next((each.picked_caveat for each in (first, second) if (each.picked & rows).any()), "")
     caveats = {
+        picked: picked,
         _about_copies(int(copies.sum()), without): copies.any(),
         f"Leaves out {counted(unscored, 'labelled row')} that either run has no prediction for.": unscored,
         f"Leaves out {counted(left_out, 'row')} that either run was fitted on.": left_out,
@@ -108,12 +110,15 @@ def compare(first: Scope, second: Scope, progress: Progress = SILENT) -> Compare
     result: Comparison = {
         **current,  # type: ignore[typeddict-item]
         "verdict": comparison.verdict(current, first.require_run().name, second.require_run().name, over),
+        "representative": not picked,
         "left_out": left_out,
         "on_imported_labels": difference(first.imported) if first.is_corrected(rows) else None,
         "copies": int(copies.sum()),
         "without_copies": without,
         "warnings": [caveat for caveat, applies in caveats.items() if applies],
     }
+    if picked:
+        result["verdict"] = f"On rows that do not stand for {first.split}: {result['verdict']}"
     if over:
         result["seeds"] = {"first": _seed_scores(before, rows), "second": _seed_scores(after, rows)}
         result["warnings"] += _about_seeds(sides, rows)

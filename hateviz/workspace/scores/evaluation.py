@@ -26,6 +26,7 @@ class Score:
     imported: Metrics | None
     """On the imported labels, once the split has corrections."""
     caveat: str
+    representative: bool
 
 
 def measure(scope: Scope, labels: Ints) -> Metrics | None:
@@ -41,7 +42,7 @@ def score(scope: Scope) -> Score | None:
         if not scope.has_predictions or not (current := measure(scope, scope.labels)):
             return None
         imported = measure(scope, scope.imported) if scope.is_corrected(scope.evaluated) else None
-        return Score(scope.split, current, imported, _caveat(scope))
+        return Score(scope.split, current, imported, _caveat(scope), scope.representative)
 
     run = scope.run and (scope.run.id, scope.run.revision)
     key = scope.data.id, scope.data.stamp, run, scope.task.name, scope.split
@@ -125,6 +126,7 @@ def evaluate(
         "labels": labels,
         "n": measured.n,
         "unscored": int((scope.included & (truth >= 0) & (scope.predictions.predicted < 0)).sum()),
+        "representative": labels == ORIGINAL or scope.representative,
         "macro_f1": measured.macro_f1,
         "ci": measured.ci,
         "accuracy": measured.accuracy,

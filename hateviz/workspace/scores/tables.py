@@ -51,6 +51,7 @@ def _entry(scope: Scope) -> tuple[TableEntry, Bools]:
         n=int(rows.sum()),
         macro_f1=score.current.macro_f1,
         ci=score.current.ci,
+        representative=score.representative,
         seeds=len(group),
         sd=None,
         caveat=" ".join(filter(None, caveats)),
