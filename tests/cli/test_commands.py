@@ -173,16 +173,13 @@ def test_a_failed_download_says_why(command, mirror):
     assert command("list")["datasets"] == []
 
 
-@pytest.mark.parametrize(
-    ("name", "folder"),
-    [
-        ("olid", "tweeteval/offensive"),
-        *((name, name) for name in ("edos", "hatecheck", "hatemojicheck", "emoji2vec", "lexicon")),
-    ],
-)
-def test_downloads_match_their_pinned_checksums(command, mirror, real_data, name, folder):
-    (link := mirror / catalogue.CATALOGUE[name].folder).parent.mkdir(parents=True)
-    link.symlink_to(real_data / folder)
+@pytest.mark.parametrize("name", [name for name in catalogue.CATALOGUE if name != "hateval"])  # it runs two networks
+def test_downloads_match_their_pinned_checksums(command, mirror, real_data, tmp_path, name):
+    entry = catalogue.CATALOGUE[name]
+    catalogue.copy_files(entry, real_data, tmp_path)
+    for path in entry.sha256:
+        (served := mirror / entry.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / served.name).rename(served)
     result = command("fetch", name)
     assert result.get("splits") or result["path"]
 

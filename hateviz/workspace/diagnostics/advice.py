@@ -13,6 +13,7 @@ from hateviz.workspace.datasets.splitting import held_out_name, is_held_out
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.scores.evaluation import Score, score, scores
+from hateviz.workspace.votes import has_votes, votes_of
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,12 @@ def _before_training(scope: Scope, train_labels: Ints) -> Advice:
     return Advice("A model needs training rows of two classes.", "Import some", "data", {"tab": "import"})
 
 
+def _count_tied(scope: Scope, unlabelled: Ints) -> int:
+    if not len(unlabelled) or not has_votes(scope.storage, scope.data, scope.task):
+        return 0
+    return int(np.count_nonzero(votes_of(scope.storage, scope.data, scope.task).dissent[unlabelled]))
+
+
 def advise(scope: Scope) -> list[Advice]:
     """The most important first."""
     train_labels = scope.labels[scope.data.rows(TRAIN)] if TRAIN in scope.data.splits else np.arange(0)
@@ -149,7 +156,11 @@ def advise(scope: Scope) -> list[Advice]:
     if not scope.run:
         advice.append(Advice("There is no run yet. The linear recipe trains in seconds.", "Train one", "train"))
     advice += _about_conflicts(scope)
-    if waiting := int((scope.labels[scope.rows] == UNLABELLED).sum()):
+    unlabelled = scope.rows[scope.labels[scope.rows] == UNLABELLED]
+    if tied := _count_tied(scope, unlabelled):
+        sentence = f"The votes tie on {counted(tied, 'row')} of {scope.split}, and a tie gives no label."
+        advice.append(Advice(sentence, "Break the ties", "relabel", {"queue": "disputed"}))
+    if waiting := len(unlabelled) - tied:
         sentence = f"{scope.split} has {counted(waiting, 'row')} with no label."
         place = 0 if scope.run and waiting > len(scope.rows) / 2 else len(advice)
         advice.insert(place, Advice(sentence, "Label them", "relabel", {"queue": "unlabelled"}))

@@ -68,6 +68,8 @@ class Queue:
     note: str = ""
     since: int = 0
     """The label version when it was ranked. A row that has been answered since is done."""
+    votes: Callable[[int], str] = lambda row: ""
+    """The votes that rank a row, apart from its reason because Relabel shows every row's votes anyway."""
 
 
 def applies(scope: Scope) -> Bools:
@@ -152,10 +154,10 @@ def _suspect(request: QueueRequest, progress: Progress) -> Queue:
 
     def reason(row: int) -> str:
         label, other = _name(scope, scope.labels[row]), _name(scope, likelier[row])
-        chance = f"A {wrong[row]:.0%} chance that {label} is wrong; the next best is {other}."
-        return _joined(chance, votes and _tallied(scope, votes.tallies(row, standing=True)))
+        return f"A {wrong[row]:.0%} chance that {label} is wrong; the next best is {other}."
 
-    return _ranked(request.candidates & (wrong >= 0), wrong, reason, _joined(estimate, caveat))
+    queue = _ranked(request.candidates & (wrong >= 0), wrong, reason, _joined(estimate, caveat))
+    return replace(queue, votes=lambda row: _tallied(scope, votes.tallies(row, standing=True))) if votes else queue
 
 
 def _repair(request: QueueRequest, progress: Progress) -> Queue:
@@ -187,14 +189,14 @@ def _disputed(request: QueueRequest, progress: Progress) -> Queue:
     scope = request.scope
     votes = votes_of(scope.storage, scope.data, scope.task)
 
-    def reason(row: int) -> str:
+    def who_said_what(row: int) -> str:
         of_row = votes.standing.of_row(row)
         if len(of_row) > _MOST_NAMED or (of_row.annotators < 0).any():
             return _tallied(scope, votes.tallies(row, standing=True))
         said = zip(of_row.annotators, of_row.labels, strict=True)
         return "; ".join(f"{of_row.names[who]} says {_name(scope, label)}" for who, label in said) + "."
 
-    return _ranked(scope.included & (votes.dissent > 0), votes.dissent, reason)
+    return replace(_ranked(scope.included & (votes.dissent > 0), votes.dissent, lambda row: ""), votes=who_said_what)
 
 
 def _shuffled(request: QueueRequest, rows: Bools, reason: str) -> Queue:
@@ -282,7 +284,7 @@ def build(request: QueueRequest, progress: Progress = SILENT) -> Queue:
 def rows_of(scope: Scope, queue: Queue) -> list[QueuedRow]:
     ids, texts = scope.storage.ids(scope.data, queue.positions), scope.storage.texts(scope.data, queue.positions)
     queued: list[QueuedRow] = [
-        {"id": row_id, "text": text, "score": score, "reason": queue.reason(row)}
+        {"id": row_id, "text": text, "score": score, "reason": _joined(queue.reason(row), queue.votes(row))}
         for row_id, text, score, row in zip(ids, texts, queue.scores.tolist(), queue.positions.tolist(), strict=True)
     ]
     if scope.storage.context_source(scope.data):

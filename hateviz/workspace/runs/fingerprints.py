@@ -11,6 +11,7 @@ from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.workspace.predictions import stored_predictions
 from hateviz.workspace.storage import Storage
+from hateviz.workspace.votes import has_votes, votes_of
 
 _BATCH, _LENGTH = 20_000, 16
 
@@ -25,14 +26,17 @@ class Fingerprints(NamedTuple):
 
 
 def _of_data(storage: Storage, data: Dataset) -> str:
-    """Each row's id, text, split, exclusion and labels, in order. Nothing in it is particular to one workspace."""
+    """Each row's id, text, context, split, exclusion, labels and votes. Nothing is particular to one workspace."""
     parts = [json.dumps([[task.name, task.classes, task.parent] for task in data.tasks])]
     for start in range(0, len(data), _BATCH):
         rows = np.arange(start, min(start + _BATCH, len(data)))
         splits = [data.split_names[code] for code in data.split_of[rows]]
         labels = [data.current[task.name][rows].tolist() for task in data.tasks]
         answers = json.dumps([data.excluded[rows].tolist(), *labels])
-        parts.append(digest([*storage.ids(data, rows), *storage.texts(data, rows), *splits, answers]))
+        parts.append(digest([*storage.ids(data, rows), *storage.inputs(data, rows, True), *splits, answers]))
+    for task in data.tasks:
+        if has_votes(storage, data, task):
+            parts.append(digest([votes_of(storage, data, task).counts.astype("<f4").tobytes().hex()]))
     return digest(parts)
 
 

@@ -27,3 +27,11 @@ def test_the_conflicts_that_are_counted_are_those_of_the_queue(workspace):
     [step] = [step for step in advice(workspace) if step.action == "Settle them"]
     assert step.sentence.startswith("In 3 rows of test")
     assert len(workspace.queue("posts", step.address["split"], "conflicts")) == 3
+
+
+def test_tied_rows_are_told_apart_from_rows_that_nobody_answered(workspace):
+    votes = ["x,x", "y,y", "x,y", "x,y", None]
+    workspace.import_data("posts", [{"text": f"post {n}", "v": v} for n, v in enumerate(votes)], votes="v")
+    said = {step.action: step.sentence for step in advice(workspace)}
+    assert "tie on 2 rows" in said["Break the ties"]
+    assert "has 1 row with no label" in said["Label them"]

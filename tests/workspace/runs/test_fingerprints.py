@@ -39,3 +39,13 @@ def test_imported_predictions_are_told_apart_by_what_they_say(workspace, tmp_pat
     for name in ("rude", "not-rude"):
         workspace.import_predictions("posts", [name] * 10, name=name)
     assert of_report(workspace, "rude", tmp_path)[1] != of_report(workspace, "not-rude", tmp_path)[1]
+
+
+def test_other_context_or_other_votes_are_other_data(workspace, tmp_path):
+    rows = [{"text": "a b", "before": "hi", "votes": "x,x,y"}, {"text": "c d", "before": "hi", "votes": "y,y,y"}]
+    seen = set()
+    for name, change in {"same": {}, "context": {"before": "ho"}, "votes": {"votes": "x,x,x"}}.items():
+        workspace.import_data(name, [rows[0] | change, rows[1]], split="test", votes="votes", context="before")
+        workspace.import_predictions(name, ["x", "y"], name=name)
+        seen.add(of_report(workspace, name, tmp_path)[0])
+    assert len(seen) == 3
