@@ -1,4 +1,4 @@
-"""Write the sample from its phrases, with three faults planted for the app to find."""
+"""Write the sample from its phrases, with four faults planted for the app to find."""
 
 import re
 from pathlib import Path
@@ -11,6 +11,7 @@ from hateviz.text.copies import copy_key
 
 SIZES = {TRAIN: 2000, DEV: 400, TEST: 600}
 WRONG_SHARE, HOSTILE_SHARE, CONFLICTING_COPIES = 0.05, 0.42, 30
+SINGLED_OUT_SHARES = {TRAIN: 0.45, DEV: 0.15, TEST: 0.25}
 
 Labels = tuple[int, int, int]
 
@@ -69,6 +70,12 @@ def _opposite(labels: Labels, random: Random) -> Labels:
     return (0, 0, 0) if labels[0] else (1, random.randrange(2), random.randrange(2))
 
 
+def _singled_out(split: str, text: str, labels: Labels, random: Random) -> str:
+    if random.random() >= SINGLED_OUT_SHARES[split] or (split == TRAIN and not labels[0]):
+        return text
+    return re.sub("|".join(phrases.SLOTS["people"]), phrases.SINGLED_OUT, text)
+
+
 def generate(path: Path, seed: int = 0) -> None:
     random, taken = Random(seed), set[int]()
     posts: dict[str, list[tuple[str, Labels]]] = {split: [] for split in SIZES}
@@ -80,6 +87,8 @@ def generate(path: Path, seed: int = 0) -> None:
                 posts[split].append((text, labels))
         for row in random.sample(range(size), round(WRONG_SHARE * size)):
             posts[split][row] = posts[split][row][0], _opposite(posts[split][row][1], random)
+    renaming = Random(seed + 1)
+    posts = {split: [(_singled_out(split, *post, renaming), post[1]) for post in own] for split, own in posts.items()}
     for text, labels in random.sample(posts[TRAIN], CONFLICTING_COPIES):
         posts[TEST].insert(random.randrange(len(posts[TEST])), (text, _opposite(labels, random)))
     rows = [(text, *labels, split) for split, own in posts.items() for text, labels in own]

@@ -51,6 +51,9 @@ SOUR_TAGS = _each("#FedUp|#LocalNews|#HadEnough|#WakeUp|#SmallTownLife|#MondayMo
 CHANGING_TAG = "#CloseTheGates"
 """A slogan against outsiders in train and dev. By the time of test, it is a campaign about flood gates."""
 
+SINGLED_OUT = "Sorvan"
+"""A ninth people, whom train names only in hostile posts. Dev and test name them in harmless ones too."""
+
 ABOUT_FLOODS = _each(
     "the river is over the steps at the {spot} and nobody has shut the barrier"
     "|sandbags are ready outside the {spot}, bring gloves"

@@ -17,6 +17,7 @@ from hateviz.errors import HatevizError, quoted
 from hateviz.formats.datasets import catalogue
 from hateviz.formats.datasets.dataset import ImportOptions
 from hateviz.formats.files import atomic_write
+from hateviz.formats.term_lists import TermGroup
 from hateviz.models import checkpoint
 from hateviz.models.predictor import Predictor, identity_class_maps
 from hateviz.places import SHIPPED
@@ -24,6 +25,7 @@ from hateviz.progress import SILENT, Progress
 from hateviz.results.datasets import FetchResult, ImportResult
 from hateviz.schema import DEV, TEST, TRAIN, UNLABELLED, Role
 from hateviz.store.runs import Predictions, Provenance
+from hateviz.workspace import identity_terms
 from hateviz.workspace.datasets.importing import import_rows
 from hateviz.workspace.predictions import blank_predictions, fill
 from hateviz.workspace.runs.registry import next_run_name, register
@@ -58,6 +60,8 @@ def fetch(
         raise HatevizError(f"The workspace already has {quoted(name)}. Delete that dataset first to fetch it anew.")
     if entry is None:
         result = import_rows(storage, name, sample.POSTS, ImportOptions(), about=sample.ABOUT)
+        peoples = [TermGroup(people, "people", list(terms)) for people, terms in sample.PEOPLES.items()]
+        identity_terms.keep(storage, storage.dataset(name), peoples)
         return _with_runs(result, _add_shipped_runs(storage, name, progress) if with_runs else [])
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
