@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _show_explain(result: ExplanationResult) -> None:
-    output.show(result, ["predicted", "class", "probabilities"])
+    output.show(result, ["predicted", "class", "probabilities", "ignored"])
     methods = result.get("methods") or {result["method"]: result}
     for turn, tokens in enumerate(result.get("context", [])):
         print(f"Turn {turn + 1} of the context:")

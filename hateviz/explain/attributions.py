@@ -1,6 +1,6 @@
 """What the explanation of one text holds: an attribution by each method, and how faithful each is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hateviz.errors import quoted
@@ -127,6 +127,8 @@ class LocalExplanation:
     tokens: list[Token]
     attributions: list[Attribution]
     parts: list[ModelPart]
+    ignored: list[str] = field(default_factory=list)
+    """The words that are, or hold, a term that the model was told to ignore."""
 
     @property
     def predicted(self) -> int:
@@ -162,6 +164,8 @@ class LocalExplanation:
             "parts": [part.copy() for part in self.parts],
             "warnings": [attribution.note for attribution in self.attributions if attribution.note],
         }
+        if self.ignored:
+            result["ignored"] = list(self.ignored)
         if len(by_method) > 1:
             result["methods"] = by_method
         return result

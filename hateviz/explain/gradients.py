@@ -31,7 +31,7 @@ class ForwardPass:
         model, task = instance.model, instance.model_task
         assert isinstance(model, HasGradients)
         self.run = model.run
-        self.trace = model.trace(instance.text)
+        self.trace = model.trace(instance.model_text)
         self._head = [task.name for task in model.tasks].index(task)
         slopes: Floats = np.ones(len(instance.target_mask))
         members: Floats = np.eye(len(slopes))
@@ -39,9 +39,9 @@ class ForwardPass:
         self.added: Floats = np.zeros((len(instance.words), len(slopes)))
         """What an adaptation adds for each word."""
         if correction := instance.correction:
-            self.added = correction.contributions(instance.text, task)
+            self.added = instance.sum_by_word(correction.contributions(instance.model_text, task))
             slopes, members = correction.slopes[task], correction.members(task)
-            constant = constant + correction.added([instance.text])[task][0]
+            constant = constant + correction.added([instance.model_text])[task][0]
         self._slopes = self.tensor(slopes)
         self._members = self.tensor(members)
         self._constant = self.tensor(constant)
@@ -63,7 +63,7 @@ def coupling(instance: Instance) -> Attribution:
     assert isinstance(instance.model, HasCoupling)
     forward = ForwardPass(instance)
     routing = instance.model.routing(forward.trace.vectors)
-    owners, whole = forward.trace.owners, forward.log_odds(routing.classify(routing.capsules))
+    owners, whole = instance.owners(forward.trace.owners), forward.log_odds(routing.classify(routing.capsules))
     read = sorted(set(owners) - {-1})
     owns = forward.tensor(np.equal.outer(read, owners).astype(float))  # the words read, by tokens
     weighted_votes = routing.couplings[-1, 0, :, :, None] * routing.votes[0]

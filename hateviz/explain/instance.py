@@ -1,6 +1,7 @@
 """The instance to explain: one text, and the target class of one task."""
 
-from collections.abc import Collection, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,10 +10,11 @@ import numpy as np
 
 from hateviz.errors import HatevizError
 from hateviz.models.predictor import Predictor
-from hateviz.models.protocol import HasSubmodels, Model, SkipsWords
+from hateviz.models.protocol import HasSubmodels, Model, SkipsWords, ignored_terms
 from hateviz.models.wrappers import unwrap
 from hateviz.schema import Bools, Floats
 from hateviz.text.context import words_of
+from hateviz.text.ignoring import Shortened, ignoring
 from hateviz.text.words import Word, without_words
 
 if TYPE_CHECKING:
@@ -46,6 +48,34 @@ class Instance:
     def words(self) -> list[Word]:
         return words_of(self.text)
 
+    @cached_property
+    def _shortened(self) -> Shortened | None:
+        terms = ignored_terms(self.predictor.model)
+        return ignoring(terms).shortened(self.text) if terms and ignoring(terms).is_in(self.text) else None
+
+    @property
+    def model_text(self) -> str:
+        """Without the terms that the model ignores. Give this one to a capability."""
+        return self._shortened.text if self._shortened else self.text
+
+    @cached_property
+    def _word_numbers(self) -> list[int]:
+        """For each word of `model_text`, which of `words` it is."""
+        if self._shortened is None:
+            return list(range(len(self.words)))
+        starts, (text, places) = [word.start for word in self.words], self._shortened
+        return [bisect_right(starts, places[word.start]) - 1 for word in words_of(text)]
+
+    def owners(self, in_model_text: Iterable[int]) -> list[int]:
+        """From the numbers of words in `model_text` to those in `words`. -1 stays."""
+        return [self._word_numbers[owner] if owner >= 0 else -1 for owner in in_model_text]
+
+    @cached_property
+    def words_ignored(self) -> list[int]:
+        """Those that the model was told to ignore, wholly or in part."""
+        kept = {*self._shortened.places} if self._shortened else None
+        return [i for i, word in enumerate(self.words) if kept is not None and {*range(word.start, word.end)} - kept]
+
     @property
     def model_task(self) -> str:
         return self.predictor.class_maps[self.task].source
@@ -72,8 +102,8 @@ class Instance:
     def words_read(self) -> list[int]:
         """The words that can move the prediction."""
         model = self.model
-        owners = model.words_read(self.text) if isinstance(model, SkipsWords) and not self.correction else None
-        return list(range(len(self.words))) if owners is None else sorted(set(owners))
+        owners = model.words_read(self.model_text) if isinstance(model, SkipsWords) and not self.correction else None
+        return sorted(set(self._word_numbers if owners is None else self.owners(owners)))
 
     @property
     def most_variants(self) -> int:
@@ -91,10 +121,10 @@ class Instance:
         falls: Floats = np.nan_to_num(probabilities[0] - probabilities[1:], nan=unanswered)
         return falls
 
-    def sum_by_word(self, values: Floats, owners: Sequence[int]) -> Floats:
-        """From the model's tokens, along the first axis, to the author's words."""
+    def sum_by_word(self, values: Floats, owners: Sequence[int] | None = None) -> Floats:
+        """From the model's tokens, or else the words of `model_text`, along the first axis, to the author's words."""
         sums = np.zeros((len(self.words) + 1, *values.shape[1:]))  # the last is for tokens that no word owns
-        np.add.at(sums, list(owners), values)
+        np.add.at(sums, self._word_numbers if owners is None else self.owners(owners), values)
         return sums[:-1]
 
     def margin(self, by_class: Floats) -> Floats:

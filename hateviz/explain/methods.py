@@ -55,16 +55,16 @@ def choose(method: str, among: Sequence[str], run: str) -> str:
 def _contribution(instance: Instance) -> Attribution:
     model, task = instance.model, instance.model_task
     assert isinstance(model, HasContributions)
-    shares = model.contributions(instance.text, task)
+    shares = model.contributions(instance.model_text, task)
     if correction := instance.correction:
         centred = shares - shares.mean(axis=1, keepdims=True)
-        shares = correction.slopes[task] * centred + correction.contributions(instance.text, task)
-    return Attribution(CONTRIBUTION, instance.margin(shares).tolist())
+        shares = correction.slopes[task] * centred + correction.contributions(instance.model_text, task)
+    return Attribution(CONTRIBUTION, instance.margin(instance.sum_by_word(shares)).tolist())
 
 
 def _attention(instance: Instance) -> Attribution:
     assert isinstance(instance.model, HasAttention)
-    attention = instance.model.attention(instance.text)
+    attention = instance.model.attention(instance.model_text)
     assert attention is not None
     weights = instance.sum_by_word(*attention)
     return Attribution(ATTENTION, (weights / max(weights.sum(), 1e-30)).tolist())
@@ -81,7 +81,7 @@ def attribute(instance: Instance, method: str) -> Attribution:
 def _parts(instance: Instance) -> list[ModelPart]:
     model = instance.model
     if isinstance(model, HasFeatureGroups):
-        groups = model.group_contributions(instance.text, instance.model_task)
+        groups = model.group_contributions(instance.model_text, instance.model_task)
         return [
             ModelPart(name=name, log_odds=float(instance.margin(z)), probability=None) for name, z in groups.items()
         ]
@@ -101,4 +101,5 @@ def explanation_of(instance: Instance, attributions: Sequence[Attribution]) -> L
     ]
     task, probabilities = find_task(instance.predictor.tasks, instance.task), instance.probabilities.tolist()
     tested = with_deletion_tests(instance, attributions)
-    return LocalExplanation(task, probabilities, instance.target, tokens, tested, _parts(instance))
+    ignored = list(dict.fromkeys(instance.words[word].text for word in instance.words_ignored))
+    return LocalExplanation(task, probabilities, instance.target, tokens, tested, _parts(instance), ignored)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from hateviz.features.state import DiskCache, State
 from hateviz.models.predictor import Predictor
-from hateviz.models.protocol import Model, softmax
+from hateviz.models.protocol import Model, logits_of, softmax
 from hateviz.models.settings import Settings
 from hateviz.schema import Scores, Tasks
 
@@ -36,6 +36,10 @@ class BuiltInModel(ABC, Generic[S]):
         self.disk_cache = DiskCache()
         self.borrowed = Borrowed()
 
+    @property
+    def ignored_terms(self) -> tuple[str, ...]:
+        return self.settings.ignore
+
     @abstractmethod
     def logits(self, texts: Sequence[str]) -> Scores: ...
 
@@ -46,4 +50,4 @@ class BuiltInModel(ABC, Generic[S]):
     def restore(self, state: State) -> None: ...
 
     def predict(self, texts: Sequence[str]) -> Scores:
-        return {task: softmax(z) for task, z in self.logits(texts).items()}
+        return {task: softmax(z) for task, z in logits_of(self, texts).items()}

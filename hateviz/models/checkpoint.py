@@ -16,7 +16,7 @@ from safetensors.numpy import load_file, save
 
 from hateviz.errors import HatevizError, first_line
 from hateviz.features.state import State
-from hateviz.models.protocol import Model, Savable
+from hateviz.models.protocol import Model, Savable, ignored_terms
 from hateviz.models.recipes.registry import find_recipe
 from hateviz.models.wrappers import Adapted, unwrap, with_offsets
 from hateviz.schema import Bools, Ints, Task, Tasks
@@ -25,7 +25,8 @@ from hateviz.text.normalization import composed
 from hateviz.text.steps import BY_SIGN
 from hateviz.text.words import CUTTING
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 adds terms to ignore. A checkpoint without any is still written in format 1, which every release reads."""
 MANIFEST = "hateviz.json"
 WEIGHTS = "weights.safetensors"
 EXTRAS = "extras.json"
@@ -78,7 +79,7 @@ def save_checkpoint(model: Model, recipe: str, seed: int, folder: Path) -> None:
         EXTRAS: json.dumps(state.extras).encode(),
     }
     manifest = {
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSION if ignored_terms(model) else 1,
         "recipe": recipe,
         "settings": base.settings.model_dump(mode="json"),
         "seed": seed,

@@ -2,6 +2,8 @@
 
 Scores, errors, slices, checks, occlusion, what-if, thresholds and adapting work for any `Model`. Code that needs
 more asks for it, with `isinstance(model, Capability)`. Gradients and coupling need torch: see `nn/capabilities.py`.
+
+`predict` and `logits_of` take out the terms that a model ignores. A capability is given the text `without_ignored`.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,6 +17,7 @@ from hateviz.features.state import DiskCache, State
 from hateviz.models.settings import Settings
 from hateviz.progress import Progress
 from hateviz.schema import Bools, Floats, Ints, Labels, Scores, Tasks
+from hateviz.text.ignoring import ignoring
 
 
 @dataclass(frozen=True)
@@ -131,8 +134,18 @@ def softmax(logits: Floats) -> Floats:
     return probabilities
 
 
+def ignored_terms(model: Model) -> tuple[str, ...]:
+    """Of a model that may be inside a threshold or an adaptation."""
+    terms: tuple[str, ...] = getattr(model, "ignored_terms", ())
+    return terms
+
+
+def without_ignored(model: Model, texts: Sequence[str]) -> Sequence[str]:
+    return list(map(ignoring(terms).without, texts)) if (terms := ignored_terms(model)) else texts
+
+
 def logits_of(model: Model, texts: Sequence[str]) -> Scores:
     """Any model's logits: its own, or the logarithms of its probabilities."""
     if isinstance(model, HasLogits):
-        return model.logits(texts)
+        return model.logits(without_ignored(model, texts))
     return {task: np.log(np.asarray(p, dtype=np.float64) + 1e-30) for task, p in model.predict(texts).items()}

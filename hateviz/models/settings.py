@@ -1,15 +1,17 @@
 """The settings that every recipe shares. Forms, `--set` and checkpoints are all made from these."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_serializer
+from pydantic.fields import FieldInfo
 
 from hateviz.errors import HatevizError, listed, quoted, unknown
 from hateviz.schema import Floats, Ints
 from hateviz.text.steps import STEPS
 
+IGNORE = "ignore"
 CommaSeparated = BeforeValidator(
     lambda value: [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 )
@@ -47,12 +49,24 @@ class Settings(BaseModel):
     threshold: Literal["half", "dev"] = Field(
         "half", description="Predict the likeliest class, or move the threshold to where dev scores best."
     )
+    ignore: tuple[str, ...] = ()
+    """Terms that are taken out of every text."""
+
+    @model_serializer(mode="wrap")
+    def _without_empty_ignore(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """A release that does not know the setting can then still read the rest."""
+        return {name: value for name, value in dump(self).items() if name != IGNORE or value}
+
+    @classmethod
+    def offered(cls) -> dict[str, FieldInfo]:
+        """The settings that are listed. The terms to ignore have an option of their own."""
+        return {name: field for name, field in cls.model_fields.items() if name != IGNORE}
 
     @classmethod
     def parse(cls, settings: Mapping[str, Any]) -> Self:
         values = {key.strip().replace("-", "_"): value for key, value in settings.items()}
         for key in values.keys() - cls.model_fields.keys():
-            raise unknown("setting", key, cls.model_fields)
+            raise unknown("setting", key, cls.offered())
         try:
             return cls(**values)
         except ValidationError as error:

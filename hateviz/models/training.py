@@ -1,12 +1,13 @@
 """Fitting a trainable model: once, or once for each fold."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from hateviz.models.borrowing import tune_first
 from hateviz.models.folds import held_out
-from hateviz.models.protocol import Examples, HasQuickFolds, Model, Trainable, logits_of, softmax
+from hateviz.models.protocol import Examples, HasQuickFolds, Model, Trainable, logits_of, softmax, without_ignored
 from hateviz.models.wrappers import with_offsets
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Ints, Scores
@@ -19,9 +20,14 @@ def _threshold_offsets(model: Trainable, dev: Examples) -> Scores:
     return {task: best_offsets(z, dev.labels[task]) for task, z in logits_of(model, dev.texts).items()}
 
 
+def _as_read(model: Trainable, examples: Examples) -> Examples:
+    return replace(examples, texts=list(without_ignored(model, examples.texts)))
+
+
 def fit(model: Trainable, train: Examples, dev: Examples, seed: int, progress: Progress = SILENT) -> Model:
     """Train the model, and return it at the threshold that its settings ask for."""
-    model.learn(train, dev, seed, tune_first(model, train, dev, seed, progress))
+    fitted, tuned = _as_read(model, train), _as_read(model, dev)
+    model.learn(fitted, tuned, seed, tune_first(model, fitted, tuned, seed, progress))
     return with_offsets(model, _threshold_offsets(model, dev))
 
 
@@ -31,7 +37,7 @@ def fit_with_quick_folds(
     """As `fit`, with the training rows' probabilities from out of fold if they come cheaply."""
     if not isinstance(model, HasQuickFolds):
         return fit(model, train, dev, seed, progress), None
-    logits = model.learn_with_folds(train, fold_of_row, seed, progress)
+    logits = model.learn_with_folds(_as_read(model, train), fold_of_row, seed, progress)
     offsets = _threshold_offsets(model, dev)
     return with_offsets(model, offsets), {task: softmax(z + offsets.get(task, 0)) for task, z in logits.items()}
 

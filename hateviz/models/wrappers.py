@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from hateviz.models.protocol import Model, logits_of, softmax
+from hateviz.models.protocol import Model, ignored_terms, logits_of, softmax
 from hateviz.models.settings import ContextSettings
 from hateviz.schema import Scores
 
@@ -18,6 +18,10 @@ class Thresholded:
     offsets: Scores
     """By task, what is added to each class's logit."""
 
+    @property
+    def ignored_terms(self) -> tuple[str, ...]:
+        return ignored_terms(self.model)
+
     def predict(self, texts: Sequence[str]) -> Scores:
         return {task: softmax(z + self.offsets.get(task, 0)) for task, z in logits_of(self.model, texts).items()}
 
@@ -27,11 +31,15 @@ class Adapted:
     model: Model
     correction: "Correction"
 
+    @property
+    def ignored_terms(self) -> tuple[str, ...]:
+        return ignored_terms(self.model)
+
     def logits(self, texts: Sequence[str]) -> Scores:
         return self.correction.apply(texts, logits_of(self.model, texts))
 
     def predict(self, texts: Sequence[str]) -> Scores:
-        return {task: softmax(z) for task, z in self.logits(texts).items()}
+        return {task: softmax(z) for task, z in logits_of(self, texts).items()}
 
 
 class Unwrapped(NamedTuple):

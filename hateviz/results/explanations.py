@@ -39,6 +39,8 @@ class ExplanationResult(_WithClass, AttributionResult):
     methods: NotRequired[dict[str, AttributionResult]]
     parts: list[ModelPart]
     warnings: list[str]
+    ignored: NotRequired[list[str]]
+    """The words that are, or hold, a term that the run was trained to ignore."""
     beside: NotRequired["ExplanationResult"]
 
 

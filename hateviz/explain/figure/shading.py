@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from hateviz.errors import listed
 from hateviz.explain.attributions import METHODS, Attribution, LocalExplanation, Token
 from hateviz.text.languages import LEFT_TO_RIGHT_PIECE, Direction, direction
 
@@ -59,7 +60,9 @@ def legend(explanation: LocalExplanation) -> dict[str, str]:
 def footnote(explanation: LocalExplanation) -> str:
     count = len(explanation.tokens)
     cut = f"Only the first {_MOST_WORDS:,} of {count:,} words are drawn. " * (count > _MOST_WORDS)
-    return (cut + "Grey words are not read by the model." * any(not token.read for token in explanation.tokens)).strip()
+    grey = "Grey words are not read by the model. " * any(not token.read for token in explanation.tokens)
+    ignored = f"The run was trained to ignore terms, found here in {listed(explanation.ignored)}."
+    return (cut + grey + ignored * bool(explanation.ignored)).strip()
 
 
 def caption(run: str, explanation: LocalExplanation) -> str:
