@@ -6,7 +6,7 @@ from hateviz.errors import quoted
 from hateviz.progress import Progress
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import label_sets, scores, screen, vectors, votes
-from hateviz.workspace.diagnostics import advice
+from hateviz.workspace.diagnostics import advice, findings
 from hateviz.workspace.scores import evaluation
 from hateviz.workspace.scores.label_sets import outcomes
 
@@ -15,6 +15,12 @@ def report(progress: Progress) -> bytes:
     from hateviz.workspace.diagnostics.report import render  # slow to import
 
     return render(scope, with_text, progress).encode()
+
+
+def show_advice(slow: list[findings.Finding], key: str) -> None:
+    if steps or slow:
+        with slot:
+            screen.show(scores.advice_list(findings.ranked(steps, slow)), key=key)
 
 
 shell.enter()
@@ -29,8 +35,9 @@ if of_set:
     screen.show(label_sets.scores(scope, of_set), key="by-label")
     screen.show(label_sets.mistaken(scope, of_set), key="mistaken")
     screen.lead(f"For {quoted(scope.task.name)} alone, as a choice of yes or no: {advice.headline(scope)}", key="one")
-if steps := advice.advise(scope):
-    screen.show(scores.advice_list(steps), key="advice")
+steps, slot = advice.advise(scope), st.container(key="advice").empty()
+view = f"findings-{scope.data.id, scope.run and scope.run.id, scope.task.name, scope.split}"
+show_advice(st.session_state.get(view, []), "advice-known")
 if by_split:
     screen.show(scores.by_split(scope, by_split), key="by-split")
 if score := evaluation.score(scope):
@@ -41,3 +48,8 @@ if score:
     with st.container(horizontal=True, vertical_alignment="center"):
         with_text = not st.checkbox("Leave all texts out of the report")
         screen.download("Download a report", "report.html", report, help="One offline HTML file for a colleague.")
+with screen.working("findings") as progress:
+    latest = findings.find(scope, progress)
+if latest != st.session_state.get(view, []):
+    st.session_state[view] = latest
+    show_advice(latest, "advice-new")

@@ -1,0 +1,67 @@
+"""Advice that takes too long for a first paint. Overview looks for it once the rest is drawn."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from hateviz.errors import counted
+from hateviz.progress import SILENT, Progress
+from hateviz.workspace import identity_terms
+from hateviz.workspace.diagnostics.advice import Advice
+from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import curves
+from hateviz.workspace.scores.evaluation import score
+
+_SERIOUS = 0.1
+_MOST_ROWS = 200_000
+"""Reading more would hold the page up. The Errors page reads them all."""
+
+
+class Finding(NamedTuple):
+    advice: Advice
+    weight: float
+    """The share of the rows concerned that surely go wrong because of it."""
+
+
+def _unfair_groups(scope: Scope, progress: Progress) -> list[Finding]:
+    """For each kind of error, the group with the surest gap."""
+    scored, task = score(scope), scope.task
+    is_harm_unknown = len(task.classes) > 2 and curves.harmless_class(task) is None
+    if not scored or scored.current.n > _MOST_ROWS or is_harm_unknown:
+        return []
+
+    def find() -> list[Finding]:
+        from hateviz.analysis.fairness.rates import KINDS, surest_gap  # slow to import, like the next two
+        from hateviz.analysis.fairness.summary import finding
+        from hateviz.workspace.fairness import grouping, rates
+
+        groups, findings = rates.measure(scope, grouping.usual(scope), progress=progress).groups, []
+        for kind in KINDS:
+            if worse := [group for group in groups if kind in (group["worse_on"] or ())]:
+                worst = max(worse, key=lambda group: surest_gap(group, kind))
+                more = f" There is such a gap for {counted(len(worse) - 1, 'more group')}." * (len(worse) > 1)
+                address = {"tab": "fairness", "group": worst["group"], "kind": kind}
+                advice = Advice(finding(worst, kind, by_mention=True) + more, "See the groups", "errors", address)
+                findings.append(Finding(advice, surest_gap(worst, kind)))
+        return findings
+
+    run, terms = scope.require_run(), identity_terms.kept_text(scope.storage, scope.data)
+    key = scope.data.id, scope.data.stamp, run.id, run.revision, task.name, scope.split, terms
+    return scope.storage.cached("unfair groups", key, find, most=32)
+
+
+_FINDERS: tuple[Callable[[Scope, Progress], list[Finding]], ...] = (_unfair_groups,)
+
+
+def find(scope: Scope, progress: Progress = SILENT) -> list[Finding]:
+    return [each for at, finder in enumerate(_FINDERS) for each in finder(scope, progress.step(at, len(_FINDERS)))]
+
+
+def ranked(advice: Sequence[Advice], findings: Sequence[Finding]) -> list[Advice]:
+    """Serious findings come before the run's commonest mistake, and the others after it."""
+    heaviest = sorted(findings, key=lambda finding: -finding.weight)
+    serious = sum(finding.weight >= _SERIOUS for finding in heaviest)
+    steps = [finding.advice for finding in heaviest]
+    routine = (at for at, step in enumerate(advice) if step.page == "errors" or step.address.get("queue") == "suspect")
+    at = next(routine, len(advice))
+    after = at + (at < len(advice) and advice[at].page == "errors")
+    return [*advice[:at], *steps[:serious], *advice[at:after], *steps[serious:], *advice[after:]]
