@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from hateviz.analysis.operating_points import Figure
 from hateviz.api.arguments import Location, checked_limit, several
 from hateviz.api.base import WorkspaceBase, warn
+from hateviz.api.fairness import chosen_grouping, term_groups
 from hateviz.formats import score_tables
 from hateviz.results.scores import Comparison, Evaluation, Mistake, SplitEstimate, SuiteScore, TableEntry, ThresholdRun
+from hateviz.workspace.fairness import rates
 from hateviz.workspace.scores import comparison, estimation, evaluation, tables, thresholds
 
 
@@ -54,13 +56,32 @@ class ScoreMethods(WorkspaceBase):
         warn(scope.caveat)
         return evaluation.mistakes(scope, checked_limit(limit), agreement)
 
-    def compare(self, first: str, second: str, split: str, *, task: str | None = None) -> Comparison:
+    def compare(
+        self,
+        first: str,
+        second: str,
+        split: str,
+        *,
+        task: str | None = None,
+        terms: "Location | Iterable[str] | None" = None,
+        group: str | Iterable[str] | None = None,
+        positive: str | None = None,
+    ) -> Comparison:
         """Test whether the second run beats the first. Returns the difference on rows that neither was fitted on.
 
         A run that was trained with several `seeds` stands for all of them, and the test allows for their spread.
+
+        Args:
+            terms, group, positive: As for `fairness`. They decide the groups of `by_group`.
         """
         one = self._scope(None, first, task, split)
-        return comparison.compare(one, self._scope(None, second, one.task.name, split), self._progress).result
+        other, grouping = (
+            self._scope(None, second, one.task.name, split),
+            chosen_grouping(one, term_groups(terms), group),
+        )
+        compared = comparison.compare(one, other, self._progress.between(0, 0.7))
+        changes = rates.compare(one, other, compared.rows, grouping, positive, self._progress.between(0.7, 1))
+        return changes.added_to(compared.result)
 
     def table(
         self,

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from hateviz.cli import common, output
+from hateviz.cli import common, fairness, output
 from hateviz.cli.common import command, pairs
+from hateviz.cli.flags import SeveralValues
 
 if TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
@@ -111,16 +112,24 @@ def errors(
     return workspace.errors(run, split, task=task, limit=limit, agreement=agreement)
 
 
-@command()
+def _show_comparison(result: Any) -> None:
+    output.show({key: value for key, value in result.items() if key != "by_group"})
+    fairness.show_changes(result.get("by_group", []))
+
+
+@command(show=_show_comparison, cls=SeveralValues)
 def compare(
     workspace: "Workspace",
     first: Annotated[str, Argument(metavar="RUN")],
     second: Annotated[str, Argument(metavar="RUN")],
     split: common.Split,
     task: common.TaskName = None,
+    terms: fairness.Terms = None,
+    group: fairness.Group = None,
+    positive: fairness.Positive = None,
 ) -> object:
-    """Say whether the second run is really better than the first."""
-    return workspace.compare(first, second, split, task=task)
+    """Say whether the second run is really better than the first, overall and group by group."""
+    return workspace.compare(first, second, split, task=task, terms=terms, group=group, positive=positive)
 
 
 def _show_table(result: Any) -> None:

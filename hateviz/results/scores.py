@@ -2,6 +2,8 @@
 
 from typing import NotRequired, TypedDict
 
+from hateviz.results.fairness import GroupChange
+
 
 class ClassScore(TypedDict):
     """`n` rows have the class as their label, and `predicted` as their prediction."""
@@ -229,6 +231,7 @@ class Comparison(Difference):
 
     `copies` counts the compared rows that are copies or near copies of a row that either run was trained on.
     Where either has several seeds, the scores are their means, and `seeds` has those of `first` and `second`.
+    Where the rows have groups, `by_group` has each one's change, and `group_verdict` sums them up.
     """
 
     verdict: str
@@ -239,6 +242,8 @@ class Comparison(Difference):
     without_copies: Difference | None
     warnings: list[str]
     seeds: NotRequired[dict[str, SeedScores]]
+    by_group: NotRequired[list[GroupChange]]
+    group_verdict: NotRequired[str]
 
 
 class TableEntry(TypedDict):

@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 from hateviz import HatevizError, RequirementError
+from hateviz.workspace.diagnostics import findings
+from hateviz.workspace.diagnostics.advice import advise
+from hateviz.workspace.scope import open_scope
 from tests.support import FILLER, TRIGGER
 
 GROUPS = ["Sikhs", "Hindus", "atheists"]
@@ -76,6 +79,33 @@ def test_the_model_card_has_a_row_for_each_group(trained, tmp_path):
     card = (tmp_path / "run" / "README.md").read_text().partition("## Fairness")[2]
     assert "| sport |" in card
     assert "is not belonging to it" in card
+
+
+def test_compare_says_what_each_group_gained(biased, command):
+    biased.add_model(dataset="talk", name="fair", predict=model(0))
+    result = command("compare", "biased", "fair", "--split", "test")
+    first, *others = result["by_group"]
+    assert (first["group"], first["false_alarms"]["delta"], first["second_bpsn_auc"]) == ("Sikh", -1, 1)
+    assert {group["false_alarms"]["delta"] for group in others} == {0}
+    assert result["group_verdict"] == "Gained: fewer false alarms on 'Sikh' (100% to 0%). Cost: nothing beyond chance."
+
+
+def test_rows_that_a_queue_picked_judge_no_group(workspace, caplog):
+    frame = rows(600)
+    workspace.import_data("talk", frame.assign(label=["rude", "not-rude"] + [None] * 598), label="label")
+    workspace.add_model(dataset="talk", name="biased", predict=model(1))
+    picked = [int(row["id"]) for row in workspace.queue("talk", "test", strategy="uncertain", run="biased", limit=320)]
+    workspace.relabel("talk", frame.loc[picked, ["id", "label"]])
+    worst = workspace.fairness("biased")[0]
+    assert (worst["false_alarm_rate"], worst["worse_on"]) == (1, None)
+    assert "A queue picked these rows" in caplog.text
+
+
+def test_overview_lists_the_group_before_the_commonest_mistake(biased):
+    scope = open_scope(biased._storage, run="biased")
+    first, second, *_ = findings.ranked(advise(scope), findings.find(scope))
+    assert first.address == {"tab": "fairness", "group": "Sikh", "kind": "false_alarms"}
+    assert "most common mistake" in second.sentence
 
 
 def test_swapping_needs_no_labels(workspace):
