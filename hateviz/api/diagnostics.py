@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from hateviz.api.arguments import Location
 from hateviz.api.base import WorkspaceBase, warn
 from hateviz.formats.files import atomic_write
-from hateviz.results.diagnostics import DatasetVectors, ReportFile, Shift, WeakSlice
+from hateviz.results.diagnostics import DatasetVectors, Guide, ReportFile, Shift, WeakSlice
 from hateviz.workspace.datasets import vectors
 
 
@@ -35,6 +35,16 @@ class DiagnosticMethods(WorkspaceBase):
         pair = shift.Pair(scope, shift.counterpart(scope, target_dataset or dataset, target), mapping or {})
         with self._asking():  # only a target in another dataset needs the model
             return shift.as_result(pair, shift.diagnosis(pair, self._progress))
+
+    def guide(self, run: str, split: str, *, task: str | None = None) -> Guide:
+        """Say where a run stands on a split of new texts, and what to do next.
+
+        The steps are to measure it with an audit, diagnose the split, adapt the run, and check that this helped.
+        Each says what 25 more labels would buy, and when to stop.
+        """
+        from hateviz.workspace.diagnostics import guide
+
+        return guide.with_diagnosis(self._scope(None, run, task, split), self._progress)
 
     def slices(self, run: str, split: str, *, task: str | None = None) -> list[WeakSlice]:
         """Return the groups of rows with significantly more errors, then the slices that users have saved."""

@@ -1,5 +1,6 @@
 """Commands that say why a run fails."""
 
+import shlex
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -31,6 +32,36 @@ def shift(
     return workspace.shift(
         dataset, source, target, run=run, task=task, target_dataset=target_dataset, mapping=pairs(mapping, "--map")
     )
+
+
+def _commands_for(result: Any) -> list[list[str]]:
+    action, split, dataset = result["action"], result["split"], result["dataset"]
+    if action["do"] == "adapt":
+        return [["retrain", action["run"], "--adapt", split, "--name", action["name"]]]
+    picks = [
+        "--strategy",
+        action["queue"],
+        "--run",
+        result["adapted"] or result["run"],
+        "--limit",
+        str(action["labels"]),
+    ]
+    return [["queue", dataset, "--split", split, "--task", result["task"], *picks], ["relabel", dataset, "FILE"]]
+
+
+def _show_guide(result: Any) -> None:
+    for number, step in enumerate(result["steps"], 1):
+        print(f"{number}. {step['question']} [{step['state']}]")
+        print("\n".join(f"   {output.escaped(line)}" for line in (step["answer"], step["outlook"]) if line))
+    print(f"\n{output.escaped(result['summary'])}")
+    for words in _commands_for(result) if result["action"] else ():
+        print(f"   hateviz {output.escaped(shlex.join(words))}")
+
+
+@command(show=_show_guide)
+def guide(workspace: "Workspace", run: common.RunName, split: common.Split, task: common.TaskName = None) -> object:
+    """Say where a run stands on new texts, and what to do next."""
+    return workspace.guide(run, split, task=task)
 
 
 @command()

@@ -1,6 +1,6 @@
 """Why a run fails."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 ChangedTerm = TypedDict(
     "ChangedTerm",
@@ -90,4 +90,45 @@ class DatasetVectors(TypedDict):
     dataset: str
     vectors: str
     """The sentence encoder in use on this machine."""
+    warnings: list[str]
+
+
+class GuideAction(TypedDict):
+    """`do` is `label` (so many `labels` from that `queue`), `diagnose` (that `run`) or `adapt` (it, as `name`)."""
+
+    do: str
+    title: str
+    queue: NotRequired[str]
+    labels: NotRequired[int]
+    run: NotRequired[str]
+    name: NotRequired[str]
+
+
+class GuideStep(TypedDict):
+    """`state` is `done`, `next` or `later`. `outlook` says what more labels would buy, and when to stop."""
+
+    name: str
+    question: str
+    state: str
+    answer: str
+    outlook: str
+    action: GuideAction | None
+
+
+class Guide(TypedDict):
+    """`run` is the run before any repair, and `adapted` its latest repair. The split has `labels` to adapt with.
+
+    `step` names the one of `steps` that is next, and `action` is what to do there. Both are None once it is done.
+    """
+
+    run: str
+    dataset: str
+    task: str
+    split: str
+    adapted: str | None
+    labels: int
+    step: str | None
+    action: GuideAction | None
+    summary: str
+    steps: list[GuideStep]
     warnings: list[str]

@@ -170,6 +170,7 @@ class EstimatedDifference(TypedDict):
 class SplitEstimate(TypedDict):
     """A run's scores on `rows` rows, from `n` labels of an audit. `missing` rows of its sample have no label.
 
+    `left_out` counts the split's other rows, which the run has not predicted or has learned from.
     `margin` is half the width of `ci`, and `margin_after_25` what 25 more labels should bring that to. `shares` is in
     the order of `classes`. The sample was drawn by the scores of the run `drawn_with`.
     """
@@ -180,6 +181,7 @@ class SplitEstimate(TypedDict):
     n: int
     missing: int
     rows: int
+    left_out: int
     macro_f1: float
     ci: list[float]
     margin: float

@@ -74,6 +74,8 @@ class Estimate:
     first_macro_f1: Estimated
     gain: Estimated
     """Its macro-F1 less the first run's."""
+    sampling_margin: float
+    """Half the width of macro-F1's interval, less the part that missing labels add and further ones cannot narrow."""
 
 
 def _standardised(probabilities: Floats, classes: int) -> Floats:
@@ -210,7 +212,8 @@ class Estimator:
             value = (np.mean if name == "shares" else np.median)(cases[0][name], axis=-1)  # shares must add up to 1
             return Estimated(value, np.minimum(low, value), np.maximum(high, value))
 
-        return Estimate(**{name: summary(name) for name in cases[0]})
+        margin = float(np.ptp(np.quantile(cases[0]["macro_f1"], [_TAIL, 1 - _TAIL]))) / 2
+        return Estimate(**{name: summary(name) for name in cases[0]}, sampling_margin=margin)
 
 
 def margin_after(margin: float, labelled: int, more: int, rows: int) -> float:

@@ -15,6 +15,7 @@ from hateviz.progress import SILENT, Progress
 from hateviz.results.labels import QueuedRow
 from hateviz.schema import UNLABELLED, Bools, Floats, Ints, find_task
 from hateviz.store import labels
+from hateviz.workspace import audits, picking
 from hateviz.workspace.datasets import row_lists
 from hateviz.workspace.labels import annotators, cautions
 from hateviz.workspace.scope import Scope
@@ -200,7 +201,7 @@ def _disputed(request: QueueRequest, progress: Progress) -> Queue:
 
 
 def _shuffled(request: QueueRequest, rows: Bools, reason: str) -> Queue:
-    return _ranked(rows, np.random.default_rng(request.seed).random(len(rows)), lambda row: reason)
+    return _ranked(rows, picking.shuffled(len(rows), request.seed), lambda row: reason)
 
 
 def _unlabelled(request: QueueRequest, progress: Progress) -> Queue:
@@ -215,6 +216,16 @@ def _random(request: QueueRequest, progress: Progress) -> Queue:
     return _shuffled(request, request.candidates, "Picked at random, which keeps scores unbiased.")
 
 
+def _audit(request: QueueRequest, progress: Progress) -> Queue:
+    audit = audits.draw(request.scope, request.seed)
+    positions = audits.next_rows(request.scope, request.candidates)
+    scores = audits.chances(audit, positions, request.limit)
+    note = "Label these in order, without the run's guess in view. Skipping a row widens the estimate's interval."
+    if audit.origin.is_recheck:
+        note += " Every row had a label already, so the audit checks those, and counts only the answers given here."
+    return Queue(positions, scores, lambda row: "Drawn for the audit, so its label stands for many rows.", note)
+
+
 def _unsure(request: QueueRequest, progress: Progress) -> Queue:
     marked = _marked(request.scope, [labels.UNSURE, labels.SKIP])
     return _shuffled(request, request.candidates & marked, "Somebody skipped it, or was unsure.")
@@ -224,17 +235,19 @@ class Strategy(NamedTuple):
     build: Callable[[QueueRequest, Progress], Queue]
     summary: str
     needs_run: bool = False
+    is_random: bool = False
 
 
 STRATEGIES = {
+    "audit": Strategy(_audit, "A sample that tells the whole split's score", needs_run=True),
     "errors": Strategy(_errors, "The run's mistakes, most confident first", needs_run=True),
     "suspect": Strategy(_suspect, "Labels that are probably wrong"),
     "repair": Strategy(_repair, "Rows that best teach the run a shifted split", needs_run=True),
     "uncertain": Strategy(_uncertain, "Rows that the run is least sure of", needs_run=True),
     "conflicts": Strategy(_conflicts, "Copies of one text with different labels"),
     "disputed": Strategy(_disputed, "Rows that annotators disagree on"),
-    "unlabelled": Strategy(_unlabelled, "Rows with no label"),
-    "random": Strategy(_random, "Any rows, at random"),
+    "unlabelled": Strategy(_unlabelled, "Rows with no label", is_random=True),
+    "random": Strategy(_random, "Any rows, at random", is_random=True),
     "unsure": Strategy(_unsure, "Rows that were skipped or marked unsure"),
 }
 
@@ -273,6 +286,8 @@ def build(request: QueueRequest, progress: Progress = SILENT) -> Queue:
     if strategy.needs_run and scope.run is None and (runs := scope.storage.runs(scope.data.name)):
         request = replace(request, scope=scope.by(runs[-1]))
     queue, caution = strategy.build(request, progress), cautions.about_split(scope)
+    if (scope.labels[scope.rows] == UNLABELLED).any():
+        picking.note_queue(scope.storage, scope.data, scope.split, request.seed if strategy.is_random else None)
     order = np.arange(len(queue.positions))
     if request.overlap:  # agreement needs shared rows, so those that others have answered come first
         order = np.argsort(~scope.data.answered[scope.task.name][queue.positions], kind="stable")

@@ -71,7 +71,7 @@ def basis_of(scope: Scope, against: Scope | None = None) -> Basis | None:
     return Basis(audit, runs, predictions, rows, audit.sample(rows))
 
 
-def _refusal(scope: Scope, basis: Basis | None) -> HatevizError:
+def refusal(scope: Scope, basis: Basis | None) -> HatevizError:
     split, label = quoted(scope.split), f"Label {ROUND} rows from the queue 'audit' of {operation('queue')}."
     if basis is None:
         if (scope.labels[scope.rows] != UNLABELLED).all():
@@ -173,14 +173,14 @@ def estimate(scope: Scope, against: Scope | None = None) -> SplitEstimate:
         raise HatevizError(
             f"The two runs belong to different datasets. Bring one to the other's with {operation('apply')}."
         )
-    if len(scope.task.classes) > MOST_CLASSES:
+    if not suits(scope):
         raise HatevizError(
-            f"An audit estimates tasks of up to {MOST_CLASSES} classes, and {quoted(scope.task.name)} has "
+            f"An audit estimates tasks of 2 to {MOST_CLASSES} classes, and {quoted(scope.task.name)} has "
             f"{len(scope.task.classes):,}. Merge some, or label a random sample and use {operation('evaluate')}."
         )
     scope.require_predictions()
     if (basis := basis_of(scope, against)) is None or not basis.is_enough:
-        raise _refusal(scope, basis)
+        raise refusal(scope, basis)
     runs = tuple((each.require_run().id, each.require_run().revision) for each in basis.runs)
     key = scope.data.id, scope.data.stamp, scope.task.name, scope.split, runs, len(basis.audit.origin.runs)
     estimated = scope.storage.cached("estimate", key, lambda: _compute(basis), most=16)
@@ -198,6 +198,7 @@ def estimate(scope: Scope, against: Scope | None = None) -> SplitEstimate:
         }
 
     low, high = ci = estimated.macro_f1.interval()
+    narrowing = estimated.sampling_margin - margin_after(estimated.sampling_margin, basis.n, ROUND, basis.drawn)
     result: SplitEstimate = {
         "run": scope.require_run().name,
         "split": scope.split,
@@ -205,10 +206,11 @@ def estimate(scope: Scope, against: Scope | None = None) -> SplitEstimate:
         "n": basis.n,
         "missing": int(basis.sample.missing.sum()),
         "rows": int(basis.rows.sum()),
+        "left_out": int((scope.included & ~basis.rows).sum()),
         "macro_f1": float(estimated.macro_f1.value),
         "ci": ci,
         "margin": (high - low) / 2,
-        "margin_after_25": margin_after((high - low) / 2, basis.n, ROUND, basis.drawn),
+        "margin_after_25": (high - low) / 2 - narrowing,
         "accuracy": float(estimated.accuracy.value),
         "accuracy_ci": estimated.accuracy.interval(),
         "classes": list(scope.task.classes),
@@ -222,9 +224,23 @@ def estimate(scope: Scope, against: Scope | None = None) -> SplitEstimate:
     return result
 
 
-def if_audited(scope: Scope) -> SplitEstimate | None:
+def suits(scope: Scope) -> bool:
+    return 2 <= len(scope.task.classes) <= MOST_CLASSES
+
+
+def in_words(estimated: SplitEstimate) -> str:
+    low, high = estimated["ci"]
+    part = f"{counted(estimated['rows'], 'row')} of " * (estimated["left_out"] > estimated["rows"] / 20)
+    return (
+        f"Macro-F1 on {part}{estimated['split']} is about {estimated['macro_f1']:.2f} ({low:.2f} to {high:.2f}), "
+        f"by an audit of {counted(estimated['n'], 'label')}."
+    )
+
+
+def if_audited(scope: Scope, against: Scope | None = None) -> SplitEstimate | None:
     """For pages and reports: the estimate, where there can be one and the labelled rows alone would mislead."""
-    if not scope.has_predictions or len(scope.task.classes) > MOST_CLASSES:
+    if not (scope.has_predictions and suits(scope)) or (against and not against.has_predictions):
         return None
-    basis = basis_of(scope)
-    return estimate(scope) if basis and basis.is_enough and not basis.audit.known[scope.rows].all() else None
+    if not (basis := basis_of(scope, against)) or not basis.is_enough or basis.audit.known[scope.rows].all():
+        return None
+    return estimate(scope, against)
