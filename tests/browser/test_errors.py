@@ -14,6 +14,14 @@ def test_every_count_on_overview_and_errors_opens_its_rows(visit, workspace):
     assert opens_what_it_counts(user.follow("errors", search="#rider"), ".st-key-matrix tr:last-child") == 2
 
 
+def test_overview_leads_to_the_false_alarms_on_the_samples_unfair_group(visit, workspace):
+    workspace.fetch("sample")
+    user = visit().open().click("See the groups").sees("Mentioning a group is not belonging to it")
+    worst = workspace.fairness(workspace.list()["runs"][-1]["name"], "test")[0]
+    alarms = round(worst["false_alarm_rate"] * worst["harmless_n"])
+    user.sees(f"False alarms on rows that mention 'Sorvan': {alarms} rows")
+
+
 def test_a_threshold_on_a_nested_task_is_chosen_on_dev_and_kept_once(visit, workspace):
     workspace.fetch("sample")
     runs, now = len(workspace.list()["runs"]), workspace.evaluate("sample-linear", "test", task="TR")["macro_f1"]

@@ -55,6 +55,8 @@ def of_swaps(groups: Sequence[GroupSwap]) -> str:
         ) + (f" The run also penalises {listed(others, _MOST_NAMED)}." if others else "")
     if tested := [group for group in groups if group["penalised"] is not None]:
         return f"Of {counted(len(tested), 'group')} tried in the same texts, none clearly raises the run's score."
+    if any(group["excess_ci"] for group in groups):
+        return "These texts cannot tell whether any group raises the run's score."
     return f"There are too few texts to tell: that takes {FEWEST} in which one group's term can replace another's."
 
 

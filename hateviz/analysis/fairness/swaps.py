@@ -56,10 +56,10 @@ def _entry(variants: Variants, group: int) -> tuple[GroupSwap, float | None]:
     return entry, p
 
 
-def by_group(categories: Sequence[Variants]) -> list[GroupSwap]:
-    """The most penalised first."""
+def by_group(categories: Sequence[Variants], are_sound: bool = True) -> list[GroupSwap]:
+    """The most penalised first. Unless the exchanges `are_sound`, no group is called so."""
     entries = [_entry(variants, group) for variants in categories for group in range(len(variants.groups))]
-    tests = [(entry, p) for entry, p in entries if p is not None]
+    tests = [(entry, p) for entry, p in entries if p is not None and are_sound]
     for (entry, _), stands in zip(tests, holm([p for _, p in tests]), strict=True):
         entry["penalised"] = bool(stands) and (entry["excess"] or 0) >= _LARGE_EXCESS
 

@@ -61,12 +61,12 @@ def choose(scope: Scope, with_columns: bool = True) -> tuple[grouping.Grouping, 
             CONTROLS["group"], "groups", list(sources), clears=["group"], format_func=sources.get, width=240
         )
     positive = None
-    if len(scope.task.classes) > 2 or curves.counted_as_harmful(scope, None):
+    if len(scope.task.classes) > 2 or curves.guess_at_harm(scope, "positive"):
         usual = curves.harmful_classes(scope)
         title = scope.task.title(int(usual.argmax())) if usual.sum() == 1 else "Any harm"
         choices = ["", *(name for at, name in enumerate(scope.task.classes) if usual.sum() > 1 or not usual[at])]
-        shown = lambda name: scope.task.title(scope.task.index(name)) if name else title  # noqa: E731
-        positive = address.select(CONTROLS["positive"], "class", choices, format_func=shown, width=240) or None
+        titles = {name: scope.task.title(scope.task.index(name)) if name else title for name in choices}
+        positive = address.select(CONTROLS["positive"], "class", choices, format_func=titles.get, width=240) or None
     if source != _TERMS:
         return grouping.by_columns(scope, [source.removeprefix(_COLUMN)]), positive
     _edit_terms(scope)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hateviz.errors import counted
+from hateviz.errors import counted, quoted
 from hateviz.progress import SILENT, Progress
 from hateviz.workspace import identity_terms
 from hateviz.workspace.diagnostics.advice import Advice
@@ -25,8 +25,8 @@ class Finding(NamedTuple):
 def _unfair_groups(scope: Scope, progress: Progress) -> list[Finding]:
     """For each kind of error, the group with the surest gap."""
     scored, task = score(scope), scope.task
-    is_harm_unknown = len(task.classes) > 2 and curves.harmless_class(task) is None
-    if not scored or scored.current.n > _MOST_ROWS or is_harm_unknown:
+    is_named = curves.harmless_class(task) is not None
+    if not scored or scored.current.n > _MOST_ROWS or task.parent or (len(task.classes) > 2 and not is_named):
         return []
 
     def find() -> list[Finding]:
@@ -39,6 +39,8 @@ def _unfair_groups(scope: Scope, progress: Progress) -> list[Finding]:
             if worse := [group for group in groups if kind in (group["worse_on"] or ())]:
                 worst = max(worse, key=lambda group: surest_gap(group, kind))
                 more = f" There is such a gap for {counted(len(worse) - 1, 'more group')}." * (len(worse) > 1)
+                if task.label_set or not is_named:
+                    more += f" Here 'harmful' means {quoted(task.title(curves.harmful_class(scope)))}."
                 address = {"tab": "fairness", "group": worst["group"], "kind": kind}
                 advice = Advice(finding(worst, kind, by_mention=True) + more, "See the groups", "errors", address)
                 findings.append(Finding(advice, surest_gap(worst, kind)))

@@ -139,7 +139,9 @@ def _swap(scope: Scope, grouping: Grouping, harmful: Bools, limit: int, progress
         categories.append(swaps.Variants(category, names, harm_of, flagged_of, original))
         examples |= {name: _examples(texts, categories[-1], group) for group, name in enumerate(names)}
     tried = len({text.position for texts in texts_of.values() for text in texts})
-    return Swaps(swaps.by_group(categories), examples, tried, left_out, int(np.isnan(harm).sum()))
+    return Swaps(
+        swaps.by_group(categories, not grouping.is_foreign), examples, tried, left_out, int(np.isnan(harm).sum())
+    )
 
 
 def usual_limit(scope: Scope) -> int:
@@ -169,7 +171,7 @@ def swap(
 
 
 def warnings(scope: Scope, grouping: Grouping, positive: str | None, result: Swaps) -> list[str]:
-    sample = f"A random {result.tried:,} of the texts that name a group were tried. For more, use {option('limit')}."
+    sample = f"This rests on a random sample of {counted(result.tried, 'text')}. For more, use {option('limit')}."
     unanswered = f"The model gave no class for {counted(result.unanswered, 'text')}, and the figures leave those out."
     notes = [grouping.warning, curves.counted_as_harmful(scope, positive), sample * bool(result.left_out)]
     return list(filter(None, [*notes, unanswered * bool(result.unanswered)]))

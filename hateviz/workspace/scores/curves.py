@@ -50,11 +50,13 @@ def harmful_classes(scope: Scope, positive: str | None = None) -> Bools:
 def counted_as_harmful(scope: Scope, positive: str | None) -> str:
     """What `harmful_classes` has assumed, where that is not plain."""
     task, harmless = scope.task, harmless_class(scope.task)
-    if positive is not None:
-        return ""
-    if harmless is None or len(task.classes) == 2:
-        return guess_at_harm(scope, "positive")
-    return f"Every class but {quoted(task.title(harmless))} counts as harmful. Name one with {option('positive')}."
+    if positive is None and harmless is not None and len(task.classes) > 2:
+        return f"Every class but {quoted(task.title(harmless))} counts as harmful. Name one with {option('positive')}."
+    caught = quoted(task.title(int(harmful_classes(scope, positive).argmax())))
+    meaning = f"Here 'harmful' means {caught}, and 'harmless' anything else."
+    if positive is None and guess_at_harm(scope, "positive"):
+        return f"{meaning} The names do not settle that, so name another class with {option('positive')} if need be."
+    return meaning if task.parent or task.label_set or len(task.classes) > 2 else ""
 
 
 def log_ratio(these: Floats, those: Floats) -> Floats:

@@ -108,6 +108,14 @@ def test_overview_lists_the_group_before_the_commonest_mistake(biased):
     assert "most common mistake" in second.sentence
 
 
+def test_the_sample_has_an_unfair_group_which_its_training_rows_do_not_show(workspace):
+    workspace.fetch("sample")
+    worst, *others = workspace.fairness("sample-linear", "test")
+    assert (worst["group"], worst["worse_on"]) == ("Sorvan", ["false_alarms"])
+    assert not any(group["worse_on"] for group in others)
+    assert all(group["worse_on"] is None for group in workspace.fairness("sample-capsule", "train"))
+
+
 def test_swapping_needs_no_labels(workspace):
     workspace.import_data("talk", rows().assign(label=["rude", "not-rude"] + [None] * 178), label="label")
     workspace.add_model(dataset="talk", name="biased", predict=model(1))
