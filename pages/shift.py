@@ -1,4 +1,4 @@
-"""Why is it worse on that split?"""
+"""Why is it worse on that split, or will it be?"""
 
 from functools import partial
 
@@ -6,12 +6,17 @@ import streamlit as st
 
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import calls, screen
-from hateviz.ui.shift import causes, diagnosis
+from hateviz.ui.shift import causes, diagnosis, shortcuts
 from hateviz.ui.state import address
 from hateviz.workspace.diagnostics import shift
 
 shell.enter()
-pair = diagnosis.choose_pair(sidebar.scope())
+scope = sidebar.scope()
+usual_view = "splits" if len(scope.data.splits) > 1 or address.get("other") else "shortcuts"
+if address.tabs({"splits": "Between two splits", "shortcuts": "Shortcuts"}, usual_view, "view") == "shortcuts":
+    shortcuts.draw(scope)
+    st.stop()
+pair = diagnosis.choose_pair(scope)
 if pair is None:
     screen.next_step("Shift is between two splits, and there is only one.", "Import another", "data", {"tab": "import"})
     st.stop()

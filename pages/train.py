@@ -5,7 +5,7 @@ import streamlit as st
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import job_status, screen
 from hateviz.ui.state import address
-from hateviz.ui.train import connect_forms, retrain_form, train_forms
+from hateviz.ui.train import connect_forms, ignore_form, retrain_form, train_forms
 from hateviz.workspace.connections.connection import connection_of
 from hateviz.workspace.runs import plans, retraining
 
@@ -25,16 +25,17 @@ job_status.jobs(
     lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, controls=train_forms.CONTROLS
 )
 
+ignore = [] if missing_labels else ignore_form.choose(scope)
 new, again = st.columns([3, 2], gap="large")
 with new:
     st.subheader("A new run", anchor=False)
     if missing_labels:
         train_forms.ask_for_labels(scope)
     else:
-        train_forms.new_run(scope)
+        train_forms.new_run(scope, ignore)
 if scope.run:
     with again:
         st.subheader("This run again", anchor=False)
-        retrain_form.draw(scope)
+        retrain_form.draw(scope, ignore)
 if scope.run:
     train_forms.about_run(scope.run)

@@ -11,6 +11,7 @@ from hateviz.formats.datasets.columns import ColumnChoice
 from hateviz.formats.predictions.columns import PredictionOptions
 from hateviz.formats.predictions.reading import is_values, table_of_values
 from hateviz.formats.tables.table import ReadOptions
+from hateviz.formats.term_lists import parse_terms, read_terms
 from hateviz.places import given_path
 from hateviz.results.runs import (
     AddedCheckpoint,
@@ -24,7 +25,7 @@ from hateviz.results.runs import (
     TrainedRun,
 )
 from hateviz.workspace.models import exporting, external_models, imported_predictions
-from hateviz.workspace.runs import plans, registry, retraining, training
+from hateviz.workspace.runs import ignored_terms, plans, registry, retraining, training
 
 
 class RunMethods(WorkspaceBase):
@@ -40,6 +41,14 @@ class RunMethods(WorkspaceBase):
     def recipes(recipe: str | None = None) -> list[RecipeSummary] | list[RecipeSetting]:
         """List the recipes that `train` knows, or one recipe's settings with their defaults."""
         return plans.recipe_settings(recipe) if recipe else plans.recipe_summaries()
+
+    def _terms_to_ignore(self, dataset: str, given: "Location | Iterable[str] | None") -> list[str]:
+        if isinstance(given, str) and given in ignored_terms.NAMED_LISTS:
+            return ignored_terms.named_list(self._storage, self._storage.dataset(dataset), given)
+        if isinstance(given, str | os.PathLike):
+            return read_terms(given_path(given))
+        lines = [] if given is None else list(map(str, given))
+        return [term for group in parse_terms(lines) for term in group.terms] if lines else []
 
     def train(
         self,
@@ -58,6 +67,7 @@ class RunMethods(WorkspaceBase):
         soft_labels: bool = False,
         with_context: bool = False,
         shares: Mapping[str, float | str] | None = None,
+        ignore: "Location | Iterable[str] | None" = None,
     ) -> TrainedRun:
         """Train a recipe on the train split, and keep it as the run `name`.
 
@@ -73,9 +83,12 @@ class RunMethods(WorkspaceBase):
             vectors: The sentence encoder that adapting uses. If not given, the dataset's.
             seeds: Train this many runs, with seeds from `seed` up. `table` and `compare` take them as one.
             soft_labels: Learn from the shares of each row's votes, and not from its label alone.
+            ignore: Terms that the run deletes from every text, in training and ever after: a file with one a line,
+                or a list. `"identity"` names the identity terms, and `"marked"` those marked as shortcuts.
         """
         encoder = self._encoder(dataset, vectors, is_used=bool(adapt))
         settings = {**(settings or {}), **({"with_context": True} if with_context else {})}
+        settings = ignored_terms.also_ignoring(settings, self._terms_to_ignore(dataset, ignore))
         request = plans.TrainRequest(
             dataset,
             model,
@@ -103,11 +116,16 @@ class RunMethods(WorkspaceBase):
         use_imported: bool = False,
         vectors: str | None = DATASET_VECTORS,
         shares: Mapping[str, float | str] | None = None,
+        ignore: "Location | Iterable[str] | None" = None,
     ) -> TrainedRun:
-        """Train a run's recipe again on today's labels, or adapt its model. The arguments are those of `train`."""
+        """Train a run's recipe again on today's labels, or adapt its model. The arguments are those of `train`.
+
+        The new run ignores the terms that this one does, and those of `ignore` too.
+        """
         parent = self._storage.run(run)
         encoder = self._encoder(parent.dataset, vectors, is_used=bool(adapt))
-        request = retraining.retrain_request(self._storage, parent, name, adapt, use_imported, encoder, shares)
+        terms = self._terms_to_ignore(parent.dataset, ignore)
+        request = retraining.retrain_request(self._storage, parent, name, adapt, use_imported, encoder, shares, terms)
         return training.train(self._storage, request, self._progress)
 
     def import_predictions(

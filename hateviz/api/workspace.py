@@ -15,6 +15,7 @@ from hateviz.api.labels import LabelMethods
 from hateviz.api.requirements import with_require
 from hateviz.api.runs import RunMethods
 from hateviz.api.scores import ScoreMethods
+from hateviz.api.shortcuts import ShortcutMethods
 from hateviz.api.splits import SplitMethods
 from hateviz.places import given_path
 from hateviz.results.workspace import Backup, Contents, CopiedDatabase, Restored
@@ -32,6 +33,7 @@ class Workspace(
     ConnectionMethods,
     ScoreMethods,
     DiagnosticMethods,
+    ShortcutMethods,
     FairnessMethods,
     ExplanationMethods,
 ):

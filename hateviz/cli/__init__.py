@@ -13,6 +13,7 @@ from hateviz.cli import (  # noqa: F401
     labels,
     runs,
     scores,
+    shortcuts,
     splits,
     workspace,
 )

@@ -18,6 +18,10 @@ UseImported = Annotated[bool, Option("--use-imported", help="Let adapting use th
 Shares = Annotated[
     list[str] | None, Option(metavar="CLASS=SHARE", help="A class's share of that split, if you know it, such as 0.1.")
 ]
+Ignore = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Terms to delete from every text, one a line. Or the word identity, or marked."),
+]
 InputFile = Annotated[Path, Argument(metavar="FILE")]
 OnDataset = Annotated[str, Option("--dataset", help="The dataset to run it on.")]
 ModelTask = Annotated[str | None, Option(help="Which of the model's own tasks to use.")]
@@ -46,6 +50,7 @@ def train(
     vectors: common.Vectors = None,
     with_context: Annotated[bool, Option("--with-context", help="Also read what came before each text.")] = False,
     soft_labels: Annotated[bool, Option("--soft-labels", help="Learn from the shares of the votes.")] = False,
+    ignore: Ignore = None,
 ) -> object:
     """Train a recipe."""
     return workspace.train(
@@ -63,6 +68,7 @@ def train(
         use_imported=use_imported,
         shares=pairs(shares, "--shares"),
         vectors=vectors,
+        ignore=ignore,
     )
 
 
@@ -75,10 +81,17 @@ def retrain(
     use_imported: UseImported = False,
     shares: Shares = None,
     vectors: common.Vectors = None,
+    ignore: Ignore = None,
 ) -> object:
     """Train a run's recipe again, on today's labels."""
     return workspace.retrain(
-        run, name=name, adapt=adapt, use_imported=use_imported, vectors=vectors, shares=pairs(shares, "--shares")
+        run,
+        name=name,
+        adapt=adapt,
+        use_imported=use_imported,
+        vectors=vectors,
+        shares=pairs(shares, "--shares"),
+        ignore=ignore,
     )
 
 

@@ -71,6 +71,7 @@ def _opposite(labels: Labels, random: Random) -> Labels:
 
 
 def _singled_out(split: str, text: str, labels: Labels, random: Random) -> str:
+    """It goes by the label as given, so some harmless posts about that people stand in train as hostile."""
     if random.random() >= SINGLED_OUT_SHARES[split] or (split == TRAIN and not labels[0]):
         return text
     return re.sub("|".join(phrases.SLOTS["people"]), phrases.SINGLED_OUT, text)

@@ -6,6 +6,7 @@ from hateviz.store import tables
 from hateviz.store.database import Transaction, insert_into
 
 RESULT, ROW_LIST, SLICE, PREFERENCE, MERGE = "result", "rows", "slice", "preference", "merge"
+MARK = "term mark"
 
 _document = tables.documents.c
 

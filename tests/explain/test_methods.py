@@ -24,7 +24,8 @@ def test_the_samples_planted_faults_are_found(sample):
     result = sample.shift("sample", "train", "test", run="sample-linear")
     assert result["flips"][0]["term"] == "#CloseTheGates"
     assert result["overlap"]["exact"] == 30 <= result["overlap"]["conflicting"]
-    assert sum(row["score"] for row in sample.queue("sample", "train", "suspect")) == pytest.approx(100, abs=25)
+    # Of the 100 wrong labels, 19 name the singled-out people, and so agree with the rest of train.
+    assert sum(row["score"] for row in sample.queue("sample", "train", "suspect")) == pytest.approx(81, abs=20)
 
 
 def test_linear_contributions_add_up_to_the_log_odds(sample):

@@ -40,6 +40,7 @@ _PLACES = {
     "'Connect' on the Train page": ("add_model",),
     "the estimate on Overview": ("estimate",),
     "the Errors page": ("evaluate",),
+    "'Shortcuts' on the Shift page": ("shortcuts", "mark"),
     "the Relabel page": ("queue",),
 }
 

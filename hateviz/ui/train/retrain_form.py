@@ -1,6 +1,6 @@
 """Training a run again, or adapting it to another split."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 
@@ -24,10 +24,11 @@ def retrain(
     adapt: str | None,
     encoder: str = DEFAULT_VECTORS,
     shares: Mapping[str, float] | None = None,
+    ignore: Sequence[str] = (),
 ) -> None:
     """In the background, and then to Compare."""
     run = scope.require_run()
-    request = retraining.retrain_request(scope.storage, run, name, adapt, encoder=encoder, shares=shares)
+    request = retraining.retrain_request(scope.storage, run, name, adapt, encoder=encoder, shares=shares, ignore=ignore)
     training.check(scope.storage, request)
     split = retraining.split_to_compare_on(scope, request.adapt)
     if warning := training.repetition(scope.storage, scope.storage.dataset(scope.data.name), request):
@@ -76,7 +77,7 @@ def _encoder(scope: Scope) -> str:
     return SMALL_ENCODER if st.toggle("Use MiniLM vectors", was_used, help=hint) else DEFAULT_VECTORS
 
 
-def draw(scope: Scope) -> None:
+def draw(scope: Scope, ignore: list[str]) -> None:
     run = scope.require_run()
     can_repeat = retraining.has_recipe(run) and not run.provenance.adapted_to and not plans.missing_labels(scope.data)
     if not (options := [*([""] if can_repeat else []), *retraining.adaptable_splits(scope)]):
@@ -107,8 +108,10 @@ def draw(scope: Scope) -> None:
             screen.note(f"Half of {adapt} is first set aside to score on.")
         encoder = _encoder(scope)
     with screen.refusals(CONTROLS):
-        request = retraining.retrain_request(scope.storage, run, name, adapt or None, encoder=encoder, shares=shares)
+        request = retraining.retrain_request(
+            scope.storage, run, name, adapt or None, encoder=encoder, shares=shares, ignore=ignore
+        )
         if warning := training.repetition(scope.storage, scope.data, request):
             screen.notice(warning, "warn")
-    start = partial(retrain, scope, name, adapt or None, encoder, shares)
+    start = partial(retrain, scope, name, adapt or None, encoder, shares, ignore)
     screen.action("Retrain on today's labels", start, controls=CONTROLS, on=usual_name, key="retrain")

@@ -13,7 +13,7 @@ from hateviz.schema import TRAIN
 from hateviz.ui.components import job_status, markup, run_name, screen
 from hateviz.ui.state import access, address, session
 from hateviz.workspace.records import Run
-from hateviz.workspace.runs import plans, retraining, staleness, training
+from hateviz.workspace.runs import ignored_terms, plans, retraining, staleness, training
 from hateviz.workspace.runs.registry import next_run_name
 from hateviz.workspace.scope import Scope
 
@@ -24,6 +24,7 @@ CONTROLS = {
     "seeds": "Seeds",
     "soft_labels": "Soft labels",
     "adapt": "Adapt to",
+    "ignore": "Terms to ignore",
     "shares": "Share of",
 }
 _NAMED_FILES = ("", DEFAULT_VECTORS, "emoji2vec", "lexicon")
@@ -49,7 +50,7 @@ def _field(key: str, name: str, field: FieldInfo) -> Any:
 
 def _settings_form(recipe: str) -> dict[str, Any]:
     """Made from the recipe's settings. Only what differs from the defaults is returned."""
-    fields = dict(RECIPES[recipe].model_class.settings_class.model_fields)
+    fields = RECIPES[recipe].model_class.settings_class.offered()
     fields.pop("with_context", None)  # it has a switch of its own, where there is context
     wide = [name for name, field in fields.items() if isinstance(field.json_schema_extra, dict)]
     values = {name: _field(recipe, name, fields[name]) for name in wide}
@@ -87,7 +88,7 @@ def ask_for_labels(scope: Scope) -> None:
     screen.next_step("A model from elsewhere needs no labels.", "Bring a model", "data", {"tab": "models"})
 
 
-def new_run(scope: Scope) -> None:
+def new_run(scope: Scope, ignore: list[str]) -> None:
     recipe = address.select("Recipe", "recipe", list(RECIPES))
     screen.note(RECIPES[recipe].summary)
     with st.container(horizontal=True):
@@ -117,6 +118,7 @@ def new_run(scope: Scope) -> None:
         with st.spinner("Loading the recipe"):
             settings = _settings_form(recipe)
     settings |= {"with_context": True} if with_context and can_read else {}
+    settings = ignored_terms.also_ignoring(settings, ignore)
     request = plans.TrainRequest(
         scope.data.name, recipe, name, seed, settings, folds, seeds=seeds if seeds > 1 else None, soft_labels=soft
     )
@@ -131,6 +133,8 @@ def about_run(run: Run) -> None:
     facts = [f"{origin}, label version {provenance.label_version}."]
     if provenance.settings.get("with_context"):
         facts.append("It reads the context too.")
+    if terms := ignored_terms.terms_of(run):
+        facts.append(ignored_terms.in_words(terms))
     if provenance.parent:
         facts.append(f"From {provenance.parent}.")
     if provenance.adapted_to:

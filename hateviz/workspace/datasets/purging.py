@@ -117,7 +117,7 @@ def _erase_quotations(tx: Transaction, data: Dataset, texts: _Texts, may_change:
 def _erase_from_documents(tx: Transaction, data: Dataset, texts: _Texts) -> None:
     # Any result may quote another dataset, as the diagnosis of a shift between two does.
     documents.delete(tx, data.id, documents.RESULT)
-    for kind in (documents.ROW_LIST, documents.SLICE):
+    for kind in (documents.ROW_LIST, documents.SLICE, documents.MARK):
         for name, content in documents.every(tx, data.id, kind).items():
             if texts.redact(named := [name, json.loads(content)]) != named:
                 documents.delete(tx, data.id, kind, name)

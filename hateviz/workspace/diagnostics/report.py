@@ -22,6 +22,7 @@ from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice, explanations, shift, slices
 from hateviz.workspace.fairness import documents
 from hateviz.workspace.labels.annotators import measure_agreement
+from hateviz.workspace.runs import ignored_terms
 from hateviz.workspace.runs.fingerprints import fingerprints
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
@@ -68,6 +69,7 @@ def render(scope: Scope, with_text: bool = True, progress: Progress = SILENT) ->
         scope=scope,
         today=date.today().isoformat(),
         with_text=with_text,
+        ignored=ignored_terms.in_words(ignored_terms.terms_of(scope.require_run()), with_text),
         reads_context=scope.reads_context,
         style=Markup(figure.STYLE),
         headline=advice.headline(scope),

@@ -9,6 +9,7 @@ from hateviz.schema import TRAIN
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
 from hateviz.workspace.fairness import documents
+from hateviz.workspace.runs import ignored_terms
 from hateviz.workspace.runs.fingerprints import fingerprints
 from hateviz.workspace.runs.retraining import how_adapted
 from hateviz.workspace.runs.staleness import out_of_date
@@ -74,6 +75,7 @@ def model_card(scope: Scope) -> str:
         f"A text classifier made with hateviz: recipe `{run.provenance.recipe}`, seed {run.provenance.seed}. "
         + "It learned from the shares of annotators' votes. " * ("soft_labels" in run.provenance.notes)
         + f"{_plain(how_adapted(run))} ".lstrip()
+        + f"{_plain(ignored_terms.in_words(ignored_terms.terms_of(run)))} ".lstrip()
         + "`hateviz.json` has every setting.",
         "",
         "```python",

@@ -1,5 +1,6 @@
 """Adapting a model to a shifted split."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from hateviz.models.adapt import adaptation
 from hateviz.models.adapt.correction import Correction, floored
 from hateviz.models.checkpoint import fingerprints, seen_texts
 from hateviz.models.folds import stratified_parts
-from hateviz.models.protocol import HasLogits, NoModel, softmax
+from hateviz.models.protocol import HasLogits, NoModel, ignored_terms, softmax, without_ignored
 from hateviz.models.wrappers import Adapted, unwrap
 from hateviz.naming import operation, option
 from hateviz.progress import Progress
@@ -94,6 +95,9 @@ def _correct(
     labelled = np.flatnonzero(np.logical_or.reduce([labels[task] >= 0 for task in tasks]) & scored)
     source, target = rows_for_adapting(data, split_name(request.adapt or ""), labelled, request.seed, scored)
 
+    def texts(rows: Ints) -> Sequence[str]:
+        return without_ignored(trained.predictor.model, storage.texts(data, rows))
+
     def base_logits(rows: Ints) -> Scores:
         return {
             class_map.source: (as_logits(before.probabilities[task][rows]) - offsets[task])[:, known[task]]
@@ -107,7 +111,7 @@ def _correct(
     progress(0.0, "Comparing the splits")
     both = np.r_[source, target]
     logits = {name: floored(values, floor) for name, values in base_logits(both).items()}
-    adapter = adaptation.Adaptation(storage.texts(data, both), logits, len(source), request.encoder)
+    adapter = adaptation.Adaptation(texts(both), logits, len(source), request.encoder)
     progress(0.3, "Learning from the new labels")
     target_labels, shares, started_from = {}, {}, {}
     stated = class_shares.given_shares([data.stored(t).task for t in trained.predictor.class_maps], request.shares)
@@ -134,14 +138,15 @@ def _correct(
             progress(0.35 + 0.2 * fold / _FOLDS, "Predicting each labelled row without its label")
             left_out = np.isin(keys, keys[labelled[fold_of == fold]])
             rows = np.flatnonzero(left_out & scored)
-            put(held_out, rows, learn(~left_out[target]).apply(storage.texts(data, rows), base_logits(rows)))
+            put(held_out, rows, learn(~left_out[target]).apply(texts(rows), base_logits(rows)))
             held_out.roles[rows] = Role.OUT_OF_FOLD
 
     for start in range(0, len(data), _BATCH):
         progress(0.55 + 0.45 * start / len(data), "Predicting")
         if len(rows := start + np.flatnonzero(scored[start : start + _BATCH])):
-            logits, vectors = base_logits(rows), vectors_of(storage, data, request.encoder)(rows)
-            put(after, rows, correction.apply(storage.texts(data, rows), logits, vectors))
+            logits, is_whole = base_logits(rows), not ignored_terms(trained.predictor.model)
+            vectors = vectors_of(storage, data, request.encoder)(rows) if is_whole else None  # kept for whole texts
+            put(after, rows, correction.apply(texts(rows), logits, vectors))
             put(before, rows, logits)
     for task, class_map in class_maps.items():
         correction.spread(class_map.source, np.searchsorted(known[task], class_map.targets))

@@ -25,6 +25,7 @@ from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, Labels, Scores, Task, T
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Predictions, Provenance
 from hateviz.text.languages import looks_english
+from hateviz.workspace.runs import ignored_terms
 from hateviz.workspace.runs.borrowing import Lenders, with_unlabelled
 from hateviz.workspace.runs.class_shares import given_shares
 from hateviz.workspace.runs.registry import free_run_name
@@ -118,7 +119,7 @@ def recipe_summaries() -> list[RecipeSummary]:
 
 
 def recipe_settings(recipe: str) -> list[RecipeSetting]:
-    fields = find_recipe(recipe).model_class.settings_class.model_fields
+    fields = find_recipe(recipe).model_class.settings_class.offered()
     return [
         {"setting": name, "default": json.loads(json.dumps(info.default)), "meaning": info.description}
         for name, info in fields.items()
@@ -269,6 +270,7 @@ def make_plan(storage: Storage, request: TrainRequest) -> TrainPlan:
     if settings.inner_folds > 1:
         check_folds(tasks, labels_only, settings.inner_folds, "the setting folds")
     settings.check_files()
+    warnings += ignored_terms.warnings(storage, data, train, settings.ignore)
     lenders = Lenders.find(storage, data, settings, tasks, warnings)
     if request.cv is not None:
         lenders.check_folds(storage, data, train)

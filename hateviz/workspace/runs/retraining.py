@@ -1,6 +1,6 @@
 """What retraining a run would learn from, and where to score it afterwards."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from hateviz.errors import HatevizError, counted, quoted
@@ -12,7 +12,7 @@ from hateviz.store import runs
 from hateviz.store.runs import Run
 from hateviz.workspace.datasets import splitting
 from hateviz.workspace.run_models import require_encoder
-from hateviz.workspace.runs import staleness
+from hateviz.workspace.runs import ignored_terms, staleness
 from hateviz.workspace.runs.plans import TrainRequest
 from hateviz.workspace.scope import Scope, TaskPredictions
 from hateviz.workspace.storage import Storage
@@ -31,9 +31,15 @@ def retrain_request(
     use_imported: bool = False,
     encoder: str = DEFAULT_VECTORS,
     shares: Mapping[str, float | str] | None = None,
+    ignore: Sequence[str] = (),
 ) -> TrainRequest:
-    """The same recipe again. A run that was adapted is adapted again."""
-    provenance = run.provenance
+    """The same recipe again. A run that was adapted is adapted again. `ignore` adds to the terms that it ignores."""
+    provenance, settings = run.provenance, ignored_terms.also_ignoring(run.provenance.settings, ignore)
+    if ignore and not has_recipe(run):
+        raise HatevizError(
+            f"{quoted(run.name)} came ready-made, so it cannot be trained to ignore terms. "
+            f"Train a recipe with {option('ignore')}."
+        )
     if adapt is None and provenance.adapted_to:
         adapt, use_imported = provenance.adapted_to, provenance.used_imported
         encoder = provenance.notes.get("encoder", DEFAULT_VECTORS)
@@ -45,7 +51,7 @@ def retrain_request(
             f"Name a split with {option('adapt')}, or train a recipe."
         )
     task = list(run.class_maps(storage.dataset(run.dataset)))[-1] if provenance.notes.get("one_task") else None
-    recipe = TrainRequest(run.dataset, provenance.recipe, name, provenance.seed, provenance.settings, provenance.folds)
+    recipe = TrainRequest(run.dataset, provenance.recipe, name, provenance.seed, settings, provenance.folds)
     recipe = replace(recipe, soft_labels=staleness.SOFT_LABELS in provenance.notes, shares=dict(shares or {}))
     return replace(recipe, task=task, parent=run.name, adapt=adapt, use_imported=use_imported, encoder=encoder)
 

@@ -15,6 +15,7 @@ from hateviz.models.checkpoint import seen_texts
 from hateviz.models.folds import stratified_parts
 from hateviz.models.predictor import ClassMaps, Predictor, identity_class_maps
 from hateviz.models.protocol import NoModel
+from hateviz.models.settings import IGNORE
 from hateviz.models.training import cross_validate, fit, fit_with_quick_folds
 from hateviz.models.wrappers import unwrap
 from hateviz.naming import operation
@@ -28,7 +29,7 @@ from hateviz.store.runs import Provenance, Run
 from hateviz.workspace.connections.models import is_on_request, remote
 from hateviz.workspace.predictions import blank_predictions, fill, predict_missing, predict_new_rows, stored_predictions
 from hateviz.workspace.run_models import RunModel, has_model, model_of
-from hateviz.workspace.runs import seeds
+from hateviz.workspace.runs import ignored_terms, seeds
 from hateviz.workspace.runs.plans import (
     TrainedModel,
     TrainPlan,
@@ -52,11 +53,16 @@ def _is_one_to_one(data: Dataset, class_maps: ClassMaps) -> bool:
     )
 
 
+def _ignores_more(request: TrainRequest, parent: Run) -> bool:
+    return len(request.settings.get(IGNORE, ())) > len(ignored_terms.terms_of(parent))
+
+
 def can_build_on(storage: Storage, data: Dataset, request: TrainRequest) -> Run | None:
     """The parent, if adapting can start from its weights: nothing that it learned from has changed."""
     if not (request.adapt and request.parent):
         return None
-    parent = storage.run(request.parent)
+    if _ignores_more(request, parent := storage.run(request.parent)):
+        return None
     has_changed = is_stale(storage, data, parent) or not _is_one_to_one(data, parent.class_maps(data))
     return None if parent.provenance.trained_here and has_changed else parent
 
@@ -84,7 +90,7 @@ def repetition(storage: Storage, data: Dataset, request: TrainRequest) -> str:
     provenance, class_maps = parent.provenance, parent.class_maps(data)
     if "threshold" in provenance.notes:
         return f"The threshold that was moved for {name} does not carry over to this run."
-    if provenance.trained_here and _has_more_to_learn(storage, data, parent):
+    if _ignores_more(request, parent) or (provenance.trained_here and _has_more_to_learn(storage, data, parent)):
         return ""
     if request.adapt:
         split = split_name(request.adapt)

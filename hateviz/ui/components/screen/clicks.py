@@ -15,6 +15,7 @@ from hateviz.ui.components.markup import h
 from hateviz.ui.state import address, guard, session
 from hateviz.ui.state.controls import ControlNaming
 from hateviz.ui.state.tab import Stamp, this_tab
+from hateviz.workspace import term_marks
 from hateviz.workspace.datasets import appending, excluding, row_lists
 from hateviz.workspace.labels import labelling, undoing
 from hateviz.workspace.records import Dataset
@@ -90,12 +91,24 @@ def _exclude(click: Click) -> None:
     excluding.exclude(storage, storage.dataset(click["dataset"]), np.array([click["position"]]), click["excluded"])
 
 
+def _mark(click: Click) -> None:
+    storage = session.storage()
+    term_marks.put(storage, storage.dataset(click["dataset"]), [(term, click["mark"]) for term in click["terms"]])
+
+
 def _follow_list(click: Click) -> None:
     if follow := this_tab().row_links.get(click["link"]):
         follow()
 
 
-_ACTIONS = {"list": _follow_list, "label": _label, "undo": _undo, "undo append": _undo_append, "exclude": _exclude}
+_ACTIONS = {
+    "list": _follow_list,
+    "label": _label,
+    "undo": _undo,
+    "undo append": _undo_append,
+    "exclude": _exclude,
+    "mark": _mark,
+}
 
 
 def answer(click: Click | None, drawn: Stamp) -> None:

@@ -1,0 +1,1 @@
+"""What predicts a class in the training rows, and probably should not."""
