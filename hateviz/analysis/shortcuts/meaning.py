@@ -59,7 +59,7 @@ class Meaning:
         parts = list(self._cues.each[cue].words or [cue])
         rest = logits[own, label] - weights[:, parts, label].sum(axis=1)[fold_of_row[own]]
         if others.sum() < 2:  # the cue is the whole class, so ask only whether anything else tells it apart
-            return float(rest.mean() - logits[outside, label].mean() < logits[outside, label].std())
+            return float(np.median(rest) - logits[outside, label].mean() < logits[outside, label].std())
         usual, margin = logits[others, label].mean(), logits[others, label].std() / np.sqrt(own.sum())
         gap = usual - logits[outside, label].mean()
         return float(np.clip(2 * (usual - rest.mean() - margin) / gap, 0, 1)) if gap > 0 else 0.0

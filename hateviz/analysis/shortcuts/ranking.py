@@ -1,7 +1,7 @@
 """Rank cues by risk: how strongly each predicts a class, less the signs that it does so rightly."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from hateviz.analysis.shortcuts.meaning import Meaning
 from hateviz.errors import listed
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Floats, Ints
+from hateviz.text.identity.groups import TermList
 from hateviz.text.languages import looks_english
 
 MOST_SHORTCUTS = 60
@@ -82,6 +83,10 @@ def _strengths(cues: Cues, labels: Ints, classes: int) -> tuple[Ints, Floats]:
     return best, evidence * lifts * is_found
 
 
+def _names_group(groups: TermList, term: str) -> bool:
+    return any(mention.end - mention.start == len(term) for mention in groups.mentions(term))
+
+
 def _doubts(meaning: Meaning, index: int, cue: Cue, label: int) -> Iterator[tuple[float, float, str]]:
     """Each sign of meaning, what it leaves of the risk at its fullest, and its wording."""
     if cue.kind in (kinds.WORD, kinds.PHRASE, kinds.HASHTAG, kinds.EMOJI):
@@ -113,7 +118,7 @@ def find_shortcuts(
     classes: int,
     copy_keys: Ints,
     columns: Mapping[str, Sequence[str]],
-    names_group: Callable[[str], bool],
+    groups: TermList,
     progress: Progress = SILENT,
 ) -> list[Shortcut]:
     """The riskiest first. Every row must have a label. Copies of a text count once as evidence."""
@@ -125,7 +130,7 @@ def find_shortcuts(
     best, strengths = _strengths(cues, labels[is_first], classes)
     found = {index: cues.each[index] for index in np.flatnonzero(strengths).tolist()}
     for index, cue in found.items():
-        if cue.kind in (kinds.WORD, kinds.NAME, kinds.PHRASE) and names_group(cue.term):
+        if cue.kind in (kinds.WORD, kinds.NAME, kinds.PHRASE) and _names_group(groups, cue.term):
             found[index] = replace(cue, kind=kinds.IDENTITY)
     risks = {index: float(strengths[index]) * _RISK_OF_KIND[cue.kind] for index, cue in found.items()}
 

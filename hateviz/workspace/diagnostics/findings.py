@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hateviz.errors import counted, quoted
 from hateviz.progress import SILENT, Progress
-from hateviz.workspace import identity_terms
+from hateviz.workspace import identity_terms, term_marks
 from hateviz.workspace.diagnostics.advice import Advice
 from hateviz.workspace.scope import Scope
 from hateviz.workspace.scores import curves
@@ -51,7 +51,26 @@ def _unfair_groups(scope: Scope, progress: Progress) -> list[Finding]:
     return scope.storage.cached("unfair groups", key, find, most=32)
 
 
-_FINDERS: tuple[Callable[[Scope, Progress], list[Finding]], ...] = (_unfair_groups,)
+def _shortcuts(scope: Scope, progress: Progress) -> list[Finding]:
+    storage, data, run = scope.storage, scope.data, scope.run
+
+    def find() -> list[Finding]:
+        from hateviz.workspace.diagnostics import shortcuts  # slow to import
+
+        if shortcuts.missing_labels(shortcuts.training_scope(scope)):
+            return []
+        if (costliest := shortcuts.costliest(scope, progress)) is None:
+            return []
+        shortcut, sentence, weight = costliest
+        address = {"view": "shortcuts", "term": shortcut.term}
+        return [Finding(Advice(f"A possible shortcut. {sentence}", "See the shortcuts", "shift", address), weight)]
+
+    users_own = identity_terms.kept_text(storage, data), *term_marks.marked(storage, data, term_marks.FAIR)
+    key = data.id, data.stamp, run and (run.id, run.revision), scope.task.name, scope.split, users_own
+    return storage.cached("shortcut finding", key, find, most=32) if len(data) <= _MOST_ROWS else []
+
+
+_FINDERS: tuple[Callable[[Scope, Progress], list[Finding]], ...] = (_unfair_groups, _shortcuts)
 
 
 def find(scope: Scope, progress: Progress = SILENT) -> list[Finding]:

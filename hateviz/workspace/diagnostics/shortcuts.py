@@ -79,17 +79,13 @@ def find(scope: Scope, progress: Progress = SILENT) -> list[Shortcut]:
 
     def make() -> list[Shortcut]:
         rows, groups = at_most(labelled_rows(scope), MOST_ROWS), identity_terms.identity_terms(storage, data)
-
-        def names_group(term: str) -> bool:
-            return any(mention.end - mention.start == len(term) for mention in groups.mentions(term))
-
         shortcuts = find_shortcuts(
             storage.texts(data, rows),
             _labels(scope)[rows],
             len(scope.task.classes),
             storage.copy_keys(data)[rows],
             search.column_values(storage, data, search.other_columns(storage, data), rows),
-            names_group,
+            groups,
             progress,
         )
         return [replace(shortcut, rows=rows[shortcut.rows].tolist()) for shortcut in shortcuts]

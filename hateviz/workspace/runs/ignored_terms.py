@@ -25,7 +25,7 @@ PRICE_OF_IDENTITY = (
 _MOST_CHECKED = 20_000
 
 
-def _shortest(terms: Sequence[str]) -> list[str]:
+def without_head_nouns(terms: Sequence[str]) -> list[str]:
     """Were "gay people" taken out whole, "people" would vanish with some groups and stay with others."""
     alone = Matcher(term for term in terms if " " not in term)
     return [
@@ -35,7 +35,7 @@ def _shortest(terms: Sequence[str]) -> list[str]:
 
 def named_list(storage: Storage, data: Dataset, name: str) -> list[str]:
     if name == IDENTITY:
-        return _shortest(identity_terms(storage, data).terms)
+        return without_head_nouns(identity_terms(storage, data).terms)
     if terms := term_marks.marked(storage, data, term_marks.SHORTCUT):
         return terms
     raise HatevizError(f"No term of {quoted(data.name)} is marked as a shortcut. Mark some with {operation('mark')}.")

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from hateviz import HatevizError, Workspace, load_model
+from hateviz.workspace.diagnostics import findings
+from hateviz.workspace.scope import open_scope
+from hateviz.workspace.storage import Storage
 from tests.support import TRIGGER, posts
 
 TAG = "#Lanterns"
@@ -129,3 +132,16 @@ def test_the_command_takes_the_identity_list_and_warns_of_terms_that_train_lacks
     assert "no-such-file" in command("retrain", "fair", "--name", "x", "--ignore", "no-such-file", refused=True)
     assert command("mark", "posts", "--fair", TRIGGER)["fair"] == [TRIGGER]
     assert command("shortcuts", "posts", "--run", "base", "--limit", "60")[-1]["mark"] == "fair"
+
+
+def test_overview_names_the_samples_shortcut_and_its_unfair_group_until_the_term_is_marked_fair(workspace):
+    def on_overview():
+        scope = open_scope(Storage(workspace.path), run="sample-linear", split="test")
+        return " ".join(finding.advice.sentence for finding in findings.find(scope))
+
+    workspace.fetch("sample")
+    assert {"#CloseTheGates", "Sorvan"} <= {entry["term"] for entry in workspace.shortcuts("sample", limit=3)}
+    assert "'#CloseTheGates', 9" in on_overview()
+    assert "Sorvan" in on_overview()
+    workspace.mark("sample", fair="#CloseTheGates")
+    assert "#CloseTheGates" not in on_overview()
