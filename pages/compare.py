@@ -1,11 +1,15 @@
 """Did it help?"""
 
+from contextlib import suppress
+
 import streamlit as st
 
+from hateviz.errors import HatevizError
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.compare import comparison, groups, history, table
-from hateviz.ui.components import screen
+from hateviz.ui.components import estimates, screen
 from hateviz.ui.state import address
+from hateviz.workspace.scores import estimation
 from hateviz.workspace.scores.comparison import compare
 
 shell.enter()
@@ -19,6 +23,11 @@ compared = None
 with answer, screen.refusals():
     if first is None:
         screen.next_step("There is only one run so far.", "Train or retrain another", "train")
+    elif not second.representative and (estimate := estimation.if_audited(second, first)):
+        screen.lead(estimate["against"]["verdict"])
+        estimates.against(estimate)
+        with suppress(HatevizError), screen.working("copies") as progress:  # a run may have learned from every label
+            compared = compare(first, second, progress)
     else:
         with screen.working("copies") as progress:
             compared = compare(first, second, progress)

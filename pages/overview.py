@@ -5,9 +5,10 @@ import streamlit as st
 from hateviz.errors import quoted
 from hateviz.progress import Progress
 from hateviz.ui.app import shell, sidebar
-from hateviz.ui.components import label_sets, scores, screen, vectors, votes
-from hateviz.workspace.diagnostics import advice, findings
-from hateviz.workspace.scores import evaluation
+from hateviz.ui.components import estimates, label_sets, scores, screen, vectors, votes
+from hateviz.ui.shift import stepper
+from hateviz.workspace.diagnostics import advice, findings, guide
+from hateviz.workspace.scores import estimation, evaluation
 from hateviz.workspace.scores.label_sets import outcomes
 
 
@@ -35,12 +36,16 @@ if of_set:
     screen.show(label_sets.scores(scope, of_set), key="by-label")
     screen.show(label_sets.mistaken(scope, of_set), key="mistaken")
     screen.lead(f"For {quoted(scope.task.name)} alone, as a choice of yes or no: {advice.headline(scope)}", key="one")
+if guide.is_needed(scope):
+    stepper.draw(scope)
+if estimate := estimation.if_audited(scope):
+    estimates.by_class(scope, estimate)
 steps, slot = advice.advise(scope), st.container(key="advice").empty()
 view = f"findings-{scope.data.id, scope.run and scope.run.id, scope.task.name, scope.split}"
 show_advice(st.session_state.get(view, []), "advice-known")
 if by_split:
     screen.show(scores.by_split(scope, by_split), key="by-split")
-if score := evaluation.score(scope):
+if (score := evaluation.score(scope)) and (score.representative or not estimate):
     screen.show(scores.by_class(scope, score.current), key="by-class")
     votes.human_ceiling(scope)
 screen.show(scores.label_counts(scope), key="counts")

@@ -25,7 +25,7 @@ main, side = st.columns([3, 1], gap="large")
 with main:
     with st.container(horizontal=True, vertical_alignment="center"):
         name = queue_controls.choose_queue(scope)
-        blind, overlap, encoder = queue_controls.options(scope)
+        blind, overlap, encoder = queue_controls.options(scope, name)
     ready = name != "repair" or queue_controls.ready_for_repair(scope)
     with screen.refusals():
         if ready:

@@ -13,7 +13,7 @@ from hateviz.store.datasets import Dataset
 from hateviz.workspace.storage import Storage
 
 _KIND = "queues"
-_NEGLIGIBLE = 0.02
+_NEGLIGIBLE = 0.05
 """The share of the labels that may be picked, or lacking, before a score is in doubt."""
 
 

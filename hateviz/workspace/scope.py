@@ -123,6 +123,11 @@ class Scope:
     def imported(self) -> Ints:
         return self.task.scored(self.data.imported[self.task.name])
 
+    @property
+    def answered(self) -> int:
+        """How many of the split's rows somebody has labelled or confirmed since import."""
+        return int((self.data.answered[self.task.name] & self.included).sum())
+
     def is_corrected(self, rows: Bools) -> bool:
         """Whether these rows score differently on the imported labels."""
         return bool((rows & (self.labels != self.imported)).any() and (rows & (self.imported >= 0)).any())

@@ -8,12 +8,16 @@ from hateviz.ui.components.tables import Cells, table
 from hateviz.workspace.records import Run
 from hateviz.workspace.runs.staleness import staleness
 from hateviz.workspace.scope import Scope
-from hateviz.workspace.scores import comparison, evaluation
+from hateviz.workspace.scores import comparison, estimation, evaluation
 
 
 def _score(scope: Scope) -> Markup:
     if not (score := evaluation.score(scope)):
         return Markup()
+    if not score.representative and (estimate := estimation.if_audited(scope)):
+        place = {"run": estimate["run"], "split": scope.split}
+        about = link(f"about {estimate['macro_f1']:.2f}*", "overview", place, "hv-link")
+        return h('<span title="{}">{}</span>', estimation.in_words(estimate), about)
     imported = f" ({score.imported.macro_f1:.3f})" if score.imported else ""
     text = f"{score.current.macro_f1:.3f}{'*' if score.caveat else ''}{imported}"
     place = {"run": scope.require_run().name, "split": scope.split}
@@ -36,7 +40,7 @@ def all_runs(scope: Scope) -> None:
 
 
 def learning_curve(scope: Scope) -> None:
-    lineage = comparison.lineage(scope)
+    lineage = comparison.lineage(scope) if scope.representative else []
     if len({generation.labels_spent for generation in lineage}) > 1:
         names, spent, scores = zip(*lineage, strict=True)
         line = charts.line("", spent, scores, markup.TARGET_COLOUR, text=list(map(charts.label, names)))

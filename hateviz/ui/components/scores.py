@@ -34,7 +34,8 @@ def by_split(scope: Scope, scores: Sequence[Score]) -> Markup:
     def row(score: Score) -> Cells:
         now, to_rows = score.current, {"split": score.split}
         fill = markup.TARGET_COLOUR if score.split == scope.split else markup.SOURCE_COLOUR
-        yield "Split", link(score.split, "errors", to_rows, "hv-link")
+        picked = "" if score.representative else quiet(" (picked rows)")
+        yield "Split", link(score.split, "errors", to_rows, "hv-link") + picked
         yield "Rows", f"{now.n:,}"
         yield "Macro-F1", link(bar(now.macro_f1, fill, f"{now.macro_f1:.3f}"), "errors", to_rows)
         yield "95% interval", f"{now.ci[0]:.2f} to {now.ci[1]:.2f}"

@@ -15,7 +15,7 @@ from hateviz.schema import Task
 from hateviz.text.languages import direction
 from hateviz.text.repair import repair
 from hateviz.ui.components import markup, screen, votes
-from hateviz.ui.state import session
+from hateviz.ui.state import address, session
 from hateviz.workspace.datasets import browsing, similar
 from hateviz.workspace.labels import holds, key_presses, labelling, queues
 from hateviz.workspace.models.connecting import llm_answers
@@ -198,8 +198,9 @@ def _held_by(others: list[holds.Hold]) -> str:
 
 def _status(scope: Scope, opened: OpenQueue, annotator: str, left: int, others: list[holds.Hold]) -> str:
     changed, recent = labelling.recent_yield(scope.storage, scope.data, annotator, opened.queue.since, _RECENT)
-    done = int((scope.data.answered[scope.task.name] & scope.included).sum())
-    status = f"{done:,} done in {scope.split}, {left:,} left in this queue{f' ({_held_by(others)})' if others else ''}."
+    place = "round" if address.get("until") else "queue"
+    held = f" ({_held_by(others)})" if others else ""
+    status = f"{scope.answered:,} done in {scope.split}, {left:,} left in this {place}{held}."
     if scope.label_set and opened.strategy not in (queues.LIST, "random"):
         status += f" The rows are picked for {quoted(scope.task.name)}, the task in the sidebar."
     if recent:
@@ -216,6 +217,8 @@ def _when_empty(strategy: str, others: list[holds.Hold]) -> str:
             f"{_held_by(others)}, for {seconds} more, or for as long as they keep labelling. "
             "Any that they leave will appear here."
         )
+    if address.get("until"):
+        return "This round is done."
     if strategy == "repair":
         return "This round is done. Pick the next round, or retrain."
     return "Nothing is left in this queue. Retrain, or choose another."
@@ -233,6 +236,8 @@ def draw(first: Scope, opened: OpenQueue, blind: bool, overlap: bool) -> None:
         st.rerun()
     let_go(but=(scope.data.id, annotator))
     waiting = queues.still_open(scope, opened.queue, annotator, overlap)
+    if until := address.number("until", 0):  # a round of the guided path ends once the split has so many answers
+        waiting = waiting[: max(until - scope.answered, 0)]
     held, others = holds.take(storage, scope.data, waiting, annotator, overlap)
     st.session_state["holder"] = scope.data, annotator
     outbox = f"hateviz/{digest([str(storage.folder), str(scope.data.id), annotator])}/"
@@ -261,3 +266,5 @@ def draw(first: Scope, opened: OpenQueue, blind: bool, overlap: bool) -> None:
         "reopened": reopened_rows,
     }
     screen.component("labeller")(key=key, data=data, on_outbox_change=lambda: _store(scope.data, annotator, key))
+    if until and not rows and not others:
+        screen.show(markup.link("See what it tells", "overview", css="hv-go"), key="round-done")

@@ -47,16 +47,17 @@ def choose_queue(scope: Scope) -> str:
     usual = "errors" if scope.has_predictions else "random"
     usual = last if last in titles else "unlabelled" if (scope.labels[scope.rows] == UNLABELLED).any() else usual
     default = queues.LIST if key else usual
-    name = address.select("Queue", "queue", list(titles), default, format_func=titles.get, label_visibility="collapsed")
+    name = address.select(
+        "Queue", "queue", list(titles), default, ["until"], format_func=titles.get, label_visibility="collapsed"
+    )
     if name not in (last, queues.LIST):
         preferences.put(scope.storage, scope.data, preference, name)
     return name
 
 
-def options(scope: Scope) -> tuple[bool, bool, str]:
-    blind = address.switch(
-        "Blind", "blind", help="Hide the model's guess and the old label, so that they cannot sway you."
-    )
+def options(scope: Scope, name: str) -> tuple[bool, bool, str]:
+    hint = "Hide the model's guess and the old label, so that they cannot sway you."
+    blind = address.switch("Blind", "blind", name == "audit", help=hint)
     encoder = vectors.encoder_of(scope.storage, scope.data)
     with st.popover("Options"):
         hint = "For measuring agreement. Otherwise each person gets different rows."
@@ -115,6 +116,9 @@ def next_steps(scope: Scope, name: str, encoder: str) -> None:
     ):
         return
     run = scope.run
+    if address.get("until"):
+        screen.show(markup.link("Back to the steps", "overview", css="hv-link"), key="to-steps")
+        return
     if run and (retraining.has_recipe(run) or run.provenance.adapted_to or retraining.split_to_learn_from(scope)):
         hint = "The same recipe on today's labels. Labels given on a test split teach by adapting."
         new_name, adapt = next_run_name(scope.storage, run.name), retraining.split_to_learn_from(scope)

@@ -24,8 +24,11 @@ PAGES = {
 CARRIED = ("dataset", "run", "task", "split", "annotator", "blur")
 """What the sidebar chooses, and every page keeps."""
 OF_A_TASK = ("label", "predicted", "class", "cut")
-OF_A_SPLIT = ("rows", "row", "in", "target")
-OF_A_DATASET = ("run", "task", "split", "term", "column", "value", "source", "other", "against", "beside", "adapt")
+OF_A_SPLIT = ("rows", "row", "in", "target", "until")
+OF_A_DATASET = (
+    *("run", "task", "split", "term", "column", "value", "source", "other", "against", "beside", "adapt"),
+    *("groups", "group", "shown"),
+)
 
 Changes = Mapping[str, Any]
 """None removes a parameter."""
@@ -134,9 +137,10 @@ def text(label: str, name: str, default: str = "", **more: Any) -> str:
     return get(name, default)
 
 
-def switch(label: str, name: str, **more: Any) -> bool:
-    st.toggle(label, **_bound(name, get(name) == "1", (), lambda on: "1" if on else None), **more)
-    return get(name) == "1"
+def switch(label: str, name: str, default: bool = False, **more: Any) -> bool:
+    is_on = get(name, str(int(default))) == "1"
+    st.toggle(label, **_bound(name, is_on, (), lambda on: None if on == default else int(on)), **more)
+    return is_on
 
 
 def percent(label: str, name: str, default: int, lowest: int = 0, highest: int = 100, **more: Any) -> int:

@@ -25,8 +25,9 @@ def retrain(
     encoder: str = DEFAULT_VECTORS,
     shares: Mapping[str, float] | None = None,
     ignore: Sequence[str] = (),
+    then: str = "compare",
 ) -> None:
-    """In the background, and then to Compare."""
+    """In the background, and then to that page."""
     run = scope.require_run()
     request = retraining.retrain_request(scope.storage, run, name, adapt, encoder=encoder, shares=shares, ignore=ignore)
     training.check(scope.storage, request)
@@ -34,7 +35,7 @@ def retrain(
     if warning := training.repetition(scope.storage, scope.storage.dataset(scope.data.name), request):
         session.tell(warning, "warn")
     comparison = {"run": name, "against": run.name, "split": split}
-    job_status.start("train", f"Training {name}", asdict(request), ("compare", comparison))
+    job_status.start("train", f"Training {name}", asdict(request), (then, comparison))
 
 
 def too_few_labels(scope: Scope, split: str) -> str:

@@ -10,8 +10,10 @@ from hateviz.errors import counted, quoted
 from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints, spoken
 from hateviz.store.datasets import Dataset
 from hateviz.workspace.datasets.splitting import held_out_name, is_held_out
+from hateviz.workspace.diagnostics import guide
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import estimation
 from hateviz.workspace.scores.evaluation import Score, score, scores
 from hateviz.workspace.votes import has_votes, votes_of
 
@@ -26,7 +28,7 @@ class Advice:
 
 def _built_on_and_met(scope: Scope) -> tuple[Score, Score] | None:
     """The score that the run was built on, and the one that it met afterwards."""
-    by_split = {scored.split: scored for scored in scores(scope)}
+    by_split = {scored.split: scored for scored in scores(scope) if scored.representative}
     later = {split: scored for split, scored in by_split.items() if split not in (TRAIN, DEV)}
     earlier = by_split.get(DEV)
     if not earlier and TRAIN in by_split and (train := scope.at(TRAIN)).predictions.not_fitted[train.evaluated].all():
@@ -44,7 +46,19 @@ def headline(scope: Scope) -> str:
     return _scores_in_words(scope) + (f" The run has no prediction for {' and '.join(gaps)}." if gaps else "")
 
 
+def _one_score(scope: Scope, scored: Score) -> str:
+    if scored.representative:
+        return f"Macro-F1 is {scored.current.macro_f1:.2f} on {scored.split}."
+    if estimate := estimation.if_audited(scope.at(scored.split)):
+        return estimation.in_words(estimate)
+    return f"The score on {scored.split} is not known: its labelled rows do not stand for it."
+
+
 def _scores_in_words(scope: Scope) -> str:
+    if guide.is_needed(scope):
+        if estimate := estimation.if_audited(scope):
+            return estimation.in_words(estimate)
+        return f"How the run does on {scope.split} is not known yet. A sample of labels will tell."
     if pair := _built_on_and_met(scope):
         one, other = (scored.current.macro_f1 for scored in pair)
         both = f"Macro-F1 is {one:.2f} on {pair[0].split} and {other:.2f} on {pair[1].split}"
@@ -53,7 +67,7 @@ def _scores_in_words(scope: Scope) -> str:
         return f"{both}: " + ("no fall." if other >= one else "a gap that could be chance.")
     if scope.run is None:
         return f"{contents(scope.data)} It has no run yet."
-    each = [f"Macro-F1 is {scored.current.macro_f1:.2f} on {scored.split}." for scored in scores(scope)]
+    each = [_one_score(scope, scored) for scored in scores(scope)]
     return " ".join(each) or "No labelled split has predictions from this run."
 
 
@@ -101,7 +115,7 @@ def _about_the_run(scope: Scope) -> Iterator[Advice]:
         yield Advice(sentence, "See why", "shift", {"split": pair[1].split})
     if sentence := out_of_date(scope.storage, scope.data, run):
         yield Advice(sentence, "Retrain", "train")
-    if (scored := score(scope)) and scope.wrong.any():
+    if (scored := score(scope)) and scored.representative and scope.wrong.any():
         label, predicted, count = _commonest_mistake(scope, scored)
         mistake = f"to call {_title(scope, label)} rows {_title(scope, predicted)}"
         sentence = f"Its most common mistake on {scope.split} is {mistake}: {counted(count, 'time')}."
@@ -160,10 +174,14 @@ def advise(scope: Scope) -> list[Advice]:
     if tied := _count_tied(scope, unlabelled):
         sentence = f"The votes tie on {counted(tied, 'row')} of {scope.split}, and a tie gives no label."
         advice.append(Advice(sentence, "Break the ties", "relabel", {"queue": "disputed"}))
-    if waiting := len(unlabelled) - tied:
+    if (waiting := len(unlabelled) - tied) and not guide.is_needed(scope):
         sentence = f"{scope.split} has {counted(waiting, 'row')} with no label."
         place = 0 if scope.run and waiting > len(scope.rows) / 2 else len(advice)
         advice.insert(place, Advice(sentence, "Label them", "relabel", {"queue": "unlabelled"}))
+    for split in scope.data.splits:
+        if split != scope.split and guide.is_needed(scope.at(split)) and not estimation.if_audited(scope.at(split)):
+            sentence = f"How the run does on {split} is not known yet."
+            advice.insert(0, Advice(sentence, "Find out", "overview", {"split": split}))
     if can_train:
         sentence = "Some training labels are probably wrong, as in nearly every dataset."
         advice.append(Advice(sentence, "Find them", "relabel", {"queue": "suspect", "split": TRAIN}))

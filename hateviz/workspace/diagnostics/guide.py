@@ -50,7 +50,7 @@ def is_needed(scope: Scope) -> bool:
     if audit := audits.audit_of(scope):
         return not audit.known[scope.rows].all() and (not audit.origin.is_recheck or audit.sample().labelled.any())
     labelled = int((scope.labels[scope.rows] != UNLABELLED).sum())
-    return not scope.representative or labelled < min(TRUSTED, len(scope.rows) / 2)
+    return labelled < len(scope.rows) / 2 and (labelled < TRUSTED or not scope.representative)
 
 
 def _labels_of(run: Run) -> int:
@@ -137,7 +137,7 @@ class _Path:
             answer = f"{so_far}Only labels can tell: the run's own confidence cannot."
             outlook = f"{ROUND} give a first figure, and {TRUSTED} to 100 a firm one. They serve the repair too."
             return _step(MEASURE, answer, outlook, self.more()), False
-        answer = in_words(estimate)
+        answer = f"Before the repair: {in_words(estimate)}" if self.repairs else in_words(estimate)
         if reference := self.reference:
             there = f"{reference.current.macro_f1:.2f} on {reference.split}"
             if self.falls:

@@ -26,7 +26,7 @@ from hateviz.workspace.runs import ignored_terms
 from hateviz.workspace.runs.fingerprints import fingerprints
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
-from hateviz.workspace.scores import against_votes, label_sets
+from hateviz.workspace.scores import against_votes, estimation, label_sets
 from hateviz.workspace.scores.evaluation import score, scores
 from hateviz.workspace.votes import BANDS
 
@@ -76,6 +76,8 @@ def render(scope: Scope, with_text: bool = True, progress: Progress = SILENT) ->
         out_of_date=out_of_date(scope.storage, scope.data, scope.require_run()),
         fingerprints=fingerprints(scope.storage, scope.data, scope.require_run()).sentence,
         scores=scores(scope),
+        estimates=list(filter(None, (estimation.if_audited(scope.at(split)) for split in scope.data.splits))),
+        in_words=estimation.in_words,
         metrics=scored.current,
         label_set=label_sets.outcomes(scope),
         voted=voted,

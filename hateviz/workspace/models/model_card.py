@@ -14,6 +14,7 @@ from hateviz.workspace.runs.fingerprints import fingerprints
 from hateviz.workspace.runs.retraining import how_adapted
 from hateviz.workspace.runs.staleness import out_of_date
 from hateviz.workspace.scope import Scope
+from hateviz.workspace.scores import estimation
 from hateviz.workspace.scores.evaluation import scores
 
 
@@ -69,6 +70,11 @@ def model_card(scope: Scope) -> str:
         for task in data.tasks
         for score in scores(Scope(scope.storage, data, task, scope.split, run))
     ]
+    scopes = (Scope(scope.storage, data, task, split, run) for task in data.tasks for split in data.splits)
+    audited = [
+        _plain(" ".join([f"{estimate['task']}:", estimation.in_words(estimate), *estimate["warnings"]]))
+        for estimate in filter(None, map(estimation.if_audited, scopes))
+    ]
     lines = [
         f"# {_plain(run.name)}",
         "",
@@ -96,6 +102,7 @@ def model_card(scope: Scope) -> str:
         "| Task | Split | Rows | Macro-F1 | Note |",
         "|---|---|---|---|---|",
         *table,
+        *(line for sentence in audited for line in ("", sentence)),
         *(["", _plain(news)] if (news := out_of_date(scope.storage, data, run)) else []),
         "",
         fingerprints(scope.storage, data, run).sentence,

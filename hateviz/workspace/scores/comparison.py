@@ -85,7 +85,8 @@ def compare(first: Scope, second: Scope, progress: Progress = SILENT) -> Compare
     rows = np.logical_and.reduce([labelled, *(each.predictions.not_fitted for each in before + after)])
     if not rows.any():
         cause = "was fitted on by one of the runs" if labelled.any() else "lacks a label"
-        raise HatevizError(f"Every row of {quoted(first.split)} {cause}. Compare on another split.")
+        audit = f" Or label from the queue 'audit', and use {operation('estimate')}." * (not first.representative)
+        raise HatevizError(f"Every row of {quoted(first.split)} {cause}. Compare on another split.{audit}")
 
     def difference(labels: Ints, among: Bools = rows) -> Difference:
         used = among & (labels >= 0)
