@@ -3,9 +3,10 @@
 import os
 from collections.abc import Mapping
 
-from hateviz.api.arguments import Location
+from hateviz.api.arguments import Location, checked_limit
 from hateviz.api.base import WorkspaceBase, warn
 from hateviz.formats.files import atomic_write
+from hateviz.results.blame import BlamedRow
 from hateviz.results.diagnostics import DatasetVectors, Guide, ReportFile, Shift, WeakSlice
 from hateviz.workspace.datasets import vectors
 
@@ -55,6 +56,33 @@ class DiagnosticMethods(WorkspaceBase):
         warn(vectors.warning(self._storage, scope.data))
         every = slices.weak_slices(scope, self._progress) + slices.saved_slices(scope)
         return [WeakSlice(description=s.description, n=s.n, error_rate=s.error_rate, q=s.q) for s in every]
+
+    def blame(
+        self,
+        run: str,
+        id: str,
+        *,
+        split: str | None = None,
+        limit: int | None = 10,
+        task: str | None = None,
+        label: str | None = None,
+    ) -> list[BlamedRow]:
+        """Return the training rows that most push the run to its answer for one row, most first.
+
+        For a run that was not trained here they are only the nearest rows with that label, and `method` says so.
+
+        Args:
+            split: The row's split. Needed only where several have that id.
+            limit: At most 200.
+            label: The class to trace. Else the one that the run predicts.
+        """
+        from hateviz.workspace.diagnostics import blame
+
+        scope, most = self._scope(None, run, task, split), checked_limit(limit) or blame.MOST_LISTED
+        found = blame.of_row(scope, str(id), split, label, most, self._progress)
+        for note in [blame.MEANINGS[found.method] * (found.method != blame.INFLUENCE), *found.notes]:
+            warn(note)
+        return blame.as_results(found)
 
     def report(
         self, run: str, path: Location, *, split: str | None = None, task: str | None = None, text: bool = True

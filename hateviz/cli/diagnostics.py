@@ -70,6 +70,25 @@ def slices(workspace: "Workspace", run: common.RunName, split: common.Split, tas
     return workspace.slices(run, split, task=task)
 
 
+def _show_blame(rows: Any) -> None:
+    changes = ["label_now"] * any(row["label"] != row["label_now"] for row in rows)
+    output.table(rows, ["id", "label", "influence", *changes, *["excluded"] * any(r["excluded"] for r in rows), "text"])
+
+
+@command(show=_show_blame)
+def blame(
+    workspace: "Workspace",
+    run: common.RunName,
+    id: Annotated[str, Option(help="The row whose prediction is traced.")],
+    split: Annotated[str | None, Option(help="Its split, if several have that id.")] = None,
+    limit: common.Limit = 10,
+    task: common.TaskName = None,
+    label: Annotated[str | None, Option("--class", help="Else the predicted class.")] = None,
+) -> object:
+    """Find the training rows that push a run to its answer."""
+    return workspace.blame(run, id, split=split, limit=limit, task=task, label=label)
+
+
 @command()
 def report(
     workspace: "Workspace",

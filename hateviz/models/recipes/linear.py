@@ -13,7 +13,8 @@ from hateviz.features.context import FeaturesInContext
 from hateviz.features.state import State, digest
 from hateviz.features.tfidf import Features
 from hateviz.models.base import BuiltInModel
-from hateviz.models.protocol import Examples
+from hateviz.models.influence import Derivatives, InfluenceFunction
+from hateviz.models.protocol import Examples, softmax
 from hateviz.models.settings import ClassWeights, ContextSettings, Settings, Steps, count, weighted_shares
 from hateviz.models.wrappers import reads_context
 from hateviz.progress import Progress
@@ -82,6 +83,10 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
         self, features: sparse.csr_matrix, labels: Ints, weights: Floats, c: float, seed: int, start: _WarmStart | None
     ) -> Any:
         """A fitted scikit-learn classifier. `start` holds only the classes that are present."""
+
+    @abstractmethod
+    def _derivatives(self, outputs: Floats, targets: Floats) -> Derivatives:
+        """Of the loss that `_solve` lowers. Two classes have one output; `targets` carry the rows' weights and `c`."""
 
     def learn(self, train: Examples, dev: Examples, seed: int, progress: Progress) -> None:
         self.learn_with_folds(train, None, seed, progress)
@@ -198,6 +203,18 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
     def contributions(self, text: str, task: str) -> Floats:
         return self._features.contributions(text, self._weights[task])
 
+    def influence_function(self, texts: Sequence[str], targets: Floats, task: str, share: float) -> InfluenceFunction:
+        features, weights = self._features.transform(texts), self._weights[task]
+        present = weights[:-1].any(axis=0) | (not weights[:-1].any())  # a class with no row has only an intercept
+        to_logits = np.eye(len(present))[present]
+        outputs = _apply(features, weights[:, present])
+        if len(to_logits) == 2:
+            to_logits, outputs = np.diff(to_logits, axis=0) / 2, np.diff(outputs)
+        strength = self.settings.c / self.notes.get("fitted_in_pieces", 1) ** 0.5
+        weighted = strength * weighted_shares(targets, self.settings.class_weights)[:, present]
+        derivatives = self._derivatives(outputs, weighted)
+        return InfluenceFunction(self._features.transform, features, derivatives, to_logits, share)
+
     def state(self) -> State:
         state = State({f"weights.{i}": self._weights[task.name] for i, task in enumerate(self.tasks)})
         return state.add("features", self._features.state())
@@ -242,6 +259,14 @@ class Linear(TfidfModel):
             classifier.coef_, classifier.intercept_ = learned[:-1].T, learned[-1]
         return classifier.fit(features, labels, weights)
 
+    def _derivatives(self, outputs: Floats, targets: Floats) -> Derivatives:
+        weights = targets.sum(axis=1, keepdims=True)
+        if targets.shape[1] == 2:
+            said = softmax(np.hstack([np.zeros_like(outputs), outputs]))[:, 1:]
+            return Derivatives(weights * said - targets[:, 1:], weights * said * (1 - said))
+        said = softmax(outputs)
+        return Derivatives(weights * said - targets, weights * said, np.sqrt(weights) * said)
+
 
 class Svm(TfidfModel):
     settings_class = SvmSettings
@@ -252,3 +277,10 @@ class Svm(TfidfModel):
         from sklearn.svm import LinearSVC
 
         return LinearSVC(C=c, max_iter=5000, random_state=seed).fit(features, labels, weights)
+
+    def _derivatives(self, outputs: Floats, targets: Floats) -> Derivatives:
+        """The squared hinge, of each class against the rest."""
+        weights = targets.sum(axis=1, keepdims=True)
+        signs = np.where(targets == targets.max(axis=1, keepdims=True), 1, -1)[:, -outputs.shape[1] :]
+        shortfalls = np.maximum(1 - signs * outputs, 0)
+        return Derivatives(-2 * weights * signs * shortfalls, 2 * weights * (shortfalls > 0))

@@ -11,10 +11,11 @@ from hateviz.explain.figure import Figure
 from hateviz.schema import Role
 from hateviz.ui.components import context, markup, row_list, screen, votes
 from hateviz.ui.components.markup import chip, h, link, quiet
-from hateviz.ui.inspect import attributions, connected, no_model, training_evidence, what_if
+from hateviz.ui.inspect import attributions, blame, connected, no_model, training_evidence, what_if
 from hateviz.ui.inspect.subject import UNEDITED, Subject, choose
 from hateviz.ui.state import address
 from hateviz.workspace.diagnostics import explanations
+from hateviz.workspace.diagnostics.blame import can_blame
 from hateviz.workspace.scope import Scope
 
 _LONGEST_SHOWN, _MOST_TURNS = 10_000, 100
@@ -75,14 +76,14 @@ def _download(kind: str, make: Callable[[], Figure]) -> None:
     screen.download(kind, name, lambda _: make().file_content(name), help="A stand-alone figure of what is shown")
 
 
-def _explain(scope: Scope, subject: Subject, top: DeltaGenerator) -> None:
-    """Everything else is on the screen before integrated gradients are worked out."""
+def _explain(scope: Scope, subject: Subject, top: DeltaGenerator) -> int | None:
+    """Everything else is on the screen before integrated gradients are worked out. Returns the class explained."""
     run, classes, text = scope.require_run().name, scope.task.classes, subject.edited
     label = classes.index(address.get("class")) if address.get("class") in classes else None
     if not connected.is_ready(scope, subject, label, "explain"):
         with top:
             connected.stored_verdict(scope, subject)
-        return
+        return None
     with st.spinner("Explaining"):
         by_run = {run: (first := explanations.preview(scope, text, label))}
     with top:
@@ -112,6 +113,20 @@ def _explain(scope: Scope, subject: Subject, top: DeltaGenerator) -> None:
     st.session_state["explained"] = shown
     with right:
         training_evidence.word_origins(scope, whole().first)
+    return first.target
+
+
+def _training_rows(scope: Scope, subject: Subject, answer: int | None) -> None:
+    if answer is None and subject.row and subject.is_as_stored:
+        answer = subject.row.predicted
+    if answer is None or not can_blame(scope):
+        training_evidence.neighbours(scope, subject.text, subject.row)
+        return
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        blame.draw(scope, subject, answer)
+    with right:
+        training_evidence.neighbours(scope, subject.text, subject.row)
 
 
 def draw(scope: Scope) -> None:
@@ -119,8 +134,9 @@ def draw(scope: Scope) -> None:
     _card(scope, subject)
     with st.container():
         connected.reply(scope, subject.text)
+    answer = None
     if explanations.can_explain(scope):
-        _explain(scope, subject, top)
+        answer = _explain(scope, subject, top)
     else:
         no_model.draw(scope, subject.text)
-    training_evidence.neighbours(scope, subject.text, subject.row)
+    _training_rows(scope, subject, answer)
