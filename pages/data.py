@@ -2,7 +2,15 @@
 
 from hateviz.ui.app import shell, sidebar
 from hateviz.ui.components import filters, markup, row_list, screen
-from hateviz.ui.data import class_forms, export_forms, fetch_forms, import_forms, manage_forms, model_forms
+from hateviz.ui.data import (
+    class_forms,
+    export_forms,
+    fetch_forms,
+    import_forms,
+    manage_forms,
+    model_forms,
+    predict_form,
+)
 from hateviz.ui.state import address
 from hateviz.workspace.datasets import browsing
 from hateviz.workspace.diagnostics import advice
@@ -13,6 +21,7 @@ OF_A_DATASET = {
     "export": "Export",
     "labels": "Label file",
     "models": "Bring a model",
+    "predict": "Predict",
     "classes": "Classes",
     "manage": "Manage",
 }
@@ -39,6 +48,8 @@ elif tab == "labels":
     import_forms.labels_form(sidebar.scope())
 elif tab == "models":
     model_forms.model_forms(sidebar.scope())
+elif tab == "predict":
+    predict_form.predict_form(sidebar.scope())
 elif tab == "classes":
     class_forms.classes_form(data, sidebar.scope().task if data.tasks else None)
 else:

@@ -25,6 +25,8 @@ from hateviz.results.runs import (
     TrainedRun,
 )
 from hateviz.workspace.models import exporting, external_models, imported_predictions
+from hateviz.workspace.predicting import prediction
+from hateviz.workspace.predicting.audit_sample import DEFAULT_SIZE
 from hateviz.workspace.runs import ignored_terms, plans, registry, retraining, training
 
 
@@ -224,19 +226,32 @@ class RunMethods(WorkspaceBase):
         header: bool = True,
         sheet: str | None = None,
         context: str | Sequence[str] = (),
+        workers: int | None = None,
+        ray: str | None = None,
+        audit_sample: "Location | None" = None,
+        sample_size: int = DEFAULT_SIZE,
     ) -> PredictedFile:
-        """Write to `path` the id, the label and each class's probability for every text in a file of any length.
-
-        `source` is read as by `import_data`, with the same arguments.
+        """Write the id, the label and each class's probability for every text in a file or a folder of any size.
 
         Args:
+            source: A file, read as by `import_data` with the same arguments, or a folder of such files.
+            path: A file, or without an extension, a new folder of Parquet.
             context: The columns with what came before each text, oldest first, for a run that reads context.
                 If not given, those that its dataset has.
+            workers: How many processes predict. By default, one for each core.
+            ray: The address of a Ray cluster to predict on, or `local` to start one. It needs the extra `ray`.
+            audit_sample: A file for a random sample of the texts, to import and audit. A folder gets one unasked.
+            sample_size: How many rows that sample has. 0 writes none.
         """
-        turns = [context] if isinstance(context, str) else context
-        reading, columns = ReadOptions(encoding, delimiter, quoting, header, sheet), ColumnChoice(text, None, id)
+        options = prediction.PredictOptions(
+            ReadOptions(encoding, delimiter, quoting, header, sheet),
+            ColumnChoice(text, None, id),
+            [context] if isinstance(context, str) else context,
+            workers,
+            ray,
+            None if audit_sample is None else self._storage.output_path(audit_sample),
+            sample_size,
+        )
         target = self._storage.output_path(path)
         with self._asking():
-            return exporting.predict_file(
-                self._storage, run, given_path(source), target, reading, columns, self._progress, turns
-            )
+            return prediction.predict(self._storage, run, given_path(source), target, options, self._progress)

@@ -183,7 +183,7 @@ def export_run(workspace: "Workspace", run: common.RunName, path: common.Target)
 def predict(
     workspace: "Workspace",
     run: common.RunName,
-    source: InputFile,
+    source: Annotated[Path, Argument(metavar="PATH", help="A file, or a folder of files.")],
     path: common.Target,
     text: common.TextColumn = None,
     id: common.IdColumn = None,
@@ -195,14 +195,24 @@ def predict(
     context: Annotated[
         list[str] | None, Option(metavar="COL", help="A column of earlier turns, oldest first. Else the dataset's.")
     ] = None,
+    workers: Annotated[int | None, Option(metavar="N", help="How many processes. Else one for each core.")] = None,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="A Ray cluster to run on, or local.")] = None,
+    audit_sample: Annotated[
+        Path | None, Option(metavar="FILE", help="Where to write a random sample of the texts, to audit.")
+    ] = None,
+    sample_size: Annotated[int, Option(metavar="N", help="How many rows that sample has.")] = 20_000,
 ) -> object:
-    """Predict every text in a file."""
+    """Predict every text in a file or a folder. An output with no extension is a folder of Parquet."""
     return workspace.predict(
         run,
         source,
         path,
         text=text,
         context=context or (),
+        workers=workers,
+        ray=ray,
+        audit_sample=audit_sample,
+        sample_size=sample_size,
         id=id,
         encoding=encoding,
         delimiter=delimiter,

@@ -49,8 +49,12 @@ class DeletedRun(TypedDict):
 
 class PredictedFile(TypedDict):
     rows: int
+    audit_sample: NotRequired[str]
+    """The file with a random sample of the texts, where one was written."""
+    sampled: NotRequired[int]
+    """How many rows that has."""
     warnings: NotRequired[list[str]]
-    """What was guessed about the file, if anything."""
+    """What was guessed about the files, and which were passed over."""
 
 
 class RecipeSummary(TypedDict):

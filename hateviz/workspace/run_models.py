@@ -1,7 +1,10 @@
 """The one place where a run's model is obtained, wherever it is kept."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from hateviz.errors import HatevizError, quoted
 from hateviz.features.downloads import is_at_hand
@@ -11,7 +14,7 @@ from hateviz.models.protocol import Model
 from hateviz.models.wrappers import unwrap, with_offsets
 from hateviz.naming import operation
 from hateviz.places import given_path
-from hateviz.schema import Floats
+from hateviz.schema import Floats, Tasks
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import PREDICTIONS, Run
 from hateviz.workspace.connections.connection import connection_of
@@ -53,15 +56,20 @@ def require_encoder(run: Run, encoder: str) -> None:
         )
 
 
+def read_model(run: Run, folder: Path, connect: Callable[[Tasks], Any] | None = None) -> Model:
+    """From the run's checkpoint, or a copy of it on another machine."""
+    model = read_checkpoint(folder, connect).model
+    if correction := unwrap(model).correction:
+        require_encoder(run, correction.encoder)
+    return model
+
+
 def model_of(storage: Storage, run: Run) -> RunModel:
     def read() -> RunModel:
         folder = storage.checkpoint(run)
         connection = connection_of(run)
         connect = partial(connected_model, storage, storage.dataset(run.dataset), connection) if connection else None
-        model = read_checkpoint(folder, connect).model
-        if correction := unwrap(model).correction:
-            require_encoder(run, correction.encoder)
-        return RunModel(model, load_seen(folder))
+        return RunModel(read_model(run, folder, connect), load_seen(folder))
 
     require_model(storage, run)
     key = run.id, run.provenance.settings.get("policy")  # a purge may take a text out of it

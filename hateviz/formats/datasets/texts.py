@@ -60,12 +60,13 @@ def text_batches(
     progress: Progress,
     warnings: list[str] | None = None,
     context: ContextColumns | None = None,
+    prefix: str | None = None,
 ) -> Iterator[tuple[list[str], list[str]]]:
-    """Whatever was guessed about the file is added to `warnings`."""
-    prefix = split_in_file_name(path.stem) or "row"
+    """Whatever was guessed about the file is added to `warnings`. A row with no id gets `prefix` and its number."""
+    prefix = prefix or f"{split_in_file_name(path.stem) or 'row'}-"
     rows = enumerate(_ids_and_texts(path, options, choice, progress, [] if warnings is None else warnings, context), 1)
     while batch := list(islice(rows, _BATCH)):
-        yield [row_id or f"{prefix}-{n}" for n, (row_id, _) in batch], [text for _, (_, text) in batch]
+        yield [row_id or f"{prefix}{n}" for n, (row_id, _) in batch], [text for _, (_, text) in batch]
 
 
 def _ids_and_texts(

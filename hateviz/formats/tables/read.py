@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
 
+class NoRowsError(HatevizError):
+    pass
+
+
 def stream_table(
     path: Path, options: ReadOptions, progress: Progress, whole: bool = False
 ) -> tuple[Table, NumberedRows]:
@@ -61,7 +65,7 @@ def filled(table: Table, rows: NumberedRows) -> Table:
         blank = 0 if row else blank + 1
     limits.check_rows(table.name, len(lines))
     if not lines:
-        raise HatevizError(f"{table.name} has no rows. Check that it is the right one.")
+        raise NoRowsError(f"{table.name} has no rows. Check that it is the right one.")
     for row in table.rows:
         if len(row) == len(table.columns):
             break

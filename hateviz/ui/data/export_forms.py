@@ -31,7 +31,7 @@ def file_name(stem: str, suffix: str) -> str:
     return (re.sub(r"[^\w-]+", "_", stem).strip("_") or "hateviz") + f".{suffix}"
 
 
-def _bytes_of(suffix: str, write: Callable[[Path, Progress], object]) -> Callable[[Progress], bytes]:
+def bytes_of(suffix: str, write: Callable[[Path, Progress], object]) -> Callable[[Progress], bytes]:
     """With no suffix, `write` makes a folder, which is zipped."""
 
     def make(progress: Progress) -> bytes:
@@ -84,9 +84,7 @@ def export_form(data: Dataset) -> None:
         screen.notice(warning, "warn")
 
     def download(label: str, stem: str, options: ExportOptions, **style: str) -> None:
-        content = _bytes_of(
-            suffix, lambda path, progress: exporting.export(storage, data.name, path, options, progress)
-        )
+        content = bytes_of(suffix, lambda path, progress: exporting.export(storage, data.name, path, options, progress))
         screen.download(label, file_name(stem, suffix or "zip"), content, **style)
 
     with st.container(horizontal=True):
@@ -105,5 +103,5 @@ def run_download(scope: Scope) -> None:
         screen.download(
             "Download this run's checkpoint",
             file_name(scope.run.name, "zip"),
-            _bytes_of("", lambda path, _: export_run(scope, path)),
+            bytes_of("", lambda path, _: export_run(scope, path)),
         )

@@ -16,7 +16,8 @@ _PLACES = {
     "'Import' on the Data page": ("import_data",),
     "'Append' on the Data page": ("append",),
     "'Fetch' on the Data page": ("fetch",),
-    "'Export' on the Data page": ("export", "export_run", "predict"),
+    "'Export' on the Data page": ("export", "export_run"),
+    "'Predict' on the Data page": ("predict",),
     "'Label file' on the Data page": ("relabel",),
     "'Bring a model' on the Data page": ("import_predictions", "add_checkpoint", "apply"),
     "'Classes' on the Data page": (

@@ -1,33 +1,22 @@
-"""What leaves the workspace: a run's checkpoint, and its predictions for a file."""
+"""A run's checkpoint, as it leaves the workspace and as it is read again."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from hateviz.errors import HatevizError, quoted
-from hateviz.formats.datasets.columns import ColumnChoice
-from hateviz.formats.datasets.texts import ContextColumns, text_batches
 from hateviz.formats.files import atomic_write
-from hateviz.formats.tables.table import Cell, ReadOptions
-from hateviz.formats.tables.write import format_of, write_table
 from hateviz.models import checkpoint
-from hateviz.models.predictor import ClassMap, ClassMaps, Predictor, identity_class_maps, prediction_columns
+from hateviz.models.predictor import ClassMap, ClassMaps, Predictor, identity_class_maps
 from hateviz.models.wrappers import reads_context
 from hateviz.naming import option
-from hateviz.progress import SILENT, Progress
-from hateviz.results.runs import PredictedFile
 from hateviz.schema import Task, Tasks
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import Run
-from hateviz.text.context import in_context
-from hateviz.workspace.connections import consent
 from hateviz.workspace.connections.connection import is_connected
-from hateviz.workspace.connections.models import remote
 from hateviz.workspace.models.model_card import model_card
-from hateviz.workspace.run_models import predictor_of, require_model
+from hateviz.workspace.run_models import require_model
 from hateviz.workspace.scope import Scope
-from hateviz.workspace.storage import Storage
 
 _OUTPUTS = "outputs"
 """The manifest's key for what the weights' classes mean after any mapping, merging and renaming."""
@@ -87,39 +76,3 @@ def check_context(predictor: Predictor, is_given: bool) -> None:
         raise HatevizError(
             f"This model was trained on texts alone, so it cannot read context. Leave out {option('context')}."
         )
-
-
-def predict_file(
-    storage: Storage,
-    run: str,
-    source: Path,
-    target: Path,
-    reading: ReadOptions,
-    columns: ColumnChoice,
-    progress: Progress = SILENT,
-    context: Sequence[str] = (),
-) -> PredictedFile:
-    format_of(target)
-    if target.exists() and source.exists() and target.samefile(source):
-        raise HatevizError(f"{quoted(target.name)} is the input too, and would be overwritten. Name another output.")
-    stored = storage.run(run)
-    predictor = predictor_of(storage, data := storage.dataset(stored.dataset), stored)
-    check_context(predictor, bool(context))
-    turns = (
-        ContextColumns(context, storage.context_source(data), in_context) if reads_context(predictor.model) else None
-    )
-
-    def predicted(texts: list[str]) -> dict[str, list[Cell]]:
-        return prediction_columns(predictor.tasks, predictor.probabilities(texts))
-
-    warnings: list[str] = []
-    lines = (
-        line
-        for ids, texts in text_batches(source, reading, columns, progress, warnings, turns)
-        for line in zip(ids, *predicted(texts).values(), strict=True)
-    )
-    # The user must hear how many texts leave before any does, so the file is first read once to count them.
-    counting = text_batches(source, reading, columns, SILENT, []) if remote(predictor.model) else ()
-    with consent.at_most(sum(len(texts) for _, texts in counting)):
-        rows = write_table(target, ["id", *predicted([])], lines, streamed=True)
-    return {"rows": rows, "warnings": warnings} if warnings else {"rows": rows}
