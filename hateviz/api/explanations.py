@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from hateviz.api.base import WorkspaceBase, warn
 from hateviz.errors import quoted
-from hateviz.results.explanations import DriversResult
+from hateviz.results.explanations import CapsulesResult, DriversResult
 
 if TYPE_CHECKING:
     from hateviz.api.explanation import Explanation
@@ -54,3 +54,9 @@ class ExplanationMethods(WorkspaceBase):
 
         with self._asking():
             return explanations.drivers(self._scope(None, run, task, split), self._progress)
+
+    def capsules(self, run: str, split: str, *, task: str | None = None) -> CapsulesResult:
+        """Find, on a sample of the split, which class each capsule serves and which words it takes."""
+        from hateviz.workspace.diagnostics import capsules
+
+        return capsules.describe(self._scope(None, run, task, split), self._progress)

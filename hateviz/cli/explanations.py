@@ -7,7 +7,7 @@ from typer import Option
 
 from hateviz.cli import common, output
 from hateviz.cli.common import command
-from hateviz.results.explanations import DriversResult, ExplanationResult
+from hateviz.results.explanations import CapsulesResult, DriversResult, ExplanationResult
 
 if TYPE_CHECKING:
     from hateviz.api.workspace import Workspace
@@ -32,6 +32,8 @@ def _show_explain(result: ExplanationResult) -> None:
             for index, token in enumerate(result["tokens"])
         ]
     )
+    if "routing" in result:
+        print(f"\n{output.escaped(result['routing']['summary'])}")
     if "beside" in result:
         print("\nThe run beside it:")
         _show_explain(result["beside"])
@@ -70,3 +72,23 @@ def _show_drivers(result: DriversResult) -> None:
 def drivers(workspace: "Workspace", run: common.RunName, split: common.Split, task: common.TaskName = None) -> object:
     """Find what drives a run over a split, and which method to trust."""
     return workspace.drivers(run, split, task=task)
+
+
+def _show_capsules(result: CapsulesResult) -> None:
+    print(output.escaped(result["summary"]))
+    output.table(
+        [
+            {
+                **capsule,
+                "takes": [word["term"] for word in capsule["takes"]],
+                "evidence": {name: [word["term"] for word in words] for name, words in capsule["evidence"].items()},
+            }
+            for capsule in result["capsules"]
+        ]
+    )
+
+
+@command(show=_show_capsules)
+def capsules(workspace: "Workspace", run: common.RunName, split: common.Split, task: common.TaskName = None) -> object:
+    """Find which class each capsule serves, and which words it takes."""
+    return workspace.capsules(run, split, task=task)

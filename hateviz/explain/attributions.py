@@ -10,6 +10,8 @@ from hateviz.schema import Task, spoken
 ATTENTION, COUPLING, GRADIENTS, OCCLUSION, CONTRIBUTION = "attention", "coupling", "ig", "occlusion", "contribution"
 CONVERGED = 0.05
 """Integrated gradients have converged when they miss less than this share of the difference."""
+_NOTICEABLE = 0.05
+"""A change in a word's part of the log-odds that is worth a sentence."""
 
 
 class Method(NamedTuple):
@@ -71,13 +73,23 @@ class DeletionTest:
 class Routing:
     couplings: list[list[list[float]]]
     """Iteration, word, capsule. Empty for a word that the network did not read."""
+    passed: list[list[list[float]]]
+    """Laid out alike: how far the log-odds fall without the word's part of the capsule."""
+    probabilities: list[list[float]]
+    """Iteration, class: what the model would say if routing stopped there."""
     lengths: list[float]
     effects: list[float]
-    """How far the probability falls without each capsule."""
+    """How far the log-odds fall without each capsule."""
+    networks: int
+    """Of the model's capsule networks, this is the routing of the first."""
 
     def reached(self, iteration: int | None) -> int:
         """That iteration, counted from 1, or the last if there are fewer or none is named."""
         return min(iteration or len(self.couplings), len(self.couplings))
+
+    def by_word(self, iteration: int | None) -> list[float]:
+        """What each word passes through all the capsules."""
+        return [sum(capsules) for capsules in self.passed[self.reached(iteration) - 1]]
 
 
 @dataclass(frozen=True)
@@ -103,8 +115,9 @@ class Attribution:
             for token, score in zip(tokens, self.scores, strict=True)
         ]
         if routing := self.routing:
-            for token, capsules in zip(scored, routing.couplings[routing.reached(iteration) - 1], strict=True):
-                token["capsules"] = capsules
+            shown = routing.reached(iteration) - 1
+            for token, capsules, passed in zip(scored, routing.couplings[shown], routing.passed[shown], strict=True):
+                token["capsules"], token["passed"] = capsules, passed
         test = self.deletion_test
         fall, random_fall = (test.fall, test.random_fall) if test else (None, None)
         of_text, *turns = (
@@ -152,6 +165,34 @@ class LocalExplanation:
     def routing(self) -> Routing | None:
         return next((attribution.routing for attribution in self.attributions if attribution.routing), None)
 
+    @property
+    def routing_summary(self) -> str:
+        """What routing changed from the first iteration to the last."""
+        if (routing := self.routing) is None:
+            return ""
+        first, last, target = routing.probabilities[0], routing.probabilities[-1], self.target
+        if len(routing.probabilities) == 1:
+            return "With one iteration nothing is routed: every word is coupled evenly to all capsules."
+        before, after = (quoted(self.task.title(each.index(max(each)))) for each in (first, last))
+        whose = f" in the first of {routing.networks} capsule networks" if routing.networks > 1 else ""
+        sentences = [
+            f"Routing{whose} takes the probability of {self.target_name} from {first[target]:.2f}, at even "
+            f"couplings, to {last[target]:.2f}.",
+            "The answer is the same without it."
+            if before == after
+            else f"It turns the answer from {before} to {after}.",
+        ]
+        changes = [end - start for start, end in zip(routing.by_word(1), routing.by_word(None), strict=True)]
+        word = max(range(len(changes)), key=lambda index: abs(changes[index]), default=None)
+        if word is not None and abs(changes[word]) >= _NOTICEABLE:
+            couplings = routing.couplings[-1][word]
+            sentences.append(
+                f"It matters most for {quoted(self.tokens[word].shown)}, whose part in the "
+                f"log-odds changes by {changes[word]:+.2f} as {max(couplings):.0%} of it goes to capsule "
+                f"{couplings.index(max(couplings)) + 1}."
+            )
+        return " ".join(sentences)
+
     def to_dict(self, iteration: int | None) -> ExplanationResult:
         by_method = {each.method: each.to_dict(self.tokens, iteration) for each in self.attributions}
         first = self.attributions[0].method
@@ -166,6 +207,14 @@ class LocalExplanation:
         }
         if self.ignored:
             result["ignored"] = list(self.ignored)
+        if routing := self.routing:
+            result["routing"] = {
+                "summary": self.routing_summary,
+                "probabilities": [each[self.target] for each in routing.probabilities],
+                "effects": list(routing.effects),
+                "lengths": list(routing.lengths),
+                "networks": routing.networks,
+            }
         if len(by_method) > 1:
             result["methods"] = by_method
         return result

@@ -13,7 +13,7 @@ import numpy as np
 from hateviz.analysis.terms import term_key
 from hateviz.errors import HatevizError
 from hateviz.explain import methods
-from hateviz.explain.attributions import COUPLING, Attribution
+from hateviz.explain.attributions import Attribution
 from hateviz.explain.faithfulness import random_words, top_words
 from hateviz.explain.instance import Instance
 from hateviz.models.predictor import Predictor
@@ -63,14 +63,6 @@ class MethodAgreement:
 
 
 @dataclass(frozen=True)
-class CapsuleProfile:
-    terms: list[str]
-    rows: list[int]
-    effects: list[float]
-    """By predicted class: how far its probability falls without this capsule."""
-
-
-@dataclass(frozen=True)
 class GlobalExplanation:
     n: int
     n_measured: int
@@ -78,7 +70,6 @@ class GlobalExplanation:
     measured: list[Faithfulness]
     agreements: list[MethodAgreement]
     drivers: list[Drivers]
-    capsules: list[CapsuleProfile]
 
 
 def measure_methods(
@@ -117,31 +108,6 @@ def _strongest_terms(explained: Sequence[tuple[int, Instance, Attribution]]) -> 
     return [driver for kind in (*KINDS, CONTEXT) for driver in [d for d in ranked if d.kind == kind][:_TERMS_OF_A_KIND]]
 
 
-def _capsules(instances: Sequence[Instance], rows: Ints, classes: int, progress: Progress) -> list[CapsuleProfile]:
-    by_term, lengths, effects = defaultdict(list), [], []
-    for index, instance in enumerate(instances):
-        progress(index / len(instances), "Profiling the capsules")
-        routing = methods.attribute(instance, COUPLING).routing
-        assert routing
-        lengths.append(routing.lengths)
-        effects.append(routing.effects)
-        for word, couplings in zip(instance.words, routing.couplings[-1], strict=True):
-            if couplings:
-                by_term[term_key(word.text)].append(couplings)
-    capsules, terms = len(lengths[0]), list(by_term)
-    # Its excess over an even share, weighed by the evidence, so that a word seen once does not top a list.
-    pull = np.array(
-        [(np.sum(seen, axis=0) - len(seen) / capsules) / (len(seen) + 10) ** 0.75 for seen in by_term.values()]
-    ).reshape(-1, capsules)
-    predicted = np.eye(classes)[[instance.target for instance in instances]]
-    by_class = np.array(effects).T @ predicted / np.maximum(predicted.sum(axis=0), 1)
-    top_terms, top_rows = np.argsort(-pull.T)[:, :8], rows[np.argsort(-np.array(lengths).T)[:, :20]]
-    return [
-        CapsuleProfile([terms[i] for i in top_terms[c]], top_rows[c].tolist(), by_class[c].tolist())
-        for c in range(capsules)
-    ]
-
-
 def explain_rows(
     predictor: Predictor, task: str, rows: Ints, texts: Sequence[str], labels: Ints, progress: Progress = SILENT
 ) -> GlobalExplanation:
@@ -159,13 +125,11 @@ def explain_rows(
 
     groups = defaultdict(list)
     for index, (instance, label) in enumerate(zip(instances, labels.tolist(), strict=True)):
-        progress(0.45 + 0.5 * index / len(instances), "Explaining each row")
+        progress(0.45 + 0.55 * index / len(instances), "Explaining each row")
         explained = int(rows[index]), instance, methods.attribute(instance, best)
         groups[instance.target, PREDICTED].append(explained)
         if 0 <= label != instance.target:
             groups[instance.target, FALSE_POSITIVE].append(explained)
             groups[label, FALSE_NEGATIVE].append(explained)
     drivers = [Drivers(*key, _strongest_terms(group)) for key, group in sorted(groups.items())]
-    classes = probabilities.shape[1]
-    capsules = _capsules(instances, rows, classes, progress.between(0.95, 1)) if COUPLING in available else []
-    return GlobalExplanation(len(texts), n_measured, best, measured, agreements, drivers, capsules)
+    return GlobalExplanation(len(texts), n_measured, best, measured, agreements, drivers)

@@ -8,13 +8,12 @@ import torch
 from captum.attr import IntegratedGradients
 from torch import Tensor
 
-from hateviz.explain.attributions import CONVERGED, COUPLING, GRADIENTS, Attribution, Routing
+from hateviz.explain.attributions import CONVERGED, GRADIENTS, Attribution
 from hateviz.explain.instance import Instance
-from hateviz.models.nn.capabilities import HasCoupling, HasGradients, HasStack
-from hateviz.models.nn.routing import squash
+from hateviz.models.nn.capabilities import HasGradients, HasStack
 from hateviz.models.wrappers import unwrap
 from hateviz.results.explanations import ModelPart
-from hateviz.schema import Floats
+from hateviz.schema import Floats, find_task
 
 _PARTS, _STEPS_A_SEGMENT, _MOST_STEPS = 3, 4, 600
 _TOKENS_AT_ONCE = 4096
@@ -45,41 +44,28 @@ class ForwardPass:
         self._slopes = self.tensor(slopes)
         self._members = self.tensor(members)
         self._constant = self.tensor(constant)
+        predictor = instance.predictor
+        classes = np.eye(len(find_task(predictor.tasks, instance.task).classes))
+        self._class_map = self.tensor(classes[list(predictor.class_maps[instance.task].targets)])
         self._masks = self.tensor(np.where([instance.target_mask, ~instance.target_mask], 0, -1e4))
 
     def tensor(self, values: Floats) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.trace.vectors.device)
 
-    def log_odds(self, logits: list[Tensor], less: Tensor | float = 0.0) -> Tensor:
+    def _final(self, logits: list[Tensor]) -> Tensor:
+        """The logits of the task, after any adaptation and threshold."""
         head = logits[self._head]
         of_groups = (head[..., None, :] - 1e4 * (1 - self._members)).logsumexp(-1)  # as in Correction.apply
         centred = (of_groups - of_groups.mean(-1, keepdim=True)) @ self._members
-        final = self._slopes * centred + (head - of_groups @ self._members) + self._constant - less
+        return self._slopes * centred + (head - of_groups @ self._members) + self._constant
+
+    def probabilities(self, logits: list[Tensor]) -> Tensor:
+        """Of the dataset's classes."""
+        return self._final(logits).softmax(-1) @ self._class_map
+
+    def log_odds(self, logits: list[Tensor], less: Tensor | float = 0.0) -> Tensor:
+        final = self._final(logits) - less
         return (final + self._masks[0]).logsumexp(-1) - (final + self._masks[1]).logsumexp(-1)
-
-
-@torch.no_grad()
-def coupling(instance: Instance) -> Attribution:
-    assert isinstance(instance.model, HasCoupling)
-    forward = ForwardPass(instance)
-    routing = instance.model.routing(forward.trace.vectors)
-    owners, whole = instance.owners(forward.trace.owners), forward.log_odds(routing.classify(routing.capsules))
-    read = sorted(set(owners) - {-1})
-    owns = forward.tensor(np.equal.outer(read, owners).astype(float))  # the words read, by tokens
-    weighted_votes = routing.couplings[-1, 0, :, :, None] * routing.votes[0]
-    scores = np.zeros(len(instance.words))
-    if read:
-        without_word = squash(torch.tensordot(1 - owns, weighted_votes, 1))
-        scores[read] = _array(whole - forward.log_odds(routing.classify(without_word)))
-    capsules = routing.capsules[0]
-    each_removed = capsules * (1 - torch.eye(len(capsules), device=capsules.device))[..., None]
-    effects = whole.sigmoid() - forward.log_odds(routing.classify(each_removed)).sigmoid()
-    means = (owns / owns.sum(1, keepdim=True) @ routing.couplings[:, 0]).tolist()
-    by_word = [dict(zip(read, iteration, strict=True)) for iteration in means]
-    couplings = [[iteration.get(word, []) for word in range(len(scores))] for iteration in by_word]
-    return Attribution(
-        COUPLING, scores.tolist(), routing=Routing(couplings, capsules.norm(dim=-1).tolist(), effects.tolist())
-    )
 
 
 class _Segment(NamedTuple):

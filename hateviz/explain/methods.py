@@ -73,9 +73,9 @@ def _attention(instance: Instance) -> Attribution:
 def attribute(instance: Instance, method: str) -> Attribution:
     if without_torch := {CONTRIBUTION: _contribution, OCCLUSION: occlusion, ATTENTION: _attention}.get(method):
         return without_torch(instance)
-    from hateviz.explain import gradients  # needs torch
+    from hateviz.explain import coupling, gradients  # need torch
 
-    return {GRADIENTS: gradients.integrated_gradients, COUPLING: gradients.coupling}[method](instance)
+    return coupling.coupling(instance) if method == COUPLING else gradients.integrated_gradients(instance)
 
 
 def _parts(instance: Instance) -> list[ModelPart]:

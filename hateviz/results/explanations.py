@@ -10,6 +10,8 @@ class TokenScore(TypedDict):
     score: float
     read: bool
     capsules: NotRequired[list[float]]
+    passed: NotRequired[list[float]]
+    """For each capsule, how far the log-odds fall without the word's part of it. `capsules` are its couplings."""
 
 
 class AttributionResult(TypedDict):
@@ -29,6 +31,18 @@ class ModelPart(TypedDict):
     probability: float | None
 
 
+class RoutingResult(TypedDict):
+    """`probabilities` are of the class, if routing stopped at each iteration. The other lists are by capsule."""
+
+    summary: str
+    probabilities: list[float]
+    effects: list[float]
+    """How far the log-odds fall without the capsule."""
+    lengths: list[float]
+    networks: int
+    """Of so many capsule networks in the model, the first is described."""
+
+
 _WithClass = TypedDict("_WithClass", {"class": str})
 
 
@@ -38,6 +52,7 @@ class ExplanationResult(_WithClass, AttributionResult):
     method: str
     methods: NotRequired[dict[str, AttributionResult]]
     parts: list[ModelPart]
+    routing: NotRequired[RoutingResult]
     warnings: list[str]
     ignored: NotRequired[list[str]]
     """The words that are, or hold, a term that the run was trained to ignore."""
@@ -68,3 +83,34 @@ class DriversResult(TypedDict):
     best_method: str
     methods: list[MethodFaithfulness]
     drivers: list[ClassDrivers]
+
+
+class CapsuleWord(TypedDict):
+    term: str
+    value: float
+    """Over the `n` rows that have it: its mean coupling in `takes`, and the mean log-odds passed in `evidence`."""
+    n: int
+
+
+class CapsuleSummary(TypedDict):
+    capsule: int
+    serves: list[str]
+    effects: dict[str, float | None]
+    """By class: what the capsule adds to its log-odds, in the texts that the run gives that class."""
+    share: float
+    """Its mean coupling over all words. `takes` has the words that are coupled to it most beyond that."""
+    takes: list[CapsuleWord]
+    evidence: dict[str, list[CapsuleWord]]
+    """For each class that it serves, the words that pass most towards the class through it."""
+
+
+class CapsulesResult(TypedDict):
+    """`changed_by_routing` counts the rows, of `n`, that would get another class at even couplings."""
+
+    summary: str
+    n: int
+    networks: int
+    changed_by_routing: int
+    mean_shift: float
+    """How far routing moves the predicted class's probability, either way."""
+    capsules: list[CapsuleSummary]

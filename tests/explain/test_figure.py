@@ -33,6 +33,14 @@ def test_the_result_follows_the_iteration_and_the_second_run_explains_the_same_c
     assert both["beside"] == sample.explain("sample-linear", HOSTILE, label="0").to_dict()
 
 
+def test_what_the_words_pass_adds_up_to_each_capsules_effect_and_routing_ends_at_the_prediction(sample):
+    result = sample.explain("sample-capsule", HOSTILE, method="coupling").to_dict()
+    routing, passed = result["routing"], [token["passed"] for token in result["tokens"] if token["read"]]
+    assert list(map(sum, zip(*passed, strict=True))) == pytest.approx(routing["effects"], abs=1e-3)
+    assert routing["probabilities"][-1] == pytest.approx(result["probabilities"][result["class"]], abs=1e-4)
+    assert routing["probabilities"][0] != routing["probabilities"][-1]
+
+
 @pytest.mark.parametrize(
     ("run", "choices", "message"),
     [

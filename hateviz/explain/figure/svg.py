@@ -113,23 +113,29 @@ class Canvas:
             x += 50 + 6.5 * len(meaning)
 
     def heatmap(self, heatmap: Heatmap) -> None:
-        self.paragraph(f"{heatmap.title}. Shades run from {heatmap.scale}")
-        sizes = [min(24, (_WIDTH - 200) / len(heatmap.words))] * len(heatmap.words) + [50, 50]
-        lefts, y = [80 + sum(sizes[:column]) for column in range(len(sizes))], self._y + 10
-        for number, cells in enumerate(heatmap.cells, 1):
-            _add(self._root, "text", f"Capsule {number}", x=_MARGIN, y=y + 13)
-            for (value, colour, alpha, text), x, size in zip(cells, lefts, sizes, strict=True):
-                box = _add(
-                    self._root, "rect", x=x, y=y, width=size - 1, height=17, fill=f"rgb({colour})", opacity=alpha
-                )
-                _add(box, "title", f"{value:.3f}")
-                if text:
-                    _add(self._root, "text", text, x=x + size - 5, y=y + 13, text_anchor="end")
-            y += 18
-        names = [*heatmap.words, "Length", "Effect"]
+        self.paragraph(heatmap.title, weight="bold")
+        self.paragraph(heatmap.summary)
+        side = min(24, (_WIDTH - 150) / len(heatmap.words))
+        names, sizes = ["Effect", *heatmap.words], [50, *[side] * len(heatmap.words)]
+        lefts, y = [90 + sum(sizes[:column]) for column in range(len(sizes))], self._y + 12 + 8 * max(map(len, names))
         for name, x, size in zip(names, lefts, sizes, strict=True):
-            _add(self._root, "text", name, transform=f"translate({x + size / 2 - 4:.1f} {y + 4}) rotate(90)")
-        self._y = y + 8 * max(map(len, names))
+            _add(self._root, "text", name, transform=f"translate({x + size / 2 + 4:.1f} {y - 4}) rotate(-90)")
+        for name, cells in [*heatmap.capsules, *heatmap.totals]:
+            _add(self._root, "text", name, x=_MARGIN, y=y + 16)
+            for (title, colour, alpha, text, diameter), x, size in zip(cells, lefts, sizes, strict=True):
+                cell, fill = _add(self._root, "g"), {"fill": f"rgb({colour})", "fill_opacity": float(alpha)}
+                _add(cell, "title", title)
+                if diameter is None:
+                    _add(cell, "rect", "", x=x, y=y + 2, width=size - 1, height=20, **fill)
+                    _add(cell, "text", text, x=x + size - 5, y=y + 16, text_anchor="end")
+                    continue
+                centre, grey = {"cx": x + size / 2, "cy": y + 12}, f"rgb({shading.NEUTRAL})"
+                _add(cell, "circle", "", r=diameter * size / 2, fill=grey, fill_opacity=0.16, **centre)
+                _add(cell, "circle", "", r=diameter * size / 2, **fill, **centre)
+                _add(cell, "circle", "", r=heatmap.even * size / 2, fill="none", stroke=grey, opacity=0.3, **centre)
+            y += 24
+        self._y = y
+        self.paragraph(heatmap.key)
 
     def finished(self) -> str:
         height = self._y + 14

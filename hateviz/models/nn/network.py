@@ -20,6 +20,8 @@ class Routing:
     """(text, capsule, unit)"""
     classify: Callable[[Tensor], list[Tensor]]
     """The rest of the network: the logits that other capsules would have given."""
+    networks: int = 1
+    """How many capsule networks the model combines. This is the routing of the first."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ def combined(outputs: list[Output], combine: Callable[[list[list[Tensor]]], list
         others = [[z.expand(len(capsules), -1) for z in member] for member in logits]
         return combine([*others[:first], routing.classify(capsules), *others[first + 1 :]])
 
-    return Output(combine(logits), attention=attention, routing=replace(routing, classify=classify))
+    networks = sum(each.networks for _, each in routings)
+    return Output(combine(logits), attention=attention, routing=replace(routing, classify=classify, networks=networks))
 
 
 class Committee(nn.Module):

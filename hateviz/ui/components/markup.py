@@ -51,6 +51,11 @@ HINTS = {
     "Label version": "How often the labels had been edited when the run was made. 0 is the labels as imported.",
     "Labels spent": "The labels given after import that the run learned from.",
     "Adds to the log-odds": "How hard the part pushes towards the class. 0 is not at all; below 0 is away from it.",
+    "Serves": "The classes that the capsule pushes towards, in the texts that the run gives them.",
+    "Effect by class": "What the capsule adds to a class's log-odds, in the texts that the run gives that class.",
+    "Its evidence": "The words that pass most through the capsule towards a class that it serves.",
+    "Share of words": "The capsule's mean coupling over all words. Routing starts from equal shares.",
+    "Words that it takes": "The words that routing sends to this capsule most, beyond its share.",
     "Total score": "The term's explanation scores, added up over these rows.",
 }
 _SIGNS = re.compile(

@@ -1,6 +1,5 @@
 """The global explanation of a split."""
 
-import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
@@ -79,18 +78,6 @@ def _drivers(scope: Scope, explanation: GlobalExplanation) -> None:
     screen.note(f"By {method}, added up over {explanation.n} random rows, with the labels that they had at the time.")
 
 
-def _capsules(scope: Scope, explanation: GlobalExplanation) -> None:
-    rows = []
-    for number, capsule in enumerate(explanation.capsules, 1):
-        label = int(np.argmax(capsule.effects))
-        terms = h(_CHIPS, joined(link(markup.term(term), "errors", {"term": term}) for term in capsule.terms))
-        texts = screen.rows_link("Its top texts", scope, f"Texts on which capsule {number} fires most", capsule.rows)
-        rows.append([number, terms, h("{} {}", chip(scope.task, label), f"{capsule.effects[label]:+z.3f}"), texts])
-    if rows:
-        header = ["Capsule", "Words most coupled to it", "Supports most", ""]
-        screen.show(table("What each capsule has learned", header, rows), key="capsules")
-
-
 def _emoji(scope: Scope) -> None:
     def chips(label: int, counts: list[tuple[str, int]]) -> Markup:
         row_filter = {"label": scope.task.classes[label], "show": "all"}
@@ -105,7 +92,6 @@ def _explain(scope: Scope) -> None:
     if explanation := explanations.stored_global(scope):
         _faithfulness(explanation)
         _drivers(scope, explanation)
-        _capsules(scope, explanation)
     else:
         screen.lead(
             "Explain a sample of the split to see what drives each class, and which method to trust for this run."
