@@ -26,7 +26,7 @@ _PLACEHOLDERS = ("[URL]", "[USER]")
 _HEADING = re.compile(r"\[(.+)\]")
 _COMMENT = re.compile(r"#+(?:\s|$)")
 """A hashtag is a term, so a comment needs its space."""
-_NAMED = re.compile(r"([^:,]*\w)(?::\s|\uff1a)\s*(.+)")
+_NAMED = re.compile(r"(.*\S)(?::\s|\uff1a)\s*(\S.*)")
 _COMMAS = str.maketrans("\t;\uff0c\u3001\uff1b", ",,,,,")
 _EMOTICON = re.compile(r";-?[)(PpD]")
 
@@ -70,13 +70,17 @@ def parse_terms(lines: Iterable[str], source: str = "The list") -> list[TermGrou
     return _gathered(groups, source)
 
 
+def _protected(term: str) -> str:
+    return '"{}"'.format(term.replace('"', '""')) if "," in term or term.startswith('"') else term
+
+
 def as_lines(groups: Iterable[TermGroup]) -> list[str]:
     """What `parse_terms` reads back as the same groups."""
     lines, current = [], ""
     for name, category, terms in sorted(groups, key=lambda group: bool(group.category)):
         if category != current:
             lines.append(f"[{(current := category)}]")
-        lines.append(("" if name == terms[0] else f"{name}: ") + ", ".join(terms))
+        lines.append(("" if name == terms[0] else f"{name}: ") + ", ".join(map(_protected, terms)))
     return lines
 
 

@@ -70,9 +70,9 @@ def test_terms_are_read_as_people_save_them(tmp_path, name, content, encoding):
 
 
 def test_a_table_and_a_list_give_the_same_groups(tmp_path):
-    (tmp_path / "a.csv").write_text("category;group;term\nfaith;Sikhs;Sikh\nfaith;Sikhs;Sikhs\nage;;elders\n")
+    (tmp_path / "a.csv").write_text("category;group;term\nfaith;Sikh+;Sikh\nfaith;Sikh+;Sikhs\nage;;elders\n")
     groups = read_term_groups(tmp_path / "a.csv")
-    assert groups == [("Sikhs", "faith", ["Sikh", "Sikhs"]), ("elders", "age", ["elders"])]
+    assert groups == [("Sikh+", "faith", ["Sikh", "Sikhs"]), ("elders", "age", ["elders"])]
     assert parse_terms(as_lines(groups)) == groups
 
 

@@ -37,6 +37,14 @@ def test_no_page_sends_a_text_by_being_looked_at(open_page, llm, model_server):
     assert not model_server.requests
 
 
+def test_exchanged_terms_are_sent_on_a_click(open_page, trained, llm, model_server):
+    trained.fairness("llm", terms=["sport", "food"], keep=True)
+    page = open_page("errors", tab="fairness", view="swap", **llm)
+    assert "This sends" in words(page)
+    assert not model_server.requests
+    assert "points higher with &#39;food&#39;" in words(button(page, "Send them").click().run())
+
+
 def test_a_suite_says_its_cost_and_is_sent_on_a_click(open_page, llm, model_server):
     page = open_page("errors", tab="suites", **llm)
     assert f"This sends 2 texts to small at {model_server.url}" in words(page)

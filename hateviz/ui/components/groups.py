@@ -76,7 +76,7 @@ def choose(scope: Scope, with_columns: bool = True) -> tuple[grouping.Grouping, 
 def leading(groups: Sequence[T]) -> tuple[Sequence[T], Markup]:
     """The first few, so that the texts below stay near, and a link to more."""
     count = max(address.number("shown", _SHOWN), _SHOWN)
-    if len(groups) <= count:
+    if len(groups) <= count + 2:
         return groups, Markup()
     more = min(len(groups) - count, 100)
     return groups[:count], link(f"Show {counted(more, 'more group')}", None, {"shown": count + more}, "hv-link")

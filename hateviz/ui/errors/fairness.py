@@ -1,5 +1,7 @@
 """Whom the run treats worse: its errors by group, and the same texts with one group in another's place."""
 
+from functools import partial
+
 import streamlit as st
 from markupsafe import Markup
 
@@ -7,12 +9,16 @@ from hateviz.analysis.fairness.rates import FEWEST, KINDS, figures
 from hateviz.analysis.fairness.summary import TITLES
 from hateviz.errors import listed, quoted
 from hateviz.results.fairness import ErrorKind, GroupFairness, GroupSwap
-from hateviz.ui.components import calls, groups, markup, row_list, screen
+from hateviz.text.identity.groups import IDENTITY
+from hateviz.ui.components import calls, groups, job_status, markup, row_list, screen
 from hateviz.ui.components.markup import h, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
 from hateviz.ui.state import address
+from hateviz.ui.train import retrain_form
 from hateviz.workspace.fairness import rates, swaps
 from hateviz.workspace.fairness.grouping import Grouping
+from hateviz.workspace.runs import ignored_terms, retraining
+from hateviz.workspace.runs.registry import next_run_name
 from hateviz.workspace.scope import Scope
 
 _EVERY = "all"
@@ -50,6 +56,20 @@ def _rates_row(group: GroupFairness, scale: dict[ErrorKind, float], has_scores: 
         )
 
 
+def _offer_fix(scope: Scope) -> None:
+    storage, run = scope.storage, scope.require_run()
+    if job_status.jobs(lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, False):
+        return
+    terms = ignored_terms.named_list(storage, scope.data, IDENTITY)
+    if retraining.has_recipe(run) and (new := ignored_terms.not_yet_ignored(run.provenance.settings, terms)):
+        name = next_run_name(storage, run.name)
+        start = partial(retrain_form.retrain, scope, name, None, ignore=new)
+        button, price = st.columns([1, 2.6], vertical_alignment="center")
+        screen.action("Retrain ignoring identity terms", start, on=(name, new), draw=button.button, key="ignoring")
+        with price:
+            screen.note(ignored_terms.PRICE_OF_IDENTITY)
+
+
 def _rates(scope: Scope, measured: rates.Fairness) -> None:
     if not (named := {group["group"]: group for group in measured.groups if group["n"]}):
         return
@@ -67,6 +87,8 @@ def _rates(scope: Scope, measured: rates.Fairness) -> None:
     if enough and (few := [group["group"] for group in measured.groups[len(enough) :]]):
         key += f" Too few rows, under {FEWEST} harmless and {FEWEST} harmful: {listed(few, 6)}."
     screen.show(h('{}<p class="hv-quiet">{} {}</p>', chart, key, more), key="groups")
+    if measured.grouping.by_mention and "false_alarms" in (measured.groups[0]["worse_on"] or ()):
+        _offer_fix(scope)
     rows = measured.rows(chosen["group"], kind) & (measured.outcomes.wrong | (kind is None))
     among = "that mention" if measured.grouping.by_mention else "of the group"
     title = f"{f'{TITLES[kind]} on rows' if kind else 'Rows'} {among} {quoted(chosen['group'])}"

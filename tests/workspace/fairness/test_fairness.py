@@ -55,6 +55,21 @@ def test_a_cell_may_name_several_groups(biased, command):
     assert "no column 'abut'" in command("fairness", "biased", "--group", "abut", refused=True)
 
 
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"a": ['["x", "y"]', '["y"]', "[]"]}, {"x": 60, "y": 120}),
+        ({"a": ["x, other", "y, other", ""]}, {"x, other": 60, "y, other": 60}),
+        ({"a": [0.9, 0.2, None], "b": [True, True, False], "c": ["x", "", ""]}, {"a": 60, "b": 120, "c: x": 60}),
+    ],
+)
+def test_groups_come_from_columns_of_any_shape(workspace, columns, expected):
+    frame = rows().assign(**{name: cells * 60 for name, cells in columns.items()})
+    workspace.import_data("talk", frame, label="label")
+    workspace.add_model(dataset="talk", name="biased", predict=model(1))
+    assert {group["group"]: group["n"] for group in workspace.fairness("biased", group=list(columns))} == expected
+
+
 def test_a_users_terms_are_used_alone_and_kept_only_when_asked(biased, command, tmp_path):
     (terms := tmp_path / "terms.txt").write_text("river\nRoma\n")
     own = command("fairness", "biased", "--terms", terms)
