@@ -16,6 +16,7 @@ from hateviz.text.languages import direction
 from hateviz.text.repair import repair
 from hateviz.ui.components import markup, screen, votes
 from hateviz.ui.state import address, session
+from hateviz.ui.state.tab import this_tab
 from hateviz.workspace.datasets import browsing, similar
 from hateviz.workspace.labels import holds, key_presses, labelling, queues
 from hateviz.workspace.models.connecting import llm_answers
@@ -226,6 +227,8 @@ def _when_empty(strategy: str, others: list[holds.Hold]) -> str:
 
 @st.fragment
 def draw(first: Scope, opened: OpenQueue, blind: bool, overlap: bool) -> None:
+    if this_tab().going:  # a link in a fragment reruns only the fragment
+        st.rerun()
     storage, annotator = first.storage, session.annotator()
     try:
         scope = replace(first, data=storage.dataset(first.data))

@@ -39,7 +39,7 @@ _PLACES = {
     ),
     "the Train page": ("train", "retrain"),
     "'Connect' on the Train page": ("add_model",),
-    "the estimate on Overview": ("estimate",),
+    "the Overview page": ("estimate",),
     "the Errors page": ("evaluate",),
     "'Shortcuts' on the Shift page": ("shortcuts", "mark"),
     "the Relabel page": ("queue",),

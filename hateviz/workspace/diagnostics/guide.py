@@ -181,7 +181,7 @@ class _Path:
             lacking = f"Causes show against the rows that the run learned from. Import those as {quoted(TRAIN)}."
             return _step(EXPLAIN, self._miscalling() or "There is nothing to compare these texts with.", lacking)
         see: GuideAction = {"do": DIAGNOSE, "title": "See why", "run": self.scope.require_run().name}
-        outlook = "It needs no labels of its own. A rarely used word's change of meaning takes hundreds to show."
+        outlook = "It uses the audit's labels. A change in a rare word takes hundreds to show."
         if self.finding is not None:
             return _step(EXPLAIN, f"{self.finding} {self._miscalling()}".strip(), outlook, see)
         usual = f"The diagnosis compares {self.scope.split} with {TRAIN}: its words, class shares and way of labelling."

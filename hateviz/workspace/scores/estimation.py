@@ -141,7 +141,8 @@ def _about_the_labels(basis: Basis) -> Iterator[str]:
     if missing := int(sample.missing.sum()):
         yield (
             f"The sample lacks a label for {counted(missing, 'row')}: skipped, disputed or still open. The estimate "
-            "takes them to be like the rest, and the intervals allow for any label. Labelling them narrows those."
+            "takes them to be like the rest, and the intervals allow for any label. Labelling them narrows those, "
+            "and the queue 'unsure' has the skipped ones."
         )
     if apart := int((basis.rows & audit.known & (sample.weights == 0) & (audit.design.strata != UNDRAWN)).sum()):
         yield (
