@@ -8,14 +8,16 @@ from torch import Tensor
 
 from hateviz.schema import Ints
 
-_TOKENS_PER_BATCH = 4096
+_TOKENS_PER_BATCH, _TOKENS_FOR_A_TRANSFORMER_ON_A_CPU = 8192, 1024
+"""A recurrent layer needs many texts in each step. A transformer is quicker on what stays in the processor's cache."""
 
 
-def batches_for_prediction(lengths: Ints) -> Iterator[Ints]:
+def batches_for_prediction(lengths: Ints, device: torch.device, for_transformer: bool) -> Iterator[Ints]:
+    tokens = _TOKENS_FOR_A_TRANSFORMER_ON_A_CPU if for_transformer and device.type == "cpu" else _TOKENS_PER_BATCH
     order = np.argsort(-lengths, kind="stable")
     start = 0
     while start < len(order):
-        end = start + max(1, _TOKENS_PER_BATCH // int(lengths[order[start]]))
+        end = start + max(1, tokens // int(lengths[order[start]]))
         yield order[start:end]
         start = end
 

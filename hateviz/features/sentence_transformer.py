@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-import torch
 from transformers import AutoModel
 
 from hateviz.features import hub
 from hateviz.features.batches import batches_for_prediction, padded
 from hateviz.features.device import best_device, device_of, seeded
 from hateviz.features.downloads import downloaded_folder
+from hateviz.features.inference import chosen_precision, predicting
 from hateviz.features.word_vectors import unit_rows
 from hateviz.places import given_path
 from hateviz.schema import Floats
@@ -36,14 +36,15 @@ class MeanOfStates:
             len(texts), self._body.config.hidden_size
         )
 
-    @torch.no_grad()
     def _encode(self, texts: Sequence[str]) -> Floats:
         encoded = [encoding.ids for encoding in self._tokenizer.encode_batch([repair(text) for text in texts])]
         sums = np.zeros((len(texts), self._body.config.hidden_size), dtype=np.float32)
-        for rows in batches_for_prediction(np.array([max(1, len(ids)) for ids in encoded])):
-            ids, mask = padded([encoded[row] for row in rows], device_of(self._body))
-            states = self._body(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-            sums[rows] = (states * mask[..., None]).sum(1).cpu().numpy()
+        lengths = np.array([max(1, len(ids)) for ids in encoded])
+        with predicting(chosen_precision()):
+            for rows in batches_for_prediction(lengths, device_of(self._body), for_transformer=True):
+                ids, mask = padded([encoded[row] for row in rows], device_of(self._body))
+                states = self._body(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+                sums[rows] = (states * mask[..., None]).sum(1).cpu().numpy()
         return unit_rows(sums)
 
 

@@ -13,8 +13,10 @@ from hateviz.errors import HatevizError, first_line, listed, quoted
 from hateviz.features import hub
 from hateviz.features.batches import padded
 from hateviz.features.device import best_device, device_of, seeded
+from hateviz.features.inference import chosen_precision, predicting
 from hateviz.models.nn.network import Output
 from hateviz.models.nn.subword_model import SubwordModel, SubwordSettings, read_with_attention
+from hateviz.models.nn.training import infer
 from hateviz.models.predictor import NO_OR_YES
 from hateviz.models.protocol import Model
 from hateviz.naming import operation
@@ -107,11 +109,13 @@ class HuggingFaceClassifier(SubwordModel[ClassifierSettings]):
         """Tried, not looked up: some encoders need the ids, see the padding, or have attention of another shape."""
         expected = self._logits_from_ids(_TRIAL_TEXTS)
         try:
-            logits, attention = self.logits(_TRIAL_TEXTS), self.attention(_TRIAL_TEXTS[0])
+            logits, attention = infer(self.network, self.feed(_TRIAL_TEXTS)), self.attention(_TRIAL_TEXTS[0])
         except Exception:  # noqa: BLE001 - each architecture fails in its own way
             return False
         fits = attention is None or len(attention[0]) == len(attention[1])
-        return fits and all(np.allclose(logits[task], z, rtol=1e-3, atol=1e-5) for task, z in expected.items())
+        return fits and all(
+            np.allclose(z.numpy(), exact, 1e-3, 1e-5) for z, exact in zip(logits, expected.values(), strict=True)
+        )
 
     @torch.no_grad()
     def _logits_from_ids(self, texts: Sequence[str]) -> Scores:
@@ -131,7 +135,10 @@ class HuggingFaceClassifier(SubwordModel[ClassifierSettings]):
         return {task.name: z.numpy() for task, z in zip(self.tasks, by_task, strict=True)}
 
     def logits(self, texts: Sequence[str]) -> Scores:
-        return self._logits_from_ids(texts) if self.settings.token_ids else super().logits(texts)
+        if not self.settings.token_ids:
+            return super().logits(texts)
+        with predicting(chosen_precision()):
+            return self._logits_from_ids(texts)
 
     def submodel(self, task: str) -> Model:
         return _WithoutGradients(self) if self.settings.token_ids else self

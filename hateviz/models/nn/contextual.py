@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Self
@@ -19,6 +19,7 @@ from hateviz.features import hub
 from hateviz.features.batches import batches_for_prediction, padded
 from hateviz.features.device import best_device, device_of, seeded
 from hateviz.features.emoji_vectors import WithEmoji
+from hateviz.features.inference import predicting
 from hateviz.features.state import State
 from hateviz.models.nn.capabilities import Trace
 from hateviz.models.nn.network import full_mask
@@ -29,6 +30,7 @@ from hateviz.text.context import words_of
 from hateviz.text.repair import repair
 
 _MOST_KEPT_BYTES = 8 << 30
+_TEXTS_BETWEEN_REPORTS = 100
 
 
 class KeptStates:
@@ -113,15 +115,17 @@ class ContextualVectors:
         states = self._body(inputs_embeds=embedded, attention_mask=mask.long()).last_hidden_state
         return nn.functional.layer_norm(states, states.shape[-1:])
 
-    @torch.no_grad()
-    def _encode(self, encoded: list[list[int]]) -> list[Floats]:
-        ids, mask = padded(encoded, device_of(self._body))
-        batch = self._states(self._body.get_input_embeddings()(ids), mask).cpu().numpy()
-        by_text = [states[: max(1, len(ids))] for states, ids in zip(batch, encoded, strict=True)]
-        if self._kept:
-            for text_ids, states in zip(encoded, by_text, strict=True):
-                self._kept.put(text_ids, states)
-        return by_text
+    def _encode(self, encoded: list[list[int]]) -> Iterator[tuple[int, Floats]]:
+        """Each text's position and its states, the longest first."""
+        lengths, device = np.array([max(1, len(ids)) for ids in encoded]), device_of(self._body)
+        for rows in batches_for_prediction(lengths, device, for_transformer=True):
+            ids, mask = padded([encoded[row] for row in rows], device)
+            with torch.no_grad():
+                batch = self._states(self._body.get_input_embeddings()(ids), mask).cpu().numpy()
+            for row, states in zip(rows, batch, strict=True):
+                if self._kept:
+                    self._kept.put(encoded[row], states[: lengths[row]])
+                yield row, states[: lengths[row]]
 
     def keep(self, texts: Sequence[str], progress: Progress = SILENT) -> None:
         """Encode these texts now. From here on, the vectors of any text are worked out only once."""
@@ -129,12 +133,13 @@ class ContextualVectors:
         for tensor in self._body.state_dict().values():
             weights.update(tensor.cpu().numpy().tobytes())
         self._kept = kept = _kept_for(weights.hexdigest())
-        new, done = [ids for ids in self.token_ids(texts) if ids not in kept], 0
-        for rows in batches_for_prediction(np.array([max(1, len(ids)) for ids in new])):
-            if kept.is_full:
-                break
-            progress(done / len(new), "Encoding the texts")
-            done += len(self._encode([new[row] for row in rows]))
+        new = [ids for ids in self.token_ids(texts) if ids not in kept and not kept.is_full]
+        with predicting():
+            for done, _ in enumerate(self._encode(new)):
+                if kept.is_full:
+                    break
+                if not done % _TEXTS_BETWEEN_REPORTS:
+                    progress(done / len(new), "Encoding the texts")
 
     def _owners(self, text: str) -> list[int]:
         return owners_at(text, last_characters(self._tokenizer, text))
@@ -154,7 +159,7 @@ class ContextualVectors:
         """The vectors and the mask of those rows."""
         known = [self._kept.get(encoded[row]) if self._kept else None for row in rows]
         missing = [encoded[row] for row, states in zip(rows, known, strict=True) if states is None]
-        fresh = iter(self._encode(missing) if missing else ())
+        fresh = (states for _, states in sorted(self._encode(missing), key=lambda pair: pair[0]))
         mask = padded([encoded[row] for row in rows], device_of(self._body))[1]
         vectors = torch.zeros(*mask.shape, self.size)
         for target, row, found in zip(vectors, rows, known, strict=True):

@@ -1,18 +1,11 @@
-"""Settings that keep a CPU quick, and its memory small, while a network runs."""
+"""Settings that keep a CPU quick while a network trains."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
-# Nearly every batch has a new shape. Keeping oneDNN's usual 1,024 compiled kernels costs gigabytes and saves nothing.
-for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(_cache, "48")
-
-
-def has_bfloat16() -> bool:
-    return torch.backends.mkldnn.is_available() and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+from hateviz.features.inference import has_bfloat16
 
 
 def mixed_precision(device: torch.device, enabled: bool) -> torch.autocast:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from hateviz.features.device import best_device, seeded
+from hateviz.features.inference import chosen_precision
 from hateviz.features.state import State
 from hateviz.models.base import BuiltInModel, S
 from hateviz.models.nn.capabilities import Trace
@@ -38,7 +39,7 @@ class NetworkModel(BuiltInModel[S]):
         return output
 
     def logits(self, texts: Sequence[str]) -> Scores:
-        logits = infer(self.network, self.feed(texts))
+        logits = infer(self.network, self.feed(texts), precision=chosen_precision())
         return {task.name: z.numpy().astype(np.float64) for task, z in zip(self.tasks, logits, strict=True)}
 
     def words_read(self, text: str) -> Iterable[int]:

@@ -12,6 +12,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from hateviz.models.nn.stepping import can_step, gru_cell, lstm_cell, read_in_steps
+
 
 def reverse_within(values: Tensor, mask: Tensor) -> Tensor:
     batch, steps = mask.shape
@@ -19,6 +21,10 @@ def reverse_within(values: Tensor, mask: Tensor) -> Tensor:
     mirrored = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
     rows = mirrored + steps * torch.arange(batch, device=mask.device)[:, None]
     return values.flatten(0, 1).index_select(0, rows.flatten()).view(batch, steps, -1)
+
+
+def _directions(*layers: nn.RNNBase) -> list[Any]:
+    return [weights for layer in layers for weights in layer.all_weights]
 
 
 class BiGru(nn.Module):
@@ -35,6 +41,8 @@ class BiGru(nn.Module):
         )[0]
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
+        if can_step(values):
+            return read_in_steps(values, mask, gru_cell, _directions(self.gru))
         backward = reverse_within(self._read(reverse_within(values, mask), 1), mask)
         return torch.cat([self._read(values, 0), backward], -1)
 
@@ -45,6 +53,8 @@ class Lstm(nn.Module):
         self.lstm = nn.LSTM(inputs, size, batch_first=True)
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
+        if can_step(values):
+            return read_in_steps(values, mask, lstm_cell, _directions(self.lstm))
         states: Tensor = self.lstm.train()(values)[0]
         return states
 
@@ -56,6 +66,8 @@ class BiLstm(nn.Module):
         self.backward = Lstm(inputs, size)
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
+        if can_step(values):
+            return read_in_steps(values, mask, lstm_cell, _directions(self.onward.lstm, self.backward.lstm))
         backward = reverse_within(self.backward(reverse_within(values, mask), mask), mask)
         return torch.cat([self.onward(values, mask), backward], -1)
 

@@ -84,7 +84,7 @@ class SubwordModel(WithAttention[R]):
             ids, mask = padded([encoded[row] for row in rows], device_of(network))
             return network.body.get_input_embeddings()(ids), mask
 
-        return Feed(np.array([max(1, len(ids)) for ids in encoded]), inputs)
+        return Feed(np.array([max(1, len(ids)) for ids in encoded]), inputs, runs_a_transformer=True)
 
     def trace(self, text: str) -> Trace:
         vectors = self.feed([text]).inputs(self.network, np.arange(1))[0]

@@ -19,12 +19,14 @@ from hateviz.models.nn.capabilities import Trace
 from hateviz.models.nn.distillation import Lessons
 from hateviz.models.nn.network import Output
 from hateviz.models.nn.network_model import MaxTokens, NetworkModel
+from hateviz.models.nn.stepping import LookedUp
 from hateviz.models.nn.training import Feed, TrainingSettings, train_network
 from hateviz.models.protocol import Examples, Savable
 from hateviz.models.settings import Steps, count, rate
 from hateviz.progress import Progress
 from hateviz.schema import Ints
-from hateviz.text.steps import ENGLISH_ONLY, Tokens, token_texts, tokenize
+from hateviz.text.steps import ENGLISH_ONLY, Tokens, tokenize
+from hateviz.text.token_rows import token_rows
 
 if TYPE_CHECKING:
     from hateviz.models.nn.contextual import ContextualVectors
@@ -135,8 +137,7 @@ class TokenModel(NetworkModel[T]):
         return tokenize(text, self.settings.all_steps, self.settings.max_tokens)
 
     def _token_texts(self, texts: Sequence[str]) -> list[list[str]]:
-        steps = self.settings.all_steps
-        return [token_texts(text, steps, self.settings.max_tokens) for text in texts]
+        return token_rows(texts, self.settings.all_steps).lists(self.settings.max_tokens)
 
     def feed(self, texts: Sequence[str]) -> Feed:
         return self._feed(self._token_texts(texts))
@@ -148,6 +149,8 @@ class TokenModel(NetworkModel[T]):
             ids, mask = padded([encoded[row] for row in rows], device_of(network))
             if network.training and self.settings.word_dropout:
                 ids = ids * (torch.rand(ids.shape, device=ids.device) >= self.settings.word_dropout)
+            if not torch.is_grad_enabled():
+                return LookedUp.of(ids, network.get_parameter("embedding.weight") if table is None else table), mask
             if table is None:
                 return network.get_submodule("embedding")(ids), mask
             return nn.functional.embedding(ids, table), mask

@@ -15,6 +15,7 @@ from torch.nn.functional import cross_entropy
 from hateviz.errors import HatevizError
 from hateviz.features.batches import batches_for_prediction
 from hateviz.features.device import device_of
+from hateviz.features.inference import predicting
 from hateviz.models.nn.cpu import mixed_precision, without_denormals
 from hateviz.models.protocol import Examples
 from hateviz.models.settings import ClassWeights, Settings, class_weights, count, weighted_shares
@@ -72,6 +73,7 @@ class Feed:
     lengths: Ints
     inputs: Callable[[nn.Module, Ints], tuple[Tensor, Tensor]]
     """The vectors and the mask of those rows."""
+    runs_a_transformer: bool = False
 
 
 def batches_for_training(lengths: Ints, size: int, random: np.random.Generator) -> list[Ints]:
@@ -81,11 +83,16 @@ def batches_for_training(lengths: Ints, size: int, random: np.random.Generator) 
     return [batches[i] for i in random.permutation(len(batches))]
 
 
-@torch.no_grad()
-def infer(network: nn.Module, feed: Feed, pick: Callable[..., list[Tensor]] = lambda out: out.logits) -> list[Tensor]:
+def infer(
+    network: nn.Module,
+    feed: Feed,
+    pick: Callable[..., list[Tensor]] = lambda out: out.logits,
+    precision: str = "float32",
+) -> list[Tensor]:
     """Some of the network's outputs for every row, in row order, on the CPU."""
-    batches = list(batches_for_prediction(feed.lengths))
-    outputs = [pick(network(*feed.inputs(network, rows))) for rows in batches]
+    batches = list(batches_for_prediction(feed.lengths, device_of(network), feed.runs_a_transformer))
+    with predicting(precision):
+        outputs = [pick(network(*feed.inputs(network, rows))) for rows in batches]
     row_order = torch.from_numpy(np.argsort(np.concatenate(batches)))
     return [torch.cat(parts).float().cpu()[row_order] for parts in zip(*outputs, strict=True)]
 
@@ -115,8 +122,9 @@ class _MovingAverage:
     def __init__(self, network: nn.Module, steps: float) -> None:
         self.network = copy.deepcopy(network).eval()
         self._steps = steps
-        pairs = zip(self.network.state_dict().values(), network.state_dict().values(), strict=True)
-        self._pairs = [(mean, current) for mean, current in pairs if mean.is_floating_point()]
+        frozen = {name for name, parameter in network.named_parameters() if not parameter.requires_grad}
+        means, now = self.network.state_dict(), network.state_dict()
+        self._pairs = [(means[name], now[name]) for name in now if now[name].is_floating_point() and name not in frozen]
 
     def update(self, step: int) -> None:
         # Early on the window is short, or the random start would linger in the average.
@@ -187,7 +195,7 @@ def train_network(
             continue
         if not len(dev_feed.lengths):  # only where nothing is chosen on dev
             continue
-        logits = infer(average.network, dev_feed)
+        logits = infer(average.network, dev_feed, precision="bfloat16" if settings.bfloat16 else "float32")
         by_task = {task.name: z.numpy() for task, z in zip(tasks, logits, strict=True)}
         score = mean_macro_f1(by_task, dev_examples.labels)
         progress(step / steps, message, CurvePoint(step / steps_per_epoch, float(np.mean(losses)), score))
