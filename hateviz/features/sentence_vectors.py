@@ -8,7 +8,8 @@ import numpy as np
 from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.features.word_vectors import default_vectors, unit_rows
 from hateviz.schema import Floats
-from hateviz.text.steps import BY_SIGN, token_texts, tokenize
+from hateviz.text.steps import BY_SIGN, tokenize
+from hateviz.text.token_rows import token_rows
 
 _STEPS = (BY_SIGN, "drop_mentions", "drop_urls", "split_hashtags", "spell_emoji", "lower")
 """The default vectors know signs, and no words, of the scripts without spaces."""
@@ -24,7 +25,8 @@ class MeanOfWords:
     """The default vectors, averaged. It needs neither torch nor the network."""
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        return unit_rows(default_vectors().lookup([" ".join(token_texts(t, _STEPS, _MOST_TOKENS)) for t in texts]))
+        tokens = token_rows(texts, _STEPS).cut(_MOST_TOKENS)
+        return unit_rows(tokens.sums(default_vectors().lookup(tokens.vocabulary, average=False)))
 
     def parts(self, text: str) -> Floats:
         """What each word adds to the text's vector."""

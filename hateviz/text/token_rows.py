@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from hateviz.schema import Ints
+from hateviz.schema import Floats, Ints
 from hateviz.text.steps import STEPS, repaired_or_cut
 from hateviz.text.words import Piece, pieces_of_chunk
 
@@ -64,9 +64,23 @@ class Rows(Generic[K]):
             np.concatenate([self.bounds, other.bounds[1:] + len(self.ids)]),
         )
 
-    def lists(self, most: int | None = None) -> list[list[K]]:
+    def cut(self, most: int) -> "Rows[K]":
+        """Only the first `most` items of each row."""
+        sizes = np.diff(self.bounds)
+        is_kept = np.arange(len(self.ids)) - np.repeat(self.bounds[:-1], sizes) < most
+        return Rows(self.vocabulary, self.ids[is_kept], np.concatenate([[0], np.cumsum(np.minimum(sizes, most))]))
+
+    def sums(self, values: Floats) -> Floats:
+        """For each row, the sum of its items' rows of `values`."""
+        from scipy import sparse
+
+        shape = len(self.bounds) - 1, len(self.vocabulary)
+        sums: Floats = sparse.csr_matrix((np.ones(len(self.ids), np.float32), self.ids, self.bounds), shape) @ values
+        return sums
+
+    def lists(self) -> list[list[K]]:
         items = list(map(self.vocabulary.__getitem__, self.ids.tolist()))
-        return [items[start:end][:most] for start, end in pairwise(self.bounds.tolist())]
+        return [items[start:end] for start, end in pairwise(self.bounds.tolist())]
 
 
 TokenRows = Rows[str]

@@ -137,7 +137,7 @@ class TokenModel(NetworkModel[T]):
         return tokenize(text, self.settings.all_steps, self.settings.max_tokens)
 
     def _token_texts(self, texts: Sequence[str]) -> list[list[str]]:
-        return token_rows(texts, self.settings.all_steps).lists(self.settings.max_tokens)
+        return token_rows(texts, self.settings.all_steps).cut(self.settings.max_tokens).lists()
 
     def feed(self, texts: Sequence[str]) -> Feed:
         return self._feed(self._token_texts(texts))
