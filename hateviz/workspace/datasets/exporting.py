@@ -14,9 +14,10 @@ from hateviz.formats.datasets.export import Exporter, StoredRow, as_lines, colum
 from hateviz.formats.datasets.folders import TWEETEVAL
 from hateviz.formats.datasets.text_files import write_text_files
 from hateviz.formats.redaction import without_text
-from hateviz.formats.tables.layout import TEXT_FILES
+from hateviz.formats.tables.layout import KEYED, TEXT_FILES
 from hateviz.formats.tables.table import Cell
 from hateviz.formats.tables.write import format_of, write_table
+from hateviz.naming import option
 from hateviz.progress import SILENT, Progress
 from hateviz.results.datasets import ExportResult
 from hateviz.schema import UNLABELLED, Bools, Ints
@@ -183,6 +184,11 @@ def _prepare(
     warnings = _unlabelled_children(data) + exporter.warnings
     if copies := [sources[key].columns[column] for key, column in sorted(left_out) if column != sources[key].text]:
         warnings.append(f"Left out too, for repeating the text: {listed(dict.fromkeys(copies))}.")
+    if format == "json" and len(sources) > 1 and any(source.layout.shape == KEYED for source in sources.values()):
+        warnings.append(
+            "Ids may repeat from file to file, so the rows are written as a list and not keyed by id. "
+            f"A {option('split')} that came as one file is written as it came."
+        )
     for source in sources.values() if not options.changed_only else ():
         if source.layout.losses:
             warnings.append(f"From {source.name}, an export cannot carry {'; or '.join(source.layout.losses)}.")

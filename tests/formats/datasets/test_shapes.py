@@ -189,6 +189,14 @@ def test_rows_keyed_by_id_come_back_keyed(workspace, tmp_path):
     assert json.loads(exported(workspace, tmp_path, "json", k=("label", "fine"))) == rows
 
 
+def test_several_keyed_files_come_back_keyed_one_at_a_time_and_the_export_says_so(workspace, tmp_path):
+    rows = {"k": {"text": "a b", "label": "fine"}, "m": {"text": "c d", "label": "rude"}}
+    workspace.import_data("d", folder_of(tmp_path, dict.fromkeys(["train.json", "test.json"], json.dumps(rows))))
+    assert "written as a list" in workspace.export("d", tmp_path / "all.json")["warnings"][0]
+    assert not workspace.export("d", tmp_path / "test.json", split="test")["warnings"]
+    assert json.loads((tmp_path / "test.json").read_text()) == rows
+
+
 def test_class_names_in_parquet_metadata_name_the_numbers(workspace, tmp_path):
     features = {"info": {"features": {"label": {"names": ["rude", "fine", "odd"], "_type": "ClassLabel"}}}}
     columns = {"id": list("abc"), "text": list("xyz"), "label": [1, 0, -1]}
