@@ -17,6 +17,8 @@ CORPORA = {
     "cold": ("COLD", "0.824, the authors' RoBERTa"),
 }
 RECIPES = {"linear": {}, "transformer": {"encoder": MULTILINGUAL_ENCODER}}
+ONE_EPOCH = ("toldbr", "cold")
+"""They are four to five times GermEval's size, and three epochs of the encoder would take hours on a laptop."""
 
 
 def stored() -> dict[str, dict[str, float]]:
@@ -40,7 +42,8 @@ def measure(name: str, recipe: str) -> dict[str, float]:
     with workspace_with() as workspace:
         add_corpus(workspace, name)
         task = next(iter(workspace.list()["datasets"][0]["tasks"]))
-        workspace.train(name, name="run", model=recipe, settings=RECIPES[recipe], task=task)
+        settings = RECIPES[recipe] | ({"epochs": 1} if recipe == "transformer" and name in ONE_EPOCH else {})
+        workspace.train(name, name="run", model=recipe, settings=settings, task=task)
         score = workspace.evaluate("run", "test", task=task)
     low, high = score["ci"]
     return {"n": score["n"], "macro_f1": round(score["macro_f1"], 4), "low": round(low, 4), "high": round(high, 4)}

@@ -24,7 +24,7 @@ WAYS = {
 def measure(dataset: str, recipe: str, settings: dict[str, Any]) -> list[str]:
     task = DATA[dataset][1]
     if (dataset, recipe) == ("toldbr", "transformer"):
-        settings = settings | {"encoder": MULTILINGUAL_ENCODER}
+        settings = settings | {"encoder": MULTILINGUAL_ENCODER, "epochs": 1}
     with workspace_with(dataset) as workspace:
         workspace.split(dataset, dev=0.1, test=0.2)
         for name in ("hard", "soft"):
