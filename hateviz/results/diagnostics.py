@@ -16,8 +16,21 @@ ChangedTerm = TypedDict(
 )
 
 
+LabellingChange = TypedDict(
+    "LabellingChange",
+    {
+        "class": str,
+        "moved": float,
+        "moved_ci": list[float],
+        "ranking_lost": float,
+        "ranking_lost_ci": list[float],
+        "like_rows": int,
+    },
+)
+
+
 class TermGroup(TypedDict):
-    """Changed terms that occur in the same rows, and the run's errors there that no earlier group accounts for."""
+    """A changed term, then those that only ride along with it; its rows, and its errors that no earlier group has."""
 
     terms: list[str]
     target_n: int
@@ -45,7 +58,10 @@ class CauseCost(TypedDict):
 
 
 class ScoreFall(TypedDict):
-    """The costs add up to the fall, and `ci` is the fall's 95% interval."""
+    """The costs add up to the fall, and `ci` is the fall's 95% interval.
+
+    Where `guideline` or `noise` was not found it costs 0, and its own `ci` says what it might cost unseen.
+    """
 
     reference: str
     reference_macro_f1: float
@@ -55,12 +71,18 @@ class ScoreFall(TypedDict):
 
 
 class Shift(TypedDict):
-    """`causes` come most costly first. A figure is None where there is too little to tell."""
+    """`causes` come most costly first. A figure is None where there is too little to tell.
+
+    `representative` is false where a queue picked the target's labelled rows, and no audit stands in for them.
+    In `labelling`, `moved` is the share of like texts that gained the class through the guideline, and `ranking_lost`
+    the share of labels that, drawn at random, would flatten the ranking as far.
+    """
 
     source: str
     target: str
     summary: list[str]
     causes: list[str]
+    representative: bool
     domain_auc: float | None
     flips: list[ChangedTerm]
     groups: list[TermGroup]
@@ -69,6 +91,7 @@ class Shift(TypedDict):
     macro_f1_without_copies: float | None
     classes: list[str]
     shares: ClassShares | None
+    labelling: LabellingChange | None
     fall: ScoreFall | None
     warnings: list[str]
 

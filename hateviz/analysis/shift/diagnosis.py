@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hateviz.analysis.probes import cross_fitted
 from hateviz.analysis.shift import costs
+from hateviz.analysis.shift.labelling import Guideline, Labelling, Undoing, measure_labelling
 from hateviz.analysis.shift.leaks import Leaks, find_leaks
-from hateviz.analysis.shift.meanings import Flip, FlipGroup, find_flips, group_flips
-from hateviz.analysis.shift.shares import ShareChange, estimate_shares, measure_shares
+from hateviz.analysis.shift.meanings import Flip, FlipGroup, find_flips
+from hateviz.analysis.shift.shares import ShareChange, estimate_shares, is_real_move, measure_shares
 from hateviz.analysis.shift.sides import FEWEST_ROWS, MOST_ROWS, REFERENCE, SOURCE, TARGET, Sample, Side
-from hateviz.analysis.shift.texts import TextChange, measure_texts
+from hateviz.analysis.shift.texts import TextChange, apart_from_class, likeness, measure_texts
 from hateviz.errors import counted, quoted
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Floats, Task, spoken
@@ -25,6 +25,9 @@ class Diagnosis:
     task: str
     classes: tuple[str, ...]
     leaks: Leaks
+    representative: bool = True
+    audit_n: int | None = None
+    """The labels that stand for the target, if they are an audit's or the random ones among others."""
     too_little: str = ""
     """Why some or all of the rest could not be measured."""
     sampled: int | None = None
@@ -37,6 +40,10 @@ class Diagnosis:
     rows_covered: float = 0.0
     errors_covered: float | None = None
     """The shares of the target's rows, and of the run's errors there, that have a changed term."""
+    labelling: Labelling | None = None
+    """The guideline and noise, unless there is too little to judge them by."""
+    shares_are_a_cause: bool = False
+    """Not so where they changed only through the labelling or the changed terms."""
     predicted_shares: list[float] | None = None
     fall: costs.Fall | None = None
 
@@ -56,6 +63,8 @@ def diagnose(
     classes = task.classes
     leaks = find_leaks(source, target, len(classes), progress.between(0, 0.3))
     diagnosis = Diagnosis(source.name, target.name, len(source), len(target), task.name, classes, leaks)
+    diagnosis.representative = target.representative
+    diagnosis.audit_n = None if target.weights is None else target.sample_size
     for side in (source, target):
         if (distinct := len(np.unique(side.keys))) < FEWEST_ROWS:
             texts = counted(distinct, "different text")
@@ -65,51 +74,67 @@ def diagnose(
             diagnosis.too_little = f"every labelled row of {quoted(side.name)} has the same class"
 
     progress(0.3, "Reading the words")
-    sample = Sample.of([source, target, *([reference] if reference else [])])
+    sample = Sample.of([source, target, *([reference] if reference else [])], seed)
     diagnosis.sampled = MOST_ROWS if max(len(source), len(target)) > MOST_ROWS else None
     progress(0.6, "Telling the splits apart")
-    diagnosis.texts, looks_like_target = measure_texts(sample, source.has_labels and target.has_labels, seed)
+    diagnosis.texts, novelty = measure_texts(sample, source.has_labels and target.has_labels, seed)
     if target.predicted is not None and len(not_fitted := target.predicted[target.predicted >= 0]):
         diagnosis.predicted_shares = (np.bincount(not_fitted, minlength=len(classes)) / len(not_fitted)).tolist()
     if source.has_labels and target.has_labels:
         diagnosis.shares = measure_shares(source, target, len(classes))
+        diagnosis.shares_are_a_cause = diagnosis.shares.changed
     if not source.has_labels or diagnosis.too_little:
         return diagnosis
 
     progress(0.75, "Testing each term")
-    known = (sample.side == SOURCE) & (sample.labels >= 0)
-    source_labels = np.where(known, sample.labels, -1)
-    predictions, _ = cross_fitted(sample.features, source_labels, sample.keys, len(classes), c=3, seed=seed)
+    probabilities = sample.probe(SOURCE, len(classes))
     if not target.has_labels:
-        on_target = predictions[sample.side == TARGET]
-        diagnosis.shares = estimate_shares(sample.labels[known], predictions[known], on_target, diagnosis.texts.changed)
+        known, on_target = (sample.side == SOURCE) & (sample.labels >= 0), probabilities[sample.side == TARGET]
+        diagnosis.shares = estimate_shares(
+            sample.labels[known], probabilities[known], on_target, diagnosis.texts.changed
+        )
+        diagnosis.shares_are_a_cause = diagnosis.shares.changed
         return diagnosis
     diagnosis.meanings_tested = True
-    diagnosis.flips, columns = find_flips(sample, predictions, classes)
-    _charge(diagnosis, sample, columns, looks_like_target, reference, seed)
+    evidence = _compare_labels(diagnosis, sample, probabilities, novelty, diagnosis.texts)
+    scored, in_reference = (
+        (sample.weights > 0) & (sample.predicted >= 0),
+        sample.side == (REFERENCE if reference else SOURCE),
+    )
+    if min((scored & rows).sum() for rows in (in_reference, sample.side == TARGET)) >= FEWEST_ROWS:
+        name = reference.name if reference else source.name
+        diagnosis.fall = costs.divide_fall(evidence, name, in_reference, diagnosis.shares_are_a_cause)
     return diagnosis
 
 
-def _charge(
-    diagnosis: Diagnosis,
-    sample: Sample,
-    columns: list[int],
-    looks_like_target: Floats,
-    reference: Side | None,
-    seed: int,
-) -> None:
-    scored = (sample.labels >= 0) & (sample.predicted >= 0)
-    in_target = sample.side == TARGET
-    has_run = bool((scored & in_target).sum() >= FEWEST_ROWS)
-    wrong = scored & in_target & (sample.labels != sample.predicted)
-    diagnosis.groups = group_flips(sample, columns, wrong if has_run else None)
-    has_flip = sample.terms.holding(columns)
+def _compare_labels(
+    diagnosis: Diagnosis, sample: Sample, probabilities: Floats, novelty: Floats, texts: TextChange
+) -> costs.Evidence:
+    """The changed terms come first, and the guideline and noise are judged on the rows without them."""
+    classes, in_source, in_target = len(diagnosis.classes), sample.side == SOURCE, sample.side == TARGET
+    scored = in_target & (sample.labels >= 0) & (sample.predicted >= 0)
+    wrong = scored & (sample.labels != sample.predicted) if scored.sum() >= FEWEST_ROWS else None
+    apart = apart_from_class(sample, novelty, probabilities)
+    diagnosis.flips, diagnosis.groups, has_flip = find_flips(sample, probabilities, apart, diagnosis.classes, wrong)
     diagnosis.rows_covered = float(has_flip[in_target].mean())
-    diagnosis.errors_covered = float(has_flip[wrong].mean()) if has_run and wrong.any() else None
-    in_reference = sample.side == (REFERENCE if reference else SOURCE)
-    if has_run and (scored & in_reference).sum() >= FEWEST_ROWS:
-        is_copy = in_target & np.isin(sample.row, diagnosis.leaks.target_in_source.rows)
-        columns_of_rows = sample.labels, sample.predicted, is_copy, has_flip, looks_like_target
-        one, other = (costs.Scored(*(c[scored & rows] for c in columns_of_rows)) for rows in (in_reference, in_target))
-        name = reference.name if reference else diagnosis.source
-        diagnosis.fall = costs.divide_fall(name, one, other, len(diagnosis.classes), seed)
+    if wrong is not None and sample.weights[wrong].any():
+        diagnosis.errors_covered = float(np.average(has_flip[wrong], weights=sample.weights[wrong]))
+
+    is_copy = in_target & np.isin(sample.row, diagnosis.leaks.target_in_source.rows)
+    if (in_target & ~is_copy & (sample.weights > 0)).sum() < FEWEST_ROWS:  # the source's own texts, labelled anew
+        is_copy[:] = False
+    used = sample.is_first & ~has_flip & ~is_copy
+    alike = (
+        likeness(apart, used & in_source, used & in_target) if texts.differ else 1.0 * used * (in_source | in_target)
+    )
+    measured = measure_labelling(sample, probabilities, alike, texts.changed) if diagnosis.representative else None
+    labelling, undoing, is_resampled = measured or (None, Undoing.nothing(classes), False)
+    evidence = costs.Evidence(sample, classes, is_copy, has_flip, novelty, texts.changed, labelling, undoing)
+    diagnosis.labelling = labelling
+
+    is_relabelled = labelling is not None and (labelling.guideline == Guideline.MOVED or labelling.is_noisier)
+    if diagnosis.shares and (is_relabelled or diagnosis.flips):
+        remains = is_real_move(np.array(diagnosis.shares.source), -evidence.share_moves[costs.SHARES])
+        shows = is_resampled and (diagnosis.shares.changed or not texts.changed)
+        diagnosis.shares_are_a_cause = remains and (shows if is_relabelled else diagnosis.shares.changed)
+    return evidence

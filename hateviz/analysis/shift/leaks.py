@@ -10,8 +10,8 @@ from hateviz.analysis.near_copies import near_copy_pairs
 from hateviz.analysis.shift.sides import SOURCE, TARGET, Side
 from hateviz.progress import Progress
 from hateviz.results.diagnostics import CopyCounts
-from hateviz.schema import Bools, Ints
-from hateviz.scoring import macro_f1_of
+from hateviz.schema import Bools
+from hateviz.scoring import macro_f1
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,11 @@ def find_leaks(source: Side, target: Side, classes: int, progress: Progress) -> 
 
     across, without = copies(TARGET, SOURCE), None
     if target.predicted is not None:
-        scored: Ints = np.where(target.predicted >= 0, target.labels, -1)
-        scored[across.rows] = -1
-        without = macro_f1_of(scored, target.predicted, classes) if (scored >= 0).any() else None
+        weights = target.label_weights * (target.predicted >= 0)
+        weights[across.rows] = 0
+        if (scored := weights > 0).any():
+            cells = np.bincount((target.labels * classes + target.predicted)[scored], weights[scored], classes**2)
+            without = float(macro_f1(cells.reshape(classes, classes)))
     return Leaks(across, copies(SOURCE, TARGET), copies(SOURCE, SOURCE), copies(TARGET, TARGET), without)
 
 

@@ -1,22 +1,33 @@
 """Did words change their meaning?
 
-A term has changed only if three innocent accounts of its class shares all fail: that nothing
-changed; that only the overall shares did; and that it merely keeps other company, so that a
-classifier of the source would have foreseen its new shares. Its p is the largest of the three.
+A term is a suspect if three innocent accounts of its class shares all fail: that nothing changed; that only the
+overall shares did; and that it merely keeps other company, so that a classifier of the source would have foreseen its
+new shares. Another guideline, noise or a new topic makes suspects of all common words. So a suspect has changed only if
+its rows also stand out from the target's other rows, and do so where no other changed term is present.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse, special, stats
 
+from hateviz.analysis.probes import at_most
 from hateviz.analysis.shift.sides import SOURCE, TARGET, Sample
 from hateviz.schema import Bools, Floats
 
 FALSE_DISCOVERIES = 0.05
 _FEWEST_ROWS = 5
 _SMALLEST_CHANGE = 0.1
+_SMALLEST_EFFECT = 0.15
 _RIDES_ALONG = 0.6
+_MOST_SUSPECTS = 150
+_MOST_CONTROLS = 6000
+_PASSES = 3
+_LOOSE, _TIGHT = 0.05, 10
+"""Ridge penalties. Novelty gets the tight one, so that it takes many rows for it to excuse a term."""
+_UNEVENNESS = 0.4
+"""A change to all texts is never quite even, so a term must stand out by this much of it as well."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,7 @@ class Flip:
 
 @dataclass(frozen=True)
 class FlipGroup:
-    """Terms that ride on the same target rows."""
+    """A changed term, and then the suspects that only ride along with it."""
 
     terms: list[str]
     target_n: int
@@ -68,15 +79,24 @@ def _surprise(holds: list[sparse.csr_matrix], residuals: list[Floats]) -> Floats
     return z
 
 
-def find_flips(sample: Sample, predictions: Floats, classes: tuple[str, ...]) -> tuple[list[Flip], list[int]]:
-    """The flips, most significant first, and their columns. `predictions` come from a probe of the source."""
-    labelled = [(sample.side == side) & (sample.labels >= 0) for side in (SOURCE, TARGET)]
-    evidence = [rows & sample.is_first for rows in labelled]
+@dataclass(frozen=True)
+class _Suspect:
+    column: int
+    label: int
+    z: float
+    """The weakest of the three, signed as the class's share moved."""
+    q: float
+
+
+def _suspects(sample: Sample, probabilities: Floats) -> tuple[list[_Suspect], int]:
+    """The most significant first, and how many tests were made."""
+    classes = probabilities.shape[1]
+    evidence = [(sample.side == side) & (sample.labels >= 0) & sample.is_first for side in (SOURCE, TARGET)]
     tested = np.flatnonzero(np.minimum(*(sample.terms.rows_with(rows) for rows in evidence)) >= _FEWEST_ROWS)
     if not len(tested):
-        return [], []
+        return [], 0
     matrix = sample.terms.matrix[:, tested].astype(np.float64)
-    truth = np.eye(len(classes))[sample.labels]
+    truth = np.eye(classes)[sample.labels]
     holds = [matrix[rows] for rows in evidence]
     a, b = (rows.T @ truth[used] for rows, used in zip(holds, evidence, strict=True))
     n, m = a.sum(axis=1, keepdims=True), b.sum(axis=1, keepdims=True)
@@ -89,42 +109,133 @@ def find_flips(sample: Sample, predictions: Floats, classes: tuple[str, ...]) ->
         [
             _signed_root(a, n, b, m, 1.0),
             _signed_root(a, n, b, m, growth / rest),
-            _surprise(holds, [truth[rows] - predictions[rows] for rows in evidence]),
+            _surprise(holds, [truth[rows] - probabilities[rows] for rows in evidence]),
         ]
     )
     strength = np.where(np.abs(np.sign(z).sum(axis=0)) == len(z), np.abs(z).min(axis=0), 0)
-    moved = strength.argmax(axis=1) if len(classes) > 2 else np.ones(len(tested), dtype=int)
+    strength *= np.abs(b / m - a / n) >= _SMALLEST_CHANGE
+    moved = strength.argmax(axis=1) if classes > 2 else np.ones(len(tested), dtype=int)
     strongest = strength[np.arange(len(tested)), moved]
-    tries = len(classes) if len(classes) > 2 else 1
+    tries = classes if classes > 2 else 1
     q = stats.false_discovery_control(np.minimum(2 * tries * stats.norm.sf(strongest), 1))
-
-    source, target = (matrix[rows].T @ truth[rows] for rows in labelled)
-    flips, columns = [], []
-    for i in np.argsort(-strongest, kind="stable")[: int((q <= FALSE_DISCOVERIES).sum())]:
-        rates = [float(counts[i, moved[i]] / counts[i].sum()) for counts in (source, target)]
-        if abs(rates[0] - rates[1]) >= _SMALLEST_CHANGE:
-            term, sizes = sample.terms.names[tested[i]], (int(source[i].sum()), int(target[i].sum()))
-            flips.append(Flip(term, classes[moved[i]], rates[0], rates[1], *sizes, float(q[i])))
-            columns.append(int(tested[i]))
-    return flips, columns
+    order = np.argsort(-strongest, kind="stable")[: min(int((q <= FALSE_DISCOVERIES).sum()), _MOST_SUSPECTS)]
+    signed = strongest * np.sign(z[0, np.arange(len(tested)), moved])
+    return [_Suspect(int(tested[i]), int(moved[i]), float(signed[i]), float(q[i])) for i in order], tries * len(tested)
 
 
-def group_flips(sample: Sample, columns: list[int], wrong: Bools | None) -> list[FlipGroup]:
-    """With a run, the costliest group comes first."""
-    target = (sample.side == TARGET) & (sample.labels >= 0)
-    holds = sample.terms.matrix[target][:, columns].tocsc()
-    together = (holds.T @ holds).toarray()
-    members: dict[int, list[int]] = {}
-    for index in range(len(columns)):
-        leaders = (lead for lead in members if together[index, lead] >= _RIDES_ALONG * together[index, index])
-        members.setdefault(next(leaders, index), []).append(index)
-    rows = {lead: np.asarray(holds[:, group].sum(axis=1)).ravel() > 0 for lead, group in members.items()}
-    unexplained = np.zeros(int(target.sum()), dtype=bool) if wrong is None else wrong[target]
-    groups = []
-    while rows:
-        lead = max(rows, key=lambda lead: int((rows[lead] & unexplained).sum()))
-        covered = rows.pop(lead)
-        errors = None if wrong is None else int((covered & unexplained).sum())
-        groups.append(FlipGroup([sample.terms.names[columns[i]] for i in members[lead]], int(covered.sum()), errors))
-        unexplained = unexplained & ~covered
-    return groups
+def _fit(features: Floats, truth: Bools, ridge: Floats, start: Floats) -> tuple[Floats, float]:
+    """A small logistic regression and its deviance. Hundreds are fitted, for which scikit-learn is too slow."""
+
+    def deviance(weights: Floats) -> float:
+        return float(2 * np.logaddexp(0, (features @ weights) * (1 - 2 * truth)).sum() + ridge * weights @ weights)
+
+    weights, best = start, deviance(start)
+    for _ in range(30):
+        p = special.expit(features @ weights)
+        curvature = (features.T * (p * (1 - p))) @ features + np.diag(ridge)
+        step = np.linalg.solve(curvature, features.T @ (truth - p) - ridge * weights)
+        while (now := deviance(weights + step)) > best + 1e-6:
+            step /= 2
+        weights, gain, best = weights + step, best - now, now
+        if gain < 0.01:
+            break
+    return weights, best
+
+
+class _Standing:
+    """Does a term do more to a label in the target than in the source?
+
+    Each side has a curve of its own from the probe's score and a text's novelty to the label. That curve takes up a
+    moved threshold, other class shares, a flatter ranking and a weaker probe on new topics.
+    """
+
+    def __init__(self, sample: Sample, probabilities: Floats, novelty: Floats, suspects: list[_Suspect]) -> None:
+        rows = np.flatnonzero((sample.side <= TARGET) & (sample.labels >= 0) & sample.is_first)
+        self._holds = {s.column: sample.terms.holding([s.column])[rows] for s in suspects}
+        self._in_target, self._labels = sample.side[rows] == TARGET, sample.labels[rows]
+        self._probabilities, self._novelty = probabilities[rows], novelty[rows] / max(novelty[rows].std(), 1e-9)
+        self._is_control = np.zeros(len(rows), dtype=bool)
+        for side in (self._in_target, ~self._in_target):
+            self._is_control[at_most(np.flatnonzero(side), _MOST_CONTROLS)] = True
+
+    def z(self, suspect: _Suspect, others: Iterable[_Suspect]) -> float:
+        """On the rows without the other terms. It is 0 where the term's own effect is small or goes the other way."""
+        has_term = self._holds[suspect.column]
+        rows = ~np.logical_or.reduce([np.zeros_like(has_term), *(self._holds[other.column] for other in others)])
+        rows &= has_term | self._is_control
+        has_term, in_target = has_term[rows], self._in_target[rows]
+        if min((has_term & in_target).sum(), (has_term & ~in_target).sum()) < _FEWEST_ROWS:
+            return 0.0
+        p, novelty = self._probabilities[rows, suspect.label], self._novelty[rows]
+        # It is the term's company that has to be new. The term itself may only have become more common.
+        novelty = novelty - has_term * (novelty[has_term & ~in_target].mean() - novelty[~in_target].mean())
+        score = special.logit(np.clip(p, 1e-4, 1 - 1e-4))
+        curve = np.c_[np.ones(len(p)), score, novelty, score * novelty]
+        features = np.c_[curve, curve * in_target[:, None], has_term, has_term & in_target]
+        truth = self._labels[rows] == suspect.label
+        ridge = np.r_[np.tile([_LOOSE, _LOOSE, _TIGHT, _TIGHT], 2), _LOOSE, _LOOSE]
+        alike, without = _fit(features[:, :-1], truth, ridge[:-1], np.zeros(features.shape[1] - 1))
+        weights, within = _fit(features, truth, ridge, np.r_[alike, 0])
+        # From here on, shares are of the side that the term has moved away from.
+        parts = -np.sign(suspect.z) * features[has_term & in_target] * weights
+        old_curve, new_curve = parts[:, : curve.shape[1]].sum(axis=1), parts[:, :-2].sum(axis=1)
+        now, expected, before, plain_now, plain_before = (
+            special.expit(logits).mean()
+            for logits in (parts.sum(axis=1), new_curve + parts[:, -2], old_curve + parts[:, -2], new_curve, old_curve)
+        )
+        # No odds bring down a term that never failed in the source. Noise or a guideline does, in proportion.
+        expected = min(expected, before * plain_now / plain_before)
+        is_large = now < min(expected - _SMALLEST_EFFECT - _UNEVENNESS * max(plain_before - plain_now, 0), plain_now)
+        return float(np.sqrt(max(without - within, 0))) if is_large else 0.0
+
+
+def _changed(standing: _Standing, suspects: list[_Suspect], tests: int) -> list[_Suspect]:
+    """Suspects are taken in one at a time, and again, since one change can hide another. Then stand-ins go."""
+
+    def stands_out(suspect: _Suspect, others: list[_Suspect]) -> bool:
+        return bool(standing.z(suspect, others) >= stats.norm.isf(FALSE_DISCOVERIES * (len(others) + 1) / tests / 2))
+
+    changed: list[_Suspect] = []
+    for _ in range(_PASSES):
+        before = len(changed)
+        for suspect in suspects:
+            if suspect not in changed and stands_out(suspect, changed):
+                changed.append(suspect)
+        if len(changed) == before:
+            break
+    for suspect in changed[-2::-1]:
+        if not stands_out(suspect, others := [other for other in changed if other != suspect]):
+            changed = others
+    return [suspect for suspect in suspects if suspect in changed]
+
+
+def find_flips(
+    sample: Sample, probabilities: Floats, novelty: Floats, classes: tuple[str, ...], wrong: Bools | None
+) -> tuple[list[Flip], list[FlipGroup], Bools]:
+    """The changed terms, most significant first; their groups; and the rows that hold one.
+
+    `probabilities` come from a probe of the source. Given a run's `wrong` rows, the costliest group comes first.
+    """
+    suspects, tests = _suspects(sample, probabilities)
+    changed = _changed(_Standing(sample, probabilities, novelty, suspects), suspects, tests)
+    source, target = ((sample.side == side) & (sample.labels >= 0) for side in (SOURCE, TARGET))
+    holds = {suspect: sample.terms.holding([suspect.column]) for suspect in suspects}
+    names = {suspect: sample.terms.names[suspect.column] for suspect in suspects}
+
+    def flip(term: _Suspect) -> Flip:
+        before, after = (sample.labels[holds[term] & side] == term.label for side in (source, target))
+        rates = float(before.mean()), float(after.mean())
+        return Flip(names[term], classes[term.label], *rates, len(before), len(after), term.q)
+
+    members = {term: [names[term]] for term in changed}
+    for rider in (suspect for suspect in suspects if suspect not in changed):
+        rows = holds[rider] & target
+        if leader := next((term for term in changed if holds[term][rows].mean() >= _RIDES_ALONG), None):
+            members[leader].append(names[rider])
+    groups, unexplained = [], np.zeros_like(target) if wrong is None else wrong
+    while members:
+        term = max(members, key=lambda term: int((holds[term] & unexplained).sum()))
+        errors = None if wrong is None else int((holds[term] & unexplained).sum())
+        groups.append(FlipGroup(members.pop(term), int((holds[term] & target).sum()), errors))
+        unexplained = unexplained & ~holds[term]
+    return list(map(flip, changed)), groups, sample.terms.holding([term.column for term in changed])

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import stats
 
 from hateviz.analysis.shift.sides import Side
+from hateviz.analysis.shift.tables import as_shares, z_scores
 from hateviz.schema import Floats, Ints
 
 _NOTICEABLE = 0.05
@@ -37,6 +38,11 @@ def moved_class(one: Floats, other: Floats) -> int | None:
     return int(moves.argmax()) if moves.any() else None
 
 
+def is_real_move(shares: Floats, move: Floats) -> bool:
+    """`move` holds the estimate, and then its bootstrap draws."""
+    return moved_class(shares, as_shares(shares + move[0])) is not None and bool(np.abs(z_scores(move)).max() > 2.5)
+
+
 def _beyond_chance(one: Floats, other: Floats) -> bool:
     table = np.array([one, other])[:, one + other > 0]
     return table.shape[1] > 1 and bool(stats.chi2_contingency(table).pvalue < 0.002)
@@ -45,9 +51,13 @@ def _beyond_chance(one: Floats, other: Floats) -> bool:
 def measure_shares(source: Side, target: Side, classes: int) -> ShareChange:
     one, other = source.class_counts(classes), target.class_counts(classes)
     warning = ""
-    if (target.labels < 0).mean() > 0.5:
-        warning = f"Measured on the {int(other.sum()):,} labelled rows only, which may not be a fair sample."
-    changed = moved_class(one, other) is not None and _beyond_chance(one, other)
+    if not target.representative:
+        warning = f"Measured on {target.sample_size:,} rows that a queue picked, which are no sample."
+    elif target.weights is not None:
+        warning = f"Estimated from a sample of {target.sample_size:,} labels."
+    elif (target.labels < 0).mean() > 0.5:
+        warning = f"Measured on the {target.sample_size:,} labelled rows only, which may not be a fair sample."
+    changed = target.representative and moved_class(one, other) is not None and _beyond_chance(one, other)
     return ShareChange((one / one.sum()).tolist(), (other / other.sum()).tolist(), False, changed, warning)
 
 

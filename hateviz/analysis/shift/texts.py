@@ -11,6 +11,9 @@ from hateviz.schema import Bools, Floats, Ints
 
 _TERMS_SHOWN = 15
 _LENGTH_BINS = 15
+_STRATA = 12
+_MORE_THAN_SHARES = 0.65
+"""Other class shares seldom give this AUC. Above it, a few labels need only agree that the texts changed."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class TextChange:
     auc_within_classes: float
     """What is left once class shares are set aside; the same as `auc` without labels."""
     changed: bool
+    differ: bool
+    """Beyond chance within the classes, if only a little."""
     source_markers: list[Marker]
     target_markers: list[Marker]
     measures: list[Measure]
@@ -61,7 +66,7 @@ def _within_classes(sample: Sample, used: Bools, scores: Floats) -> tuple[float,
 
 
 def measure_texts(sample: Sample, labelled: bool, seed: int) -> tuple[TextChange, Floats]:
-    """Also gives, for each row, the probability that it is of the target, were both sides equally large."""
+    """Also gives each row's novelty: the log-odds that it is of the target."""
     used = (sample.side <= TARGET) & sample.is_first
     sides = np.where(used, sample.side, -1)
     sizes = np.bincount(sides[used], minlength=2)
@@ -87,14 +92,36 @@ def measure_texts(sample: Sample, labelled: bool, seed: int) -> tuple[TextChange
         auc,
         (max(0.0, auc - 1.96 * error), min(1.0, auc + 1.96 * error)),
         beyond,
-        beyond >= 0.6 and beyond - 0.5 > 3.5 * beyond_error,
+        beyond >= 0.6 and (beyond - 0.5 > 3.5 * beyond_error or auc - _MORE_THAN_SHARES > 2 * error),
+        beyond - 0.5 > 2 * beyond_error or auc > _MORE_THAN_SHARES,
         markers(-1),
         markers(1),
         _measures(sample, source, target),
         float((in_source & in_target).sum() / max(in_target.sum(), 1)),
         *_histograms(sample.terms.lengths[source], sample.terms.lengths[target]),
     )
-    return change, scores
+    return change, np.log(scores / probabilities[:, SOURCE])
+
+
+def apart_from_class(sample: Sample, novelty: Floats, probabilities: Floats) -> Floats:
+    """Where a class has grown, its words look new. This takes out what a probe of the source knows of the class."""
+    known, source = np.c_[np.ones(len(novelty)), np.log(probabilities)], sample.side == SOURCE
+    rest: Floats = novelty - known @ np.linalg.lstsq(known[source], novelty[source], rcond=None)[0]
+    return rest
+
+
+def likeness(novelty: Floats, one: Bools, other: Bools) -> Floats:
+    """Weights of at most 1 under which two sets of rows are equally novel. A row with no like has 0."""
+    if not one.any() or not other.any():
+        return np.zeros(len(novelty))
+    both = np.r_[novelty[one], novelty[other]]
+    balance = np.r_[np.full(one.sum(), other.sum()), np.full(other.sum(), one.sum())]
+    edges = np.quantile(both, np.linspace(0, 1, _STRATA + 1)[1:-1], weights=balance, method="inverted_cdf")
+    stratum, weights = np.searchsorted(edges, novelty), np.zeros(len(novelty))
+    shares = [np.bincount(stratum[rows], minlength=_STRATA) / rows.sum() for rows in (one, other)]
+    for rows, own in zip((one, other), shares, strict=True):
+        weights[rows] = np.minimum(*shares)[stratum[rows]] / own[stratum[rows]]
+    return weights
 
 
 def _measures(sample: Sample, source: Bools, target: Bools) -> list[Measure]:

@@ -15,7 +15,7 @@ from hateviz.schema import DEV, TRAIN, Ints
 from hateviz.ui.components import charts, markup, screen
 from hateviz.ui.components.markup import SOURCE_COLOUR, TARGET_COLOUR, bar, chip, h, joined
 from hateviz.ui.components.tables import Cells, table
-from hateviz.ui.shift import split_map
+from hateviz.ui.shift import labelling, split_map
 from hateviz.workspace.datasets.splitting import is_held_out
 from hateviz.workspace.diagnostics import shift
 from hateviz.workspace.diagnostics.shift import Pair
@@ -24,12 +24,17 @@ from hateviz.workspace.scope import Scope
 
 TABS = {
     costs.MEANINGS: "Changed words",
+    costs.GUIDELINE: "Guideline and noise",
     costs.TEXTS: "Texts",
     costs.SHARES: "Class shares",
     costs.COPIES: "Copies",
     "map": "Map",
 }
-_MOST_GROUPS = 25
+_TERMS_THAT_MATTER, _MOST_RIDERS = 5, 5
+
+
+def tab_of(cause: str) -> str | None:
+    return costs.GUIDELINE if cause == costs.NOISE else cause if cause in TABS else None
 
 
 def place_of(scope: Scope, **more: str) -> dict[str, str]:
@@ -45,7 +50,7 @@ def _term_link(
 
 def meanings(pair: Pair, diagnosis: Diagnosis) -> None:
     if not diagnosis.flips:
-        unchanged = "No term's class shares differ by more than chance and the overall shares explain."
+        unchanged = "No term's labels changed by more than chance and the changes to all texts explain."
         screen.note(unchanged if diagnosis.meanings_tested else "This needs labels on both splits.")
         return
     source, target = pair.source_rows, pair.target_rows
@@ -55,7 +60,8 @@ def meanings(pair: Pair, diagnosis: Diagnosis) -> None:
         flip = flips[group.terms[0]]
         label, lead = diagnosis.classes.index(flip.label), _term_link(markup.term(flip.term), target, flip.term)
         riders = joined(
-            (_term_link(markup.term(term), target, term, css="hv-quiet") for term in group.terms[1:9]), ", "
+            (_term_link(markup.term(term), target, term, css="hv-quiet") for term in group.terms[1 : 1 + _MOST_RIDERS]),
+            ", ",
         )
         yield "Term, and those that ride with it", h("<b>{}</b><br>{}", lead, riders)
         yield "Class", chip(pair.source.task, label)
@@ -63,10 +69,7 @@ def meanings(pair: Pair, diagnosis: Diagnosis) -> None:
             share = bar(rate, markup.colour(label), f"{rate:.0%} of {n:,}")
             yield h("Its share in {}", pair.name(rows.scope)), _term_link(share, rows, flip.term, css="")
         if has_run:
-            errors, title = (
-                f"{group.errors or 0:,}",
-                f"Errors charged to {quoted(flip.term)} and the terms that ride with it",
-            )
+            errors, title = f"{group.errors or 0:,}", f"Errors charged to {quoted(flip.term)}"
             listed = partial(shift.errors_of_group, pair, diagnosis, index)
             yield "Its errors", errors if pair.is_across else screen.rows_link(errors, pair.target, title, listed)
         yield "q", markup.chance(flip.q)
@@ -74,10 +77,11 @@ def meanings(pair: Pair, diagnosis: Diagnosis) -> None:
             yield "", _term_link(f"Relabel {flip.target_n:,}", target, flip.term, page="relabel")
 
     order = "by the errors that they account for" if has_run else "most significant first"
-    rows = (row(index, group) for index, group in enumerate(diagnosis.groups[:_MOST_GROUPS]))
-    screen.show(table(f"Terms whose labels changed, {order}", rows), key="flips")
-    if (more := len(diagnosis.groups) - _MOST_GROUPS) > 0:
-        screen.note(f"Not shown: {counted(more, 'more group')}. The command `hateviz shift --json` lists them all.")
+    rows = [row(index, group) for index, group in enumerate(diagnosis.groups)]
+    screen.show(table(f"Terms whose labels changed, {order}", rows[:_TERMS_THAT_MATTER]), key="flips")
+    if rest := rows[_TERMS_THAT_MATTER:]:
+        with st.expander(counted(len(rest), "more term")):
+            screen.show(table("Lesser terms whose labels changed", rest), key="more-flips")
 
 
 def texts(pair: Pair, diagnosis: Diagnosis) -> None:
@@ -186,6 +190,7 @@ def copies(pair: Pair, diagnosis: Diagnosis) -> None:
 
 SECTIONS = {
     costs.MEANINGS: meanings,
+    costs.GUIDELINE: labelling.bands,
     costs.TEXTS: texts,
     costs.SHARES: shares,
     costs.COPIES: copies,

@@ -5,12 +5,13 @@ from markupsafe import Markup
 
 from hateviz.analysis.shift import costs
 from hateviz.analysis.shift.diagnosis import Diagnosis
-from hateviz.analysis.shift.summary import FALL, Finding, summarise
+from hateviz.analysis.shift.labelling import Ranking
+from hateviz.analysis.shift.summary import FALL, Finding, causes_of, summarise
 from hateviz.schema import TRAIN
 from hateviz.ui.components import class_mapping, screen
 from hateviz.ui.components.markup import TARGET_COLOUR, bar, glossed, h, joined, link, quiet
 from hateviz.ui.components.tables import Cells, table
-from hateviz.ui.shift.causes import TABS, place_of
+from hateviz.ui.shift.causes import place_of, tab_of
 from hateviz.ui.shift.split_map import PICKED
 from hateviz.ui.state import address
 from hateviz.workspace.datasets.splitting import is_held_out
@@ -40,17 +41,25 @@ def choose_pair(scope: Scope) -> Pair | None:
     return Pair(scope.at(source), target, mapping)
 
 
-def _next_step(pair: Pair, diagnosis: Diagnosis, alarms: set[str]) -> tuple[str, str, dict[str, str]]:
+def _next_step(pair: Pair, diagnosis: Diagnosis, findings: list[Finding]) -> tuple[str, str, dict[str, str]]:
     """What to do, on which page, and that page's parameters."""
-    target = pair.target
+    target, causes, alarms = pair.target, causes_of(findings), {found.cause for found in findings if found.alarm}
     if len(diagnosis.classes) < 2:
         return "name the classes", "relabel", place_of(pair.source)
     if diagnosis.texts and not diagnosis.meanings_tested and not diagnosis.too_little:
         lacking = target if diagnosis.shares else pair.source
         return "label some random rows", "relabel", place_of(lacking, queue="unlabelled")
+    if diagnosis.meanings_tested and not diagnosis.representative and target.has_predictions:
+        return "label an audit, which stands for the split", "relabel", place_of(target, queue="audit")
+    if (first := next(iter(causes), None)) == costs.NOISE and not is_held_out(target.split):
+        return "look for its wrong labels", "relabel", place_of(target, queue="suspect")
     if pair.is_across and FALL in alarms:
         return "apply the run there, to see and repair its errors", "data", place_of(target, tab="models")
-    if target.has_predictions and target.split != TRAIN and (costs.MEANINGS in alarms or {FALL, costs.TEXTS} <= alarms):
+    other_cues = diagnosis.labelling is not None and diagnosis.labelling.ranking == Ranking.OTHER_CUES
+    if target.has_predictions and first == costs.GUIDELINE and not other_cues:
+        return "move the threshold", "errors", place_of(target, tab="threshold")
+    needs_repair = other_cues or costs.MEANINGS in alarms or {FALL, costs.TEXTS} <= alarms
+    if target.has_predictions and target.split != TRAIN and needs_repair:
         return "label the rows that repair the run", "relabel", place_of(split_to_label(target), queue="repair")
     if diagnosis.leaks.target_in_source.conflicting and not pair.is_across and not is_held_out(target.split):
         return "settle the conflicting copies", "relabel", place_of(target, queue="conflicts")
@@ -60,7 +69,7 @@ def _next_step(pair: Pair, diagnosis: Diagnosis, alarms: set[str]) -> tuple[str,
 
 
 def _finding(pair: Pair, finding: Finding) -> Markup:
-    more = link("Details", None, {"tab": finding.cause}, "hv-link") if finding.cause in TABS else Markup()
+    more = link("Details", None, {"tab": tab}, "hv-link") if (tab := tab_of(finding.cause)) else Markup()
     if finding.cause == FALL and pair.is_across:
         more = link("Apply the run there", "data", place_of(pair.target, tab="models"), "hv-link")
     elif finding.cause == FALL:
@@ -75,11 +84,14 @@ def _costs(fall: costs.Fall) -> Markup:
 
     def row(cost: costs.Cost) -> Cells:
         name = costs.CAUSES[cost.cause]
-        cause = link(name, None, {"tab": cost.cause}, "hv-link") if cost.cause in TABS else name
+        lost = bar(cost.macro_f1 / whole, TARGET_COLOUR, f"{cost.macro_f1:+z.2f}")
+        cause = link(name, None, {"tab": tab}, "hv-link") if (tab := tab_of(cost.cause)) else name
         yield "Cause, 95% interval", h("{}<br>{}", cause, quiet(f"{cost.ci[0]:+z.2f} to {cost.ci[1]:+z.2f}"))
-        yield "Macro-F1 lost", bar(cost.macro_f1 / whole, TARGET_COLOUR, f"{cost.macro_f1:+z.2f}")
+        yield "Macro-F1 lost", lost if cost.macro_f1 else quiet("Not ruled out")
 
-    largest_first = sorted(fall.costs, key=lambda cost: (cost.cause == costs.UNEXPLAINED, -cost.macro_f1))
+    # A cause that was not found costs exactly 0. It is worth a row only if it might cost something unseen.
+    shown = (cost for cost in fall.costs if cost.macro_f1 or cost.ci[1] >= whole / 4)
+    largest_first = sorted(shown, key=lambda cost: (cost.cause == costs.UNEXPLAINED, -cost.macro_f1))
     return table(f"What each cost, of {whole:.2f}", map(row, largest_first))
 
 
@@ -92,8 +104,8 @@ def summary(pair: Pair, diagnosis: Diagnosis) -> str:
         sentences, chart = sentences.columns([2, 1], gap="large")
         with chart:
             screen.show(_costs(diagnosis.fall), key="costs")
-    step, page, place = _next_step(pair, diagnosis, {finding.cause for finding in findings if finding.alarm})
+    step, page, place = _next_step(pair, diagnosis, findings)
     items, onward = joined(_finding(pair, finding) for finding in findings), link(f"Next: {step}", page, place, "hv-go")
     with sentences:
         screen.show(h('<ul class="hv-findings">{}</ul><p style="margin:.7rem 0">{}</p>', items, onward), key="summary")
-    return next((finding.cause for finding in findings if finding.cause in TABS and finding.alarm), costs.TEXTS)
+    return next(filter(None, map(tab_of, causes_of(findings))), costs.TEXTS)

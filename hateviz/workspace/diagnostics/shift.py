@@ -8,25 +8,24 @@ from typing import cast
 import numpy as np
 
 from hateviz.analysis.probes import at_most
-from hateviz.analysis.shift import costs
 from hateviz.analysis.shift.diagnosis import Diagnosis, diagnose
-from hateviz.analysis.shift.sides import MOST_ROWS, Side, sampled_rows
-from hateviz.analysis.shift.summary import summarise
+from hateviz.analysis.shift.sides import FEWEST_ROWS, MOST_ROWS, Side, sampled_rows
+from hateviz.analysis.shift.summary import causes_of, summarise
 from hateviz.errors import HatevizError, counted
 from hateviz.features.state import digest
 from hateviz.formats.datasets.columns import split_name
 from hateviz.models.predictor import match_classes
 from hateviz.progress import SILENT, Progress
-from hateviz.results.diagnostics import ChangedTerm, ClassShares, ScoreFall, Shift, TermGroup
-from hateviz.schema import DEV, TRAIN, UNLABELLED, Ints
-from hateviz.workspace import cache
+from hateviz.results.diagnostics import ChangedTerm, ClassShares, LabellingChange, ScoreFall, Shift, TermGroup
+from hateviz.schema import DEV, TRAIN, UNLABELLED, Floats, Ints
+from hateviz.workspace import audits, cache
 from hateviz.workspace.datasets import excluding, search
 from hateviz.workspace.datasets.similar import vectors_of
 from hateviz.workspace.datasets.vectors import encoder_of
 from hateviz.workspace.runs.training_data import SplitRows, as_seen, as_today
 from hateviz.workspace.scope import Scope, open_scope
 
-_METHOD = 2
+_METHOD = 3
 """Raise it when the same data would be diagnosed differently, so that stored diagnoses lapse."""
 
 
@@ -60,6 +59,21 @@ class Pair:
         onward = np.array([*class_maps[self.source.task.name].targets, UNLABELLED, UNLABELLED], dtype=np.int64)
         return replace(today, labels=onward[today.labels])
 
+    @cached_property
+    def target_weights(self) -> Floats | None:
+        """Where the labelled rows are no plain sample: an audit's weights, or else 1 for the rows nobody picked."""
+        target, rows = self.target, self.target_rows
+        if target.representative:
+            return None
+        audit = audits.sample_of(target)
+        choices = ([audit.weights] if audit else []) + [(~target.picked).astype(float)]
+        weights = (choice[rows.positions] * (rows.labels >= 0) for choice in choices)
+        return next((each for each in weights if np.count_nonzero(each) >= FEWEST_ROWS), None)
+
+    @property
+    def representative(self) -> bool:
+        return self.target_weights is not None or self.target.representative
+
     @property
     def key(self) -> str:
         source, target = self.source, self.target
@@ -68,8 +82,9 @@ class Pair:
 
     @property
     def stamp(self) -> str:
-        run = self.source.run
-        return f"{_METHOD} {self.source.data.stamp} {self.target.data.stamp} {run and run.revision}"
+        run, weights = self.source.run, self.target_weights
+        sample = self.representative if weights is None else digest([weights.tobytes().hex()])
+        return f"{_METHOD} {self.source.data.stamp} {self.target.data.stamp} {run and run.revision} {sample}"
 
 
 def counterpart(source: Scope, dataset: str, split: str) -> Scope:
@@ -86,8 +101,10 @@ def _reference(pair: Pair) -> Side | None:
     source = pair.source
     if source.split != TRAIN or DEV not in source.data.splits or (pair.target.split == DEV and not pair.is_across):
         return None
-    dev = as_today(source.at(DEV)).side(pair.name(source.at(DEV)))
-    return dev if dev.has_labels and dev.predicted is not None and (dev.predicted >= 0).any() else None
+    scope = source.at(DEV)
+    dev = as_today(scope).side(pair.name(scope))
+    is_scored = dev.has_labels and dev.predicted is not None and (dev.predicted >= 0).any()
+    return dev if is_scored and scope.representative else None
 
 
 def diagnosis(pair: Pair, progress: Progress = SILENT) -> Diagnosis:
@@ -97,6 +114,7 @@ def diagnosis(pair: Pair, progress: Progress = SILENT) -> Diagnosis:
 
     def make() -> Diagnosis:
         before, after = pair.source_rows.side(pair.name(source)), pair.target_rows.side(pair.name(target))
+        after = replace(after, weights=pair.target_weights, representative=pair.representative)
         if pair.is_across and source.has_predictions and source.has_model:
             predictions = source.predict_in(target.data, target.rows, progress.between(0, 0.3))
             after = replace(after, predicted=predictions.predicted[target.rows])
@@ -114,7 +132,31 @@ def warnings(pair: Pair, shift: Diagnosis) -> list[str]:
     unscored = int(target.unscored.sum()) if target.has_predictions else 0
     sampled = f"Word statistics and the fall come from {MOST_ROWS:,} random rows of each split."
     left_out = f"The scores leave out {counted(unscored, 'labelled row')} of {shift.target} with no prediction."
-    return list(filter(None, [pair.source_rows.note, left_out if unscored else "", sampled if shift.sampled else ""]))
+    weighed = (
+        f"The fall, the class shares, the guideline and noise rest on the {shift.audit_n} labels that are a sample of "
+        f"{shift.target}, weighed to stand for all of it. Changed terms are counted in every labelled row."
+    )
+    notes = {
+        pair.source_rows.note: True,
+        target.picked_caveat: not shift.representative,
+        weighed: shift.audit_n,
+        left_out: unscored,
+        sampled: shift.sampled,
+    }
+    return [note for note, applies in notes.items() if note and applies]
+
+
+def _labelling(shift: Diagnosis) -> LabellingChange | None:
+    if not (found := shift.labelling):
+        return None
+    return {
+        "class": shift.classes[found.label],
+        "moved": found.moved,
+        "moved_ci": found.moved_ci,
+        "ranking_lost": found.ranking_lost,
+        "ranking_lost_ci": found.ranking_lost_ci,
+        "like_rows": found.like_rows,
+    }
 
 
 def as_result(pair: Pair, shift: Diagnosis) -> Shift:
@@ -124,7 +166,8 @@ def as_result(pair: Pair, shift: Diagnosis) -> Shift:
         "source": shift.source,
         "target": shift.target,
         "summary": [finding.sentence for finding in findings],
-        "causes": [finding.cause for finding in findings if finding.alarm and finding.cause in costs.CAUSES],
+        "causes": causes_of(findings),
+        "representative": shift.representative,
         "domain_auc": shift.texts.auc if shift.texts else None,
         "flips": cast(list[ChangedTerm], flips),
         "groups": [cast(TermGroup, asdict(group)) for group in shift.groups],
@@ -133,6 +176,7 @@ def as_result(pair: Pair, shift: Diagnosis) -> Shift:
         "macro_f1_without_copies": leaks.macro_f1_without,
         "classes": list(shift.classes),
         "shares": cast(ClassShares, asdict(shift.shares)) if shift.shares else None,
+        "labelling": _labelling(shift),
         "fall": cast(ScoreFall, asdict(shift.fall)) if shift.fall else None,
         "warnings": warnings(pair, shift),
     }
@@ -187,7 +231,9 @@ def rows_with(rows: SplitRows, terms: Sequence[str], labelled: bool = True) -> I
 
 
 def errors_of_group(pair: Pair, shift: Diagnosis, index: int) -> Ints:
-    """The errors that a group of changed terms is charged with: those that no earlier group has."""
-    target, earlier = pair.target, [term for group in shift.groups[:index] for term in group.terms]
-    rows = np.setdiff1d(rows_with(pair.target_rows, shift.groups[index].terms), rows_with(pair.target_rows, earlier))
+    """The errors that a group's changed term is charged with: those that no earlier one has."""
+    target, earlier = pair.target, [group.terms[0] for group in shift.groups[:index]]
+    rows = np.setdiff1d(
+        rows_with(pair.target_rows, shift.groups[index].terms[:1]), rows_with(pair.target_rows, earlier)
+    )
     return rows[(target.wrong & target.predictions.not_fitted)[rows]]

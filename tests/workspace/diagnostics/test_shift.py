@@ -94,7 +94,7 @@ def test_too_little_to_tell(workspace, target):
 def test_the_stored_diagnosis_follows_the_labels(workspace):
     before = shift(workspace, corpus(400, 0), corpus(400, 1))
     workspace.relabel("d", pd.DataFrame({"id": [f"test-{n}" for n in range(1, 250)], "label": 1}))
-    assert (before["causes"], "shares" in workspace.shift("d", "train", "test")["causes"]) == ([], True)
+    assert (before["causes"], "guideline" in workspace.shift("d", "train", "test")["causes"]) == ([], True)
 
 
 def test_two_datasets_are_compared_through_a_mapping(workspace):
