@@ -4,28 +4,19 @@
 kept in audit.json, and a new run goes on from there. Delete that file to start afresh.
 """
 
-import json
-from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import publish, workspace_with
-from benchmarks.corpora import CORPORA, DEVELOPMENT, PAIRS, corpus, target_sample
+from benchmarks.common import Kept, publish, workspace_with
+from benchmarks.corpora import CORPORA, DEVELOPMENT, REPORTED, corpus, target_sample, title_of
 from hateviz.analysis.audit.design import draw
 from hateviz.analysis.audit.estimation import Answers, Estimator, margin_after
 from hateviz.scoring import confusion, macro_f1
 
-KEPT = Path(__file__).with_suffix(".json")
-OWN_TEST = "hateval", "test"
-REPORTED = [OWN_TEST, *(pair for pair in PAIRS if pair not in DEVELOPMENT)]
+kept = Kept(__file__)
 AUDITS, POSTERIOR_DRAWS, RARE = 300, 400, 0.02
 FIGURES = "macro_f1", "precision", "recall", "shares"
-
-
-def _target(name: str):
-    return corpus("hateval").query("split == 'test'") if name == "test" else target_sample(name)
 
 
 def _scores(train, texts) -> tuple[np.ndarray, list[str]]:
@@ -38,14 +29,14 @@ def _scores(train, texts) -> tuple[np.ndarray, list[str]]:
 
 @cache
 def _from(source: str) -> dict[str, np.ndarray]:
-    texts = {name: list(_target(name).text) for name in (*CORPORA, "test") if name != source}
+    texts = {name: list(target_sample(name).text) for name in (*CORPORA, "test") if name != source}
     scores, _ = _scores(corpus(source).query("split != 'test'"), [text for each in texts.values() for text in each])
     return dict(zip(texts, np.split(scores, np.cumsum([len(each) for each in texts.values()])[:-1]), strict=True))
 
 
 def shifted(source: str, target: str, rare: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """With `rare`, harmful rows are dropped at random until they are 2% of the target."""
-    labels, scores = _target(target).label.to_numpy(), _from(source)[target]
+    labels, scores = target_sample(target).label.to_numpy(), _from(source)[target]
     harmless, harmful = np.flatnonzero(labels == 0), np.random.default_rng(0).permutation(np.flatnonzero(labels))
     rows = np.r_[harmless, harmful[: round(len(harmless) * RARE / (1 - RARE))]] if rare else slice(None)
     return labels[rows], scores[rows]
@@ -108,17 +99,6 @@ def measure(labels, scores, size: int, drawn_by=None, skipping: float = 0.0, aud
         "margin": float(np.mean(margins)),
         "margin_doubled": margin_after(float(np.mean(margins)), size, size, len(labels)),
     }
-
-
-def kept(name: str, make: Callable[[], dict]) -> dict:
-    done = json.loads(KEPT.read_text()) if KEPT.exists() else {}
-    if name not in done:
-        done[name] = {key: np.round(value, 4).tolist() for key, value in make().items()}
-        KEPT.write_text(
-            "{\n" + ",\n".join(f"{json.dumps(key)}: {json.dumps(case)}" for key, case in done.items()) + "\n}\n"
-        )
-        print(name, done[name], flush=True)
-    return done[name]
 
 
 def of_pair(pair: tuple[str, str], size: int, rare: bool = False) -> dict:
@@ -191,8 +171,7 @@ def main() -> None:
         half, case = of_pair(pair, 50), of_pair(pair, 100)
         errors = case["error"][0], case["weights_alone"], case["random"][0], case["random_150"]
         margins = f"\u00b1{case['margin']:.3f} (\u00b1{half['margin_doubled']:.3f})"
-        title = " to ".join(CORPORA.get(name, "its test set") for name in pair)
-        rows.append([title, f"{case['truth']:.2f}", *(f"{error:.3f}" for error in errors), margins])
+        rows.append([title_of(pair), f"{case['truth']:.2f}", *(f"{error:.3f}" for error in errors), margins])
     header = [
         "Pair",
         "Macro-F1",

@@ -1,16 +1,13 @@
 """Whether the rows that `blame` names did cause a mistake: they are taken out, and the model is trained again."""
 
-import json
 import statistics
-import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.common import TITLES, publish, workspace_with
+from benchmarks.common import TITLES, Kept, publish, workspace_with
 from hateviz import Workspace
 from hateviz.explain.blame import Neighbours
 from hateviz.features.sentence_vectors import open_encoder
@@ -20,7 +17,6 @@ from hateviz.progress import SILENT
 from hateviz.schema import Floats, Ints
 from hateviz.workspace.scope import Scope, open_scope
 
-RESULTS = Path(__file__).with_suffix(".json")
 REMOVED, MISTAKES = 10, 48
 NETWORK_ROWS, GROUPS = 2000, 4
 NETWORK = {"size": 48, "epochs": 5, "stop_on": "never", "adversarial": 0, "averaging": 1, "learning_rate": 0.005}
@@ -103,13 +99,9 @@ def line(case: str, measured: dict[str, list[float]]) -> list[str]:
 
 
 if __name__ == "__main__":
-    results = json.loads(RESULTS.read_text()) if RESULTS.exists() and "--anew" not in sys.argv else {}
+    kept = Kept(__file__)
     cases = [f"{name} {recipe}" for recipe in ("linear", "attention-lstm") for name in TITLES]
-    for case in cases:
-        if case not in results:
-            results[case] = measure(*case.split())
-            RESULTS.write_text(json.dumps(results) + "\n")
-            print(*line(case, results[case]), flush=True)
+    results = {case: kept(case, measure, *case.split()) for case in cases}
     header = [
         "Data",
         "Model",

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import statistics
@@ -7,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from hateviz import Workspace
 from hateviz.workspace.fetching import fetch
@@ -29,6 +31,25 @@ def workspace_with(*names: str, shipped_runs: bool = False) -> Iterator[Workspac
         for name in names:
             fetch(Storage(folder), name, data_folder(name), with_runs=shipped_runs)
         yield workspace
+
+
+class Kept:
+    """A slow benchmark's finished results, in a JSON file beside it. Delete that file to start afresh."""
+
+    def __init__(self, benchmark: str) -> None:
+        self._path = Path(benchmark).with_suffix(".json")
+
+    def all(self) -> dict[str, Any]:
+        return json.loads(self._path.read_text(encoding="utf-8")) if self._path.exists() else {}
+
+    def __call__(self, key: str, make: Callable[..., object], *arguments: object) -> Any:
+        if key not in self.all():
+            result = json.dumps(make(*arguments), default=lambda value: value.tolist())
+            results = self.all() | {key: json.loads(result, parse_float=lambda number: round(float(number), 4))}
+            lines = (json.dumps(dict([entry]), ensure_ascii=False)[1:-1] for entry in results.items())
+            self._path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+            print("Finished", key, file=sys.stderr, flush=True)
+        return self.all()[key]
 
 
 def seconds(work: Callable[[], object]) -> float:

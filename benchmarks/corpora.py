@@ -21,7 +21,13 @@ DEVELOPMENT = [
     ("convabuse", "hateval"),
 ]
 """One direction between each two corpora. Settings are chosen on these, and never on the others."""
+OWN_TEST = "hateval", "test"
+REPORTED = [OWN_TEST, *(pair for pair in PAIRS if pair not in DEVELOPMENT)]
 TARGET_ROWS = 3000
+
+
+def title_of(pair: tuple[str, str]) -> str:
+    return " to ".join(CORPORA.get(name, "its test set") for name in pair)
 
 
 @cache
@@ -42,5 +48,7 @@ def corpus(name: str) -> pd.DataFrame:
 
 def target_sample(name: str) -> pd.DataFrame:
     """The rows that stand for a corpus when it is the target."""
+    if name == OWN_TEST[1]:
+        return corpus("hateval").query("split == 'test'")
     rows = corpus(name).query("split == 'train'")
     return rows.sample(min(TARGET_ROWS, len(rows)), random_state=0)

@@ -1,16 +1,14 @@
 """German, Portuguese and Chinese: published scores beside ours. Finished rows are kept, so it can be resumed."""
 
 import argparse
-import json
-from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.common import data_folder, publish, workspace_with
+from benchmarks.common import Kept, data_folder, publish, workspace_with
 from hateviz import Workspace
 from hateviz.features.defaults import MULTILINGUAL_ENCODER
 
-RESULTS = Path(__file__).with_suffix(".json")
+kept = Kept(__file__)
 CORPORA = {
     "germeval": ("GermEval 2018, coarse", "0.768, the shared task's best system"),
     "toldbr": ("ToLD-Br, toxic or not", "0.76, BERT, on another split"),
@@ -19,10 +17,6 @@ CORPORA = {
 RECIPES = {"linear": {}, "transformer": {"encoder": MULTILINGUAL_ENCODER}}
 ONE_EPOCH = ("toldbr", "cold")
 """They are four to five times GermEval's size, and three epochs of the encoder would take hours on a laptop."""
-
-
-def stored() -> dict[str, dict[str, float]]:
-    return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
 
 
 def add_corpus(workspace: Workspace, name: str) -> None:
@@ -50,7 +44,7 @@ def measure(name: str, recipe: str) -> dict[str, float]:
 
 
 def cell(key: str) -> str:
-    return "{macro_f1:.3f} ({low:.3f} to {high:.3f})".format(**score) if (score := stored().get(key)) else "not run"
+    return "{macro_f1:.3f} ({low:.3f} to {high:.3f})".format(**score) if (score := kept.all().get(key)) else "not run"
 
 
 def main() -> None:
@@ -58,9 +52,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="*", choices=RECIPES, default=list(RECIPES), help="Train only these recipes.")
     for recipe in parser.parse_args().only:
         for name in CORPORA:
-            if (key := f"{name} {recipe}") not in stored():
-                score = measure(name, recipe)
-                RESULTS.write_text(json.dumps(stored() | {key: score}, indent=1) + "\n")
+            kept(f"{name} {recipe}", measure, name, recipe)
     rows = [[*described, *(cell(f"{name} {recipe}") for recipe in RECIPES)] for name, described in CORPORA.items()]
     publish("languages", ["Corpus", "Published", *(f"`{recipe}`" for recipe in RECIPES)], rows)
 

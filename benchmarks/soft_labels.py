@@ -3,15 +3,12 @@
 Each finished pair of runs is kept in `soft_labels.json`, and is not run again until it is deleted there.
 """
 
-import json
 import sys
-from pathlib import Path
 from typing import Any
 
-from benchmarks.common import publish, workspace_with
+from benchmarks.common import Kept, publish, workspace_with
 from hateviz.features.defaults import MULTILINGUAL_ENCODER
 
-RESULTS = Path(__file__).with_suffix(".json")
 DATA = {"convabuse": ("ConvAbuse", "is_abuse"), "toldbr": ("ToLD-Br, insult", "insult")}
 WAYS = {
     "`linear`": ("linear", {}),
@@ -39,13 +36,12 @@ def measure(dataset: str, recipe: str, settings: dict[str, Any]) -> list[str]:
 
 
 def main(recipes: list[str]) -> None:
-    results, rows = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}, []
+    kept, rows = Kept(__file__), []
     for dataset, (title, _) in DATA.items():
         for way, (recipe, settings) in WAYS.items():
-            if (key := f"{dataset} {way}") not in results and recipe in recipes:
-                results[key] = measure(dataset, recipe, settings)
-                RESULTS.write_text(json.dumps(results, indent=2) + "\n")
-            rows.append([title, way, *results.get(key, ["not run"] * 5)])
+            if recipe in recipes:
+                kept(f"{dataset} {way}", measure, dataset, recipe, settings)
+            rows.append([title, way, *kept.all().get(f"{dataset} {way}", ["not run"] * 5)])
     header = ["Macro-F1, hard", "Soft", "Change (95% interval)", "Cross-entropy, hard", "Soft"]
     publish("soft-labels", ["Data", "Recipe", *header], rows)
 
