@@ -1,6 +1,8 @@
-"""Mending `linear` for a shifted split: labels from one half of it, scores on the other.
+"""Adapting `linear` from one corpus to another: labels from one half of the target, scores on the other.
 
-The method's constants were chosen on shifts planted in the training splits, such as `planted` makes.
+    python -m benchmarks.repair [--minilm]
+
+Everything goes through the public operations. It takes about half an hour, and can be resumed.
 """
 
 import sys
@@ -14,33 +16,24 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_union
 
-from benchmarks.common import TITLES, publish, workspace_with
+from benchmarks.common import Kept, publish, workspace_with
+from benchmarks.corpora import DEVELOPMENT, OWN_TEST, REPORTED, corpus, target_sample, title_of
 from hateviz import Workspace
-from hateviz.analysis.terms import Terms
 from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
 
-BUDGETS, ROUND = (0, 50, 100, 200), 50
+DRAWS, ROUND = 5, 25
+BUDGETS, BASELINE_BUDGETS = (0, 25, 50, 100, 200), (100, 200, 1000)
 HELD_OUT, NEW_WEIGHT = "test-held-out", 20
-HALVINGS = {"hateval": 5, "olid": 3, "edos": 3}
 
 
-def planted(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """Bias from sampling by keyword: train keeps few harmless rows with eight common words, and test is full of
-    them.
-    """
-    random = np.random.default_rng(seed)
-    terms = Terms.of(list(frame.text))
-    harmful = frame.label.to_numpy() == 1
-    counts = terms.rows_with(np.arange(len(frame)))
-    usable = (counts > 150) & (counts < 1200) & ~terms.is_pair & (terms.rows_with(harmful) > harmful.mean() * counts)
-    has = terms.holding(random.choice(np.flatnonzero(usable), 8, replace=False))
-    chance = random.random(len(frame))
-    return frame[np.where(frame.split == "test", has | (chance < 0.12), ~has | harmful | (chance < 0.08))]
+def shifted(source: str, target: str) -> pd.DataFrame:
+    old, new = corpus(source).query("split != 'test'"), target_sample(target).assign(split="test")
+    return pd.concat([old, new.assign(id="new-" + new.id)], ignore_index=True)
 
 
 class Baseline:
     """What a competent person would try with scikit-learn: word and character TF-IDF under logistic regression, with
-    the new labels appended to train at a high weight, and the threshold tuned on them from out of fold.
+    the threshold tuned on the new labels from out of fold. They are added to train at a high weight, or used alone.
     """
 
     def __init__(self, rows: pd.DataFrame) -> None:
@@ -48,80 +41,91 @@ class Baseline:
             TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True),
             TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True),
         )
-        self.features = tfidf.fit(rows.text[rows.split != HELD_OUT]).transform(rows.text)
-        self.ids, self.labels = rows.id, rows.label.astype(int).to_numpy()
-        self.train, self.held_out = (np.flatnonzero(rows.split == split) for split in ("train", HELD_OUT))
+        self.features, self.labels = tfidf.fit_transform(rows.text), rows.label.to_numpy()
 
-    def _scores(self, new: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        both, weights = np.r_[self.train, new], np.r_[np.ones(len(self.train)), np.full(len(new), NEW_WEIGHT)]
-        model = LogisticRegression(solver="liblinear", dual=True, class_weight="balanced", random_state=0)
+    def _scores(self, old: np.ndarray, new: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        both, weights = np.r_[old, new], np.r_[np.ones(len(old)), np.full(len(new), NEW_WEIGHT if len(old) else 1)]
+        model = LogisticRegression(solver="liblinear", dual=True, class_weight="balanced", tol=0.01, random_state=0)
         return model.fit(self.features[both], self.labels[both], weights).decision_function(self.features[rows])
 
-    def macro_f1(self, labelled_ids: list[str]) -> float:
-        new, threshold = np.flatnonzero(self.ids.isin(labelled_ids)), 0.0
-        if len(new):
-            out_of_fold = np.zeros(len(new))
-            for kept, left_out in KFold(5, shuffle=True, random_state=0).split(new):
-                out_of_fold[left_out] = self._scores(new[kept], new[left_out])
-            threshold = max(
-                out_of_fold, key=lambda cut: f1_score(self.labels[new], out_of_fold >= cut, average="macro")
-            )
-        return f1_score(self.labels[self.held_out], self._scores(new, self.held_out) >= threshold, average="macro")
+    def macro_f1(self, old: np.ndarray, new: np.ndarray, scored: np.ndarray) -> float:
+        out_of_fold = np.zeros(len(new))
+        for kept, left_out in KFold(5, shuffle=True, random_state=0).split(new):
+            out_of_fold[left_out] = self._scores(old, new[kept], new[left_out])
+        cuts = np.quantile(out_of_fold, np.linspace(0.01, 0.99, 99))
+        threshold = max(cuts, key=lambda cut: f1_score(self.labels[new], out_of_fold >= cut, average="macro"))
+        return f1_score(self.labels[scored], self._scores(old, new, scored) >= threshold, average="macro")
 
 
-def halving(
-    workspace: Workspace, frame: pd.DataFrame, seed: int, ways: dict[str, tuple[str, str]]
-) -> dict[str, list[float]]:
-    """One dataset serves every way of labelling, since each takes its labels back afterwards."""
-    workspace.import_data("d", frame)
-    workspace.set_aside("d", "test", seed=seed)
-    workspace.train("d", name="base")
-    rows = workspace.rows("d")
-    truth = rows.set_index("id").label
-    scores = defaultdict(list, {"Not adapted": [workspace.evaluate("base", HELD_OUT)["macro_f1"]]})
-    for way, (strategy, vectors) in ways.items():
-        asked: list[str] = []
-        baseline = Baseline(rows) if strategy == "random" else None
-        for budget in BUDGETS:
-            while len(asked) < budget:
-                queue = workspace.queue("d", "test", strategy, run="base", limit=ROUND, vectors=vectors, seed=seed)
-                asked += [row["id"] for row in queue]
-                workspace.relabel("d", truth[asked[-len(queue) :]].reset_index())
-            if baseline:
-                scores["Random picks, the baseline"].append(baseline.macro_f1(asked))
-            workspace.retrain("base", name="adapted", adapt="test", vectors=vectors)
-            scores[way].append(workspace.evaluate("adapted", HELD_OUT)["macro_f1"])
-            workspace.delete_run("adapted")
-        for _ in range(len(asked) // ROUND):
-            workspace.undo("d")
-    workspace.delete_dataset("d")
+def adapted(workspace: Workspace, truth: pd.Series, most: int, vectors: str, seed: int) -> dict[str, float]:
+    scores = {"parent": workspace.evaluate("base", HELD_OUT)["macro_f1"]}
+    for labels in range(0, most + 1, ROUND):
+        if labels:
+            queue = workspace.queue("d", "test", "repair", run="base", limit=ROUND, vectors=vectors, seed=seed)
+            workspace.relabel("d", truth[[row["id"] for row in queue]].reset_index())
+        if labels in BUDGETS:
+            workspace.retrain("base", name=f"with-{labels}", adapt="test", vectors=vectors)
+            scores[str(labels)] = workspace.evaluate(f"with-{labels}", HELD_OUT)["macro_f1"]
     return scores
 
 
-def measure(name: str, encoder: str) -> list[list[str]]:
-    ways = {"`repair` queue, adapted": ("repair", encoder)}
-    if encoder == DEFAULT_VECTORS:
-        ways = {"Random picks, adapted": ("random", encoder), **ways}
-    with workspace_with(name) as workspace:
-        frame = workspace.rows(name)
-        harmless = next(iter(workspace.list()["datasets"][0]["tasks"].values()))[0]
-        frame = frame[["id", "split", "text"]].assign(label=(frame.iloc[:, 3] != harmless).astype(int))
-        results = [
-            halving(workspace, planted(frame) if name == "edos" else frame, seed, ways)
-            for seed in range(HALVINGS[name])
-        ]
-    title = TITLES[name] + (", planted shift" if name == "edos" else "")
-    rows = [
-        [title, way, *(f"{mean:.3f}" for mean in np.mean([own[way] for own in results], axis=0))] for way in results[0]
-    ]
-    rows[0] += [""] * (len(BUDGETS) - 1)
-    print(rows, file=sys.stderr, flush=True)
-    return rows
+def measure(pair: tuple[str, str], vectors: str) -> dict[str, list[float]]:
+    frame, scores = shifted(*pair), defaultdict(list)
+    baseline = Baseline(frame) if vectors == DEFAULT_VECTORS else None
+    for seed in range(DRAWS):
+        with workspace_with() as workspace:
+            workspace.import_data("d", frame)
+            workspace.set_aside("d", "test", seed=seed)
+            workspace.train("d", name="base")
+            splits = frame.id.map(workspace.rows("d").set_index("id").split)
+            found = adapted(workspace, frame.set_index("id").label, 200 if pair == OWN_TEST else 100, vectors, seed)
+        train, pool, held_out = (np.flatnonzero(splits == split) for split in ("train", "test", HELD_OUT))
+        pool = np.random.default_rng(seed).permutation(pool)
+        for labels in BASELINE_BUDGETS[:: 1 if pair == OWN_TEST else 2] if baseline else ():
+            found[f"added {labels}"] = baseline.macro_f1(train, pool[:labels], held_out)
+            found[f"alone {labels}"] = baseline.macro_f1(train[:0], pool[:labels], held_out)
+        for name, score in found.items():
+            scores[name].append(score)
+    return scores
+
+
+def whole_target(name: str) -> list[float]:
+    """Five folds of the sample, each scored by a model of all the corpus's other rows."""
+    sample = target_sample(name)
+    rows = sample if name == OWN_TEST[1] else corpus(name)
+    baseline, in_sample = Baseline(rows), np.flatnonzero(rows.id.isin(sample.id))
+    folds = np.array_split(np.random.default_rng(0).permutation(in_sample), DRAWS)
+    return [baseline.macro_f1(fold[:0], np.setdiff1d(np.arange(len(rows)), fold), fold) for fold in folds]
+
+
+def means(kept: Kept, pair: tuple[str, str]) -> pd.Series:
+    scores = pd.DataFrame(kept(" to ".join(pair), measure, pair, DEFAULT_VECTORS)).mean()
+    for labels in (labels for labels in BASELINE_BUDGETS if f"added {labels}" in scores):
+        scores[f"baseline {labels}"] = scores[[f"added {labels}", f"alone {labels}"]].max()
+    scores["whole"] = np.mean(kept(f"all of {pair[1]}", whole_target, pair[1]))
+    return scores
+
+
+def main() -> None:
+    kept = Kept(__file__)
+    table = pd.DataFrame({title_of(pair): means(kept, pair) for pair in (*REPORTED, *DEVELOPMENT)}).T
+    columns = {"parent": "Not adapted", **{str(n): f"{n} labels" for n in BUDGETS[:-1]}}
+    columns |= {"baseline 100": "Baseline, 100", "baseline 1000": "Baseline, 1,000", "whole": "Whole target"}
+    rows = []
+    for title, pairs in (("reported", REPORTED), ("development", DEVELOPMENT)):
+        part = table.loc[list(map(title_of, pairs)), list(columns)]
+        rows += [[name, *scores.map("{:.3f}".format)] for name, scores in part.iterrows()]
+        rows.append([f"**Mean of the {title} pairs**", *part.mean().map("**{:.3f}**".format)])
+    publish("repair", ["Pair", *columns.values()], rows)
+
+    own, ways = table.loc[title_of(OWN_TEST)], {}
+    ways["The baseline, with random labels"] = own.reindex([f"baseline {n}" for n in BUDGETS])
+    ways["Adapted"] = own[list(map(str, BUDGETS))]
+    if "--minilm" in sys.argv or "minilm" in kept.all():
+        ways["Adapted, with MiniLM"] = pd.DataFrame(kept("minilm", measure, OWN_TEST, SMALL_ENCODER)).mean()[1:]
+    rows = [[way, *("" if np.isnan(score) else f"{score:.3f}" for score in scores)] for way, scores in ways.items()]
+    publish("repair-hateval", ["Way", *(f"{labels} labels" for labels in BUDGETS)], rows)
 
 
 if __name__ == "__main__":
-    header = ["Data", "Way", *(f"{budget} labels" for budget in BUDGETS)]
-    if "--minilm" in sys.argv:
-        publish("repair-minilm", header, measure("hateval", SMALL_ENCODER))
-    else:
-        publish("repair", header, [row for name in TITLES for row in measure(name, DEFAULT_VECTORS)])
+    main()

@@ -8,6 +8,7 @@ from scipy import special
 from hateviz.features.sentence_vectors import MeanOfWords, open_encoder
 from hateviz.features.state import State
 from hateviz.features.tfidf import Features
+from hateviz.models.adapt.abuse_words import AbuseWords
 from hateviz.schema import Floats, Ints, Scores, Tasks
 from hateviz.text.context import text_of, words_of
 from hateviz.text.steps import BY_SIGN
@@ -24,10 +25,11 @@ class Correction:
     def __init__(self, encoder: str) -> None:
         self.encoder = encoder
         self.features = Features(STEPS, ("pairs", "characters"))
+        self.abuse_words = AbuseWords({})
         self.slopes: Scores = {}
         """By task, a factor for each class's centred logit."""
         self.weights: Scores = {}
-        """By task: TF-IDF features, then the sentence vector's units, then the intercept, by classes."""
+        """By task: TF-IDF features, the sentence vector's units, the kinds of abuse and the intercept, by classes."""
         self.groups: dict[str, Ints] = {}
         """By task, for each of the model's classes, which of the classes that were corrected it is part of."""
         self.floor = 0.0
@@ -46,6 +48,7 @@ class Correction:
     def added(self, texts: Sequence[str], vectors: Floats | None = None) -> Scores:
         texts = list(map(text_of, texts))
         vectors = open_encoder(self.encoder).encode(texts) if vectors is None else vectors
+        vectors = np.hstack([vectors, self.abuse_words.encode(texts)])
         tfidf, width = self.features.transform(texts), self.features.width
         return {
             name: tfidf @ w[:width].astype(np.float64) + vectors @ w[width:-1] + w[-1]
@@ -67,12 +70,15 @@ class Correction:
         """Words by classes. A transformer's sentence vector cannot be divided among words, and is left out."""
         weights, encoder = self.weights[task], open_encoder(self.encoder)
         shares = self.features.contributions(text_of(text), weights)
+        first_kind = -1 - self.abuse_words.width
+        shares += self.abuse_words.parts(text_of(text)) @ weights[first_kind:-1]
         if isinstance(encoder, MeanOfWords):
-            shares += encoder.parts(text_of(text)) @ weights[self.features.width : -1]
+            shares += encoder.parts(text_of(text)) @ weights[self.features.width : first_kind]
         return np.pad(shares, ((0, len(words_of(text)) - len(shares)), (0, 0)))  # it reads no context
 
     def state(self, tasks: Tasks) -> State:
-        state = State(extras={"encoder": self.encoder, "floor": self.floor}).add("features", self.features.state())
+        extras = {"encoder": self.encoder, "floor": self.floor, "abuse_words": list(self.abuse_words.kinds.items())}
+        state = State(extras=extras).add("features", self.features.state())
         for index, task in enumerate(tasks):
             if task.name in self.weights:
                 state.arrays |= {f"slopes.{index}": self.slopes[task.name], f"weights.{index}": self.weights[task.name]}
@@ -84,6 +90,7 @@ class Correction:
     def restore(cls, state: State, tasks: Tasks) -> "Correction":
         correction = cls(state.extras["encoder"])
         correction.floor = float(state.extras.get("floor", 0))
+        correction.abuse_words = AbuseWords(dict(state.extras.get("abuse_words", [])))
         correction.features.restore(state.part("features"))
         for index, task in enumerate(tasks):
             if f"weights.{index}" in state.arrays:
