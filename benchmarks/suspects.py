@@ -1,43 +1,34 @@
-"""Finding flipped labels: the `suspect` queue against cleanlab on MiniLM features."""
-
 import numpy as np
-from cleanlab.rank import get_label_quality_scores
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score
-from sklearn.model_selection import cross_val_predict
+import pandas as pd
 
-from benchmarks.common import TITLES, publish, workspace_with
-from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
-from hateviz.workspace.datasets.similar import vectors_of
+from benchmarks.common import workspace_with
 from hateviz.workspace.storage import Storage
+from hateviz.workspace.votes import votes_of
 
-FLIPPED = 0.1
+FLIPPED, MOST_ROWS = 0.1, 3000
 
 
-def measure(name: str) -> list[str]:
+def _votes(name: str) -> pd.DataFrame:
+    """A line for each vote: `row`, `text`, `annotator`, and `label`, which is 1 for any harm."""
     with workspace_with(name) as workspace:
-        frame = workspace.rows(name, split="train")
-        truth = np.unique(frame.iloc[:, 3], return_inverse=True)[1]
-        flipped = np.random.default_rng(0).random(len(frame)) < FLIPPED
-        workspace.import_data("noisy", frame[["id", "text"]].assign(label=truth ^ flipped))
-        ours = []
-        for vectors in (DEFAULT_VECTORS, SMALL_ENCODER):
-            scores = frame.id.map(
-                {row["id"]: row["score"] for row in workspace.queue("noisy", "train", "suspect", vectors=vectors)}
-            )
-            ours.append(average_precision_score(flipped, scores))
+        if name == "toldbr":
+            file = pd.read_csv(workspace.path / "resources" / "ToLD-BR_alpha.csv")
+            harm = [file.filter(regex=f"(?<!obs)_{place}$").max(axis=1) > 0 for place in (1, 2, 3)]
+            return pd.concat(pd.DataFrame({"row": file.index, "text": file.text, "label": each * 1}) for each in harm)
         storage = Storage(workspace.path)
-        features = vectors_of(storage, storage.dataset("noisy"), SMALL_ENCODER)(np.arange(len(frame)))
-    chances = cross_val_predict(
-        LogisticRegression(max_iter=1000), features, truth ^ flipped, cv=5, method="predict_proba"
+        data = storage.dataset(name)
+        votes, texts = votes_of(storage, data, data.tasks[0]).standing, workspace.rows(name).text.to_numpy()
+    names = np.array(votes.names)[votes.annotators]
+    return pd.DataFrame(
+        {"row": votes.rows, "text": texts[votes.rows], "annotator": names, "label": (votes.labels > 1) * 1}
     )
-    peer = average_precision_score(flipped, -get_label_quality_scores(truth ^ flipped, chances))
-    return [TITLES[name], f"{peer:.3f}", *(f"{own:.3f} ({own / peer:.2f}x)" for own in ours), f"{scores.mean():.1%}"]
 
 
-if __name__ == "__main__":
-    publish(
-        "suspects",
-        ["Data", "cleanlab on MiniLM", "Default vectors", "MiniLM", "Share estimated wrong"],
-        list(map(measure, TITLES)),
-    )
+def noisy_labels(name: str, seed: int) -> pd.DataFrame:
+    """One vote for each row, drawn at random. `wrong` is missing where fewer than two others voted, or they tie."""
+    votes = _votes(name)
+    given = votes.sample(frac=1, random_state=seed).drop_duplicates("row").set_index("row").sort_index()
+    others = votes.groupby("row").size() - 1
+    share = (votes.groupby("row").label.sum() - given.label) / others
+    given["wrong"] = ((share > 0.5) != given.label).astype(float).where((others > 1) & (share != 0.5))
+    return given.sample(min(len(given), 6000), random_state=0).reset_index(drop=True)

@@ -6,6 +6,7 @@ the weight of each probe are fitted together, which gives each row a probability
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy import optimize, sparse
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from hateviz.analysis.probes import Probe, at_most, folds_by_key
+from hateviz.analysis.probes import Probe, at_most, cross_fitted, folds_by_key
 from hateviz.features.tfidf import Features
 from hateviz.features.word_counts import sentiment
 from hateviz.progress import SILENT, Progress
@@ -28,6 +29,9 @@ _PRIOR_WRONG, _PRIOR_RIGHT = 1, 9
 _FEWEST_RECOGNISED, _LEAST_SHARE_RECOGNISED = 5, 0.2
 """A class is judged only if the fit takes this many of its rows, and this share of them, to be labelled rightly."""
 _CHUNK = 20_000
+_FLOOR = 1e-4
+"""The least probability that is believed of another model. A toxicity model says much between this and 0.01."""
+_DOUBTED_SHARE, _FEWEST_DOUBTED, _MOST_UPHELD = 0.05, 10, 0.4
 _STEPS = ("mask_addresses", "lower")
 
 Judge = Callable[["_Features"], Floats]
@@ -40,6 +44,18 @@ class Suspicion(NamedTuple):
     """The likeliest of the other classes."""
     margin: float
     """Half the width of a 95% interval for the share of labels that are wrong."""
+    heard: tuple[bool, ...] = ()
+    """For each opinion, whether it was used."""
+
+
+class Opinion(NamedTuple):
+    """Another model's answers."""
+
+    probabilities: Floats
+    usable: Bools
+    """The rows that it has answered without having learned their labels, as far as anybody knows."""
+    is_vouched_for: bool = True
+    """False where nobody knows what it learned from."""
 
 
 @dataclass(frozen=True)
@@ -133,17 +149,43 @@ def _weigh(evidence: Floats, labels: Ints, seed: int) -> Suspicion:
     return Suspicion(np.where(is_learned[labels], chance, -1.0), truth.argmax(axis=1), float(1.96 * np.sqrt(variance)))
 
 
+def _as_evidence(opinion: Opinion, labels: Ints, keys: Ints, seed: int) -> Floats:
+    """Its scores as this split's labels bear them out, since it may follow another guideline. Elsewhere, the shares."""
+    classes, usable = opinion.probabilities.shape[1], opinion.usable
+    chances = np.tile(np.bincount(labels, minlength=classes) / len(labels), (len(labels), 1))
+    scores = np.log(opinion.probabilities[usable] + _FLOOR)
+    chances[usable] = cross_fitted(scores, labels[usable], keys[usable], classes, seed=seed)[0]
+    return np.log(chances + _FLOOR, dtype=np.float32)
+
+
+def _knows_the_labels(evidence: Floats, usable: Bools, labels: Ints, wrong: Floats) -> bool:
+    """A model that was fitted on these labels upholds even the most doubtful of them, and would hide the mistakes."""
+    rows = np.flatnonzero(usable)
+    doubted = rows[np.argsort(-wrong[rows])[: max(_FEWEST_DOUBTED, int(_DOUBTED_SHARE * len(rows)))]]
+    return bool((evidence[doubted].argmax(axis=1) == labels[doubted]).mean() > _MOST_UPHELD)
+
+
+def _with_opinions(evidence: Floats, opinions: Sequence[Opinion], labels: Ints, keys: Ints, seed: int) -> Suspicion:
+    added = [_as_evidence(opinion, labels, keys, seed) for opinion in opinions]
+    alone = None if all(opinion.is_vouched_for for opinion in opinions) else _weigh(evidence, labels, seed)
+    heard = tuple(
+        alone is None or opinion.is_vouched_for or not _knows_the_labels(said, opinion.usable, labels, alone.wrong)
+        for opinion, said in zip(opinions, added, strict=True)
+    )
+    return _weigh(np.array([*evidence, *compress(added, heard)]), labels, seed)._replace(heard=heard)
+
+
 def find_suspects(
     texts: Callable[[Ints], Sequence[str]],
     vectors: Callable[[Ints], Floats],
     labels: Ints,
     keys: Ints,
     classes: int,
-    opinions: Sequence[Floats] = (),
+    opinions: Sequence[Opinion] = (),
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Suspicion:
-    """Every row must be labelled. `opinions` are other models' out-of-sample probabilities."""
+    """Every row must be labelled."""
     tfidf = Features(_STEPS, ("pairs", "characters"))
     words = Features(_STEPS, ("words",))
 
@@ -171,6 +213,4 @@ def find_suspects(
         seen = features if start < 0 else featurise(rows)
         for left_out, judge in zip(folds, judges, strict=True):
             evidence[:, rows[left_out[rows]]] = judge(seen.take(left_out[rows]))
-    return _weigh(
-        np.concatenate([evidence, *(np.log(p + 0.01, dtype=np.float32)[None] for p in opinions)]), labels, seed
-    )
+    return _with_opinions(evidence, opinions, labels, keys, seed)

@@ -135,12 +135,14 @@ def _suspect(request: QueueRequest, progress: Progress) -> Queue:
     from hateviz.workspace.labels.label_issues import find_label_issues  # slow to import
 
     scope = request.scope
-    wrong, likelier, margin = find_label_issues(scope, request.encoder, request.seed, request.stale_ok, progress)
+    suspicion, sources = find_label_issues(scope, request.encoder, request.seed, request.stale_ok, progress)
+    wrong, likelier, margin, _ = suspicion
     judged, expected = int((wrong >= 0).sum()), wrong[wrong > 0].sum()
     fewest, most = np.clip(expected + margin * judged * np.array([-1, 1]), 0, judged)
     estimate = judged and (
         f"An estimated {expected:,.0f} of {counted(judged, 'label')} are wrong "
-        f"(likely {fewest:,.0f} to {most:,.0f}), counting those that are only debatable."
+        f"(likely {fewest:,.0f} to {most:,.0f}). That and each row's chance count only random slips: "
+        "a second annotator may dispute many times as many."
     )
     unjudged = scope.labels[scope.included & (scope.data.current[scope.task.name] >= 0) & (wrong < 0)]
     caveat = len(unjudged) and (
@@ -157,7 +159,7 @@ def _suspect(request: QueueRequest, progress: Progress) -> Queue:
         label, other = _name(scope, scope.labels[row]), _name(scope, likelier[row])
         return f"A {wrong[row]:.0%} chance that {label} is wrong; the next best is {other}."
 
-    queue = _ranked(request.candidates & (wrong >= 0), wrong, reason, _joined(estimate, caveat))
+    queue = _ranked(request.candidates & (wrong >= 0), wrong, reason, _joined(estimate, caveat, sources))
     return replace(queue, votes=lambda row: _tallied(scope, votes.tallies(row, standing=True))) if votes else queue
 
 
