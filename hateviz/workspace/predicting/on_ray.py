@@ -124,7 +124,8 @@ def score_on_ray(
         logging.getLogger("ray.data").setLevel(logging.ERROR)
         workers = workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)
         weights = ray.put({file.name: file.read_bytes() for file in checkpoint.iterdir() if file.is_file()})
-        files = ray.data.range(len(pile.files), override_num_blocks=len(pile.files))
+        # `ray.data.range` would wait for a CPU for ever, since the workers hold them all.
+        files = ray.data.from_items([{"id": n} for n in range(len(pile.files))], override_num_blocks=len(pile.files))
         context = files.context
         context.execution_options.preserve_order, context.target_max_block_size = True, 1
         context.enable_progress_bars = context.print_on_execution_start = False
