@@ -57,7 +57,7 @@ def test_hatevals_collapse_is_explained(public):
     )
     assert found["causes"][0] == "meanings"
     low, high = next(cost["ci"] for cost in found["fall"]["costs"] if cost["cause"] == "shares")
-    assert low < 0 < high, "the class shares are the same, so they cost nothing"
+    assert -0.01 < low <= 0 <= high < 0.01, "the class shares are the same, so they cost nothing"
     assert 3 <= len(found["summary"]) <= 5
 
 

@@ -75,7 +75,7 @@ def test_the_whole_loop_by_keyboard(visit, trained):
     key, label = {"rude": ("1", "not-rude"), "not-rude": ("2", "rude")}[labels_of(trained)[row]]
     user.keys(key).sees("1 done in train").tab_to("Retrain and compare").keys("Enter")
     expect(user.page.locator("h1")).to_have_text("Compare")
-    user.settle().tab_to("Data").keys("Enter").tab_to("Browse").keys(*["ArrowRight"] * 3, "Space")
+    user.settle().tab_to("Data").keys("Enter").tab_to("Browse").keys(*["ArrowRight"] * 4, "Space")
     user.tab_to("Format").page.keyboard.type("csv")
     with user.page.expect_download() as started:
         user.settle().keys("ArrowDown", "Enter").tab_to("Download").keys("Enter")

@@ -155,10 +155,10 @@ def test_people_share_a_queue_and_a_reviewer_is_told_who_holds_what(visit, train
 
     for name, label in {"ana": "rude", "ben": "not-rude"}.items():
         trained.relabel("posts", answers(**{first: label}), annotator=name)
-    ben.open("relabel", annotator="cy", tab="agreement").click("Review them").sees("ben says")
+    ben.open("relabel", annotator="cy", tab="agreement").click("Review them").sees("1 for not-rude (ben)")
     ana.open("relabel", queue="disputed", annotator="dee").sees("cy holds 1 row, for")
     ben.click("Agreement")
-    ana.sees("ben says").keys("2").sees("Nothing is left")
+    ana.sees("1 for not-rude (ben)").keys("2").sees("Nothing is left")
     assert (labels_of(trained)[first], trained.agreement("posts")["disputed"]) == ("rude", 0)
 
 

@@ -13,11 +13,10 @@ def test_shift_across_datasets_follows_the_class_mapping(visit, trained):
     other = posts([("test", 300)], seed=1)
     other["label"] = other.label.map({"rude": "vile", "not-rude": "fine"})
     trained.import_data("other", other[["text", "label", "split"]])
-    user = visit().open("shift", dataset="posts", tab="meanings").choose("To dataset", "other")
-    expect(user.main).not_to_contain_text("Terms whose labels changed")
-    user.choose("vile means", "not-rude").choose("fine means", re.compile("^rude")).sees("Terms whose labels changed")
-    user.reload().sees("Terms whose labels changed").click("zorblax").sees("with 'zorblax'")
-    assert "dataset=other" in user.page.url
+    user, advice = visit().open("shift", dataset="posts").choose("To dataset", "other"), "classes are matched rightly"
+    expect(user.main).not_to_contain_text(advice)
+    user.choose("vile means", "not-rude").choose("fine means", re.compile("^rude")).sees(advice)
+    user.reload().sees(advice)
     user.follow("shift", dataset="posts", other="other", **{"means-fine": "rude", "means-vile": "not-rude"})
     user.click("Apply the run there").choose(re.compile("Its not"), "fine").choose("Its rude means", "vile")
     user.click("Apply the run").sees("Macro-F1 is 1.00")

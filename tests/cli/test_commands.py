@@ -195,6 +195,8 @@ def test_downloads_match_their_pinned_checksums(command, mirror, real_data, tmp_
         (
             "import os; os.environ['HATEVIZ_WORKSPACE'] = sys.argv[1]\n"
             "from streamlit.testing.v1 import AppTest\n"
+            "from hateviz.workspace.diagnostics import findings\n"
+            "findings.find = lambda *_: []  # they are sought once the page is drawn\n"
             "page = AppTest.from_file(sys.path[0] + '/app.py', default_timeout=60).run()\n"
             "assert 'Macro-F1 is' in page.text[0].value",
             "torch sklearn",

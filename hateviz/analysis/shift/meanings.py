@@ -26,6 +26,8 @@ _MOST_CONTROLS = 6000
 _PASSES = 3
 _LOOSE, _TIGHT = 0.05, 10
 """Ridge penalties. Novelty gets the tight one, so that it takes many rows for it to excuse a term."""
+_LEARNED = 2
+"""The penalty on what a term does on both sides alike, most of which is in the probe's score already."""
 _UNEVENNESS = 0.4
 """A change to all texts is never quite even, so a term must stand out by this much of it as well."""
 
@@ -123,15 +125,18 @@ def _suspects(sample: Sample, probabilities: Floats) -> tuple[list[_Suspect], in
     return [_Suspect(int(tested[i]), int(moved[i]), float(signed[i]), float(q[i])) for i in order], tries * len(tested)
 
 
-def _fit(features: Floats, truth: Bools, ridge: Floats, start: Floats) -> tuple[Floats, float]:
+def _fit(
+    features: Floats, truth: Bools, ridge: Floats, start: Floats, offset: Floats | float = 0.0
+) -> tuple[Floats, float]:
     """A small logistic regression and its deviance. Hundreds are fitted, for which scikit-learn is too slow."""
 
     def deviance(weights: Floats) -> float:
-        return float(2 * np.logaddexp(0, (features @ weights) * (1 - 2 * truth)).sum() + ridge * weights @ weights)
+        against = (features @ weights + offset) * (1 - 2 * truth)
+        return float(2 * np.logaddexp(0, against).sum() + ridge * weights @ weights)
 
     weights, best = start, deviance(start)
     for _ in range(30):
-        p = special.expit(features @ weights)
+        p = special.expit(features @ weights + offset)
         curvature = (features.T * (p * (1 - p))) @ features + np.diag(ridge)
         step = np.linalg.solve(curvature, features.T @ (truth - p) - ridge * weights)
         while (now := deviance(weights + step)) > best + 1e-6:
@@ -170,12 +175,15 @@ class _Standing:
         # It is the term's company that has to be new. The term itself may only have become more common.
         novelty = novelty - has_term * (novelty[has_term & ~in_target].mean() - novelty[~in_target].mean())
         score = special.logit(np.clip(p, 1e-4, 1 - 1e-4))
-        curve = np.c_[np.ones(len(p)), score, novelty, score * novelty]
-        features = np.c_[curve, curve * in_target[:, None], has_term, has_term & in_target]
-        truth = self._labels[rows] == suspect.label
-        ridge = np.r_[np.tile([_LOOSE, _LOOSE, _TIGHT, _TIGHT], 2), _LOOSE, _LOOSE]
-        alike, without = _fit(features[:, :-1], truth, ridge[:-1], np.zeros(features.shape[1] - 1))
-        weights, within = _fit(features, truth, ridge, np.r_[alike, 0])
+        truth, curve = self._labels[rows] == suspect.label, np.c_[np.ones(len(p)), score, novelty, score * novelty]
+        curves, ridge = np.c_[curve, curve * in_target[:, None]], np.tile([_LOOSE, _LOOSE, _TIGHT, _TIGHT], 2)
+        # Only other rows can show what novelty does. A term that has moved to a topic of its own has changed.
+        elsewhere, _ = _fit(curves[~has_term], truth[~has_term], ridge, np.zeros(len(ridge)))
+        features, weights = np.c_[curves, has_term, has_term & in_target], np.r_[elsewhere, 0, 0]
+        free, excuse = np.flatnonzero(np.r_[ridge == _LOOSE, True, True]), curves @ (elsewhere * (ridge == _TIGHT))
+        ridge, alike = np.r_[ridge, _LEARNED, _LOOSE], free[:-1]
+        weights[alike], without = _fit(features[:, alike], truth, ridge[alike], weights[alike], excuse)
+        weights[free], within = _fit(features[:, free], truth, ridge[free], weights[free], excuse)
         # From here on, shares are of the side that the term has moved away from.
         parts = -np.sign(suspect.z) * features[has_term & in_target] * weights
         old_curve, new_curve = parts[:, : curve.shape[1]].sum(axis=1), parts[:, :-2].sum(axis=1)

@@ -167,6 +167,8 @@ def _guideline(shift: Diagnosis, labelling: Labelling) -> Finding:
     else:
         evidence = moved + (", while their ranking holds" if _surely_holds(labelling) else "")
     doubt = f" {_weaker(labelling)}" if labelling.ranking == Ranking.UNCLEAR else ""
+    if labelling.ranking_lost_ci[0] >= 1:
+        doubt += " The labels even run against the texts, so check that the classes are matched rightly."
     finding = _alarm(shift, GUIDELINE, f"The guideline seems to have changed: {evidence}.")
     return replace(finding, sentence=finding.sentence + _on_like_texts(shift, labelling) + doubt)
 

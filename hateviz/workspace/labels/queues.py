@@ -295,7 +295,8 @@ def build(request: QueueRequest, progress: Progress = SILENT) -> Queue:
         order = np.argsort(~scope.data.answered[scope.task.name][queue.positions], kind="stable")
     order, left_out = order[: request.limit], int((scope.included & ~applies(scope)).sum())
     note = _joined(caution and caution.message, queue.note, _left_out(scope, left_out))
-    return Queue(queue.positions[order], queue.scores[order], queue.reason, note, scope.data.label_version)
+    positions, scores = queue.positions[order], queue.scores[order]
+    return replace(queue, positions=positions, scores=scores, note=note, since=scope.data.label_version)
 
 
 def rows_of(scope: Scope, queue: Queue) -> list[QueuedRow]:

@@ -69,3 +69,11 @@ def test_a_changed_term_stands_out_beside_a_new_guideline():
 @pytest.mark.parametrize("seed", range(2, 6))
 def test_nothing_is_named_where_nothing_changed(seed):
     assert diagnosed(graded(1500, seed))[1] == []
+
+
+def test_a_term_that_moved_to_a_topic_of_its_own_has_changed():
+    source, target = graded(3000, 0), graded(1500, 2)
+    source, campaign = tagged(source, "#Tag", (source.label == 1) & (source.index % 3 == 0)), target.index % 4 == 0
+    target = tagged(target, "#Tag high tide at the flood gates", campaign)
+    found = diagnose(side(source), side(target.assign(label=target.label * ~campaign)), TASK)
+    assert [flip.term for flip in found.flips] == ["#Tag"]

@@ -41,6 +41,7 @@ def test_every_place_that_a_message_names_exists(data_page, open_page):
 
     places = {f"'{title}' on the Data page" for title in data_page.button_group(key="address-tab").options}
     places |= {f"'{title}' on the Train page" for title in open_page("train").button_group(key="address-tab").options}
+    places |= {f"'{title}' on the Shift page" for title in open_page("shift").button_group(key="address-view").options}
     places |= {f"the {title} page" for title, _ in PAGES.values()}
     named = [call.args[0] for call in calls_of("operation", nodes_in("hateviz"))]
     operations = {name.value for name in named if isinstance(name, ast.Constant)}

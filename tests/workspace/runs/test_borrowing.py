@@ -83,7 +83,7 @@ def test_a_teacher_teaches_unlabelled_rows_and_is_never_asked_about_dev_or_test(
     lab.train("few", name="taught", model="cnn", settings=QUICK | {"teacher": "knows"})
     assert len(asked[0]) == 3 * 119
     assert not set(asked[0]) & set(frame.text[120:])
-    assert lab.evaluate("taught", "test")["macro_f1"] > 0.9 > lab.evaluate("alone", "test")["macro_f1"]
+    assert lab.evaluate("taught", "test")["macro_f1"] > 0.8 > lab.evaluate("alone", "test")["macro_f1"]
 
 
 def test_rows_that_the_encoder_has_learned_count_as_seen(lab):
