@@ -76,11 +76,12 @@ class DiagnosticMethods(WorkspaceBase):
             limit: At most 200.
             label: The class to trace. Else the one that the run predicts.
         """
+        from hateviz.explain.blame import INFLUENCE
         from hateviz.workspace.diagnostics import blame
 
         scope, most = self._scope(None, run, task, split), checked_limit(limit) or blame.MOST_LISTED
         found = blame.of_row(scope, str(id), split, label, most, self._progress)
-        for note in [blame.MEANINGS[found.method] * (found.method != blame.INFLUENCE), *found.notes]:
+        for note in [blame.MEANINGS[found.method] * (found.method != INFLUENCE), *found.notes]:
             warn(note)
         return blame.as_results(found)
 

@@ -61,7 +61,7 @@ def _direction(instance: Instance) -> Floats:
     direction: Floats = ours / max(ours.sum(), 1e-300) - others / max(others.sum(), 1e-300)
     if correction := instance.correction:
         direction = direction * correction.slopes[instance.model_task]
-    return direction - direction.mean()
+    return direction - float(direction.mean())
 
 
 def influences(instance: Instance, function: InfluenceFunction, texts: Sequence[str], most: int) -> Floats:

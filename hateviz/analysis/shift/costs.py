@@ -170,7 +170,7 @@ def divide_fall(evidence: Evidence, name: str, reference: Bools, shares_changed:
     whole, original = parts.old_flips + parts.old_others, parts.flips + parts.others
     moves = {cause: evidence.share_moves[cause] for cause in (GUIDELINE, MEANINGS)}
     start = class_shares(undoing.clean(original))
-    left = class_shares(whole) - start - moves[GUIDELINE] - moves[MEANINGS]
+    left: Floats = class_shares(whole) - start - moves[GUIDELINE] - moves[MEANINGS]
     if not shares_changed:
         left = at_most_as_far(left, class_shares(whole) - class_shares(original))
     moves[SHARES] = left

@@ -58,7 +58,7 @@ class Bands:
             edges = np.quantile(leaning[(lean == label) & (weights > 0), label], np.linspace(0, 1, levels + 1)[1:-1])
             of_row[lean == label] += np.searchsorted(edges, leaning[lean == label, label])
         shape = levels * classes, classes
-        scores = as_shares(np.array([np.bincount(of_row, weights * p, shape[0]) for p in probabilities.T]).T)
+        scores = as_shares(np.array([np.bincount(of_row, weights * p, shape[0]) for p in probabilities.T], float).T)
         source, target = (
             sample.tables(of_row, sample.labels, shape, labelled * (sample.side == side)) for side in (SOURCE, TARGET)
         )
@@ -92,7 +92,7 @@ class Bands:
             rate = (low + high) / 2
             too_low = (1 - rate) * self.expected_ranking(as_shares(shares - rate[:, None] * towards)) > seen
             low, high = np.where(too_low, rate, low), np.where(too_low, high, rate)
-        return (low + high) / 2
+        return np.asarray((low + high) / 2)
 
     def shares_by_texts(self) -> Floats:
         """The mix of the source's classes that best explains how the target's rows fall into bands."""

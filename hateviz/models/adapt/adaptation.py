@@ -192,7 +192,8 @@ class Adaptation:
         vectors = (self._vectors[rows] - self._vectors.mean(axis=0)).astype(np.float32)
         towards_mean = (tfidf @ (prior.variances * mean) - mean @ (prior.variances * mean) / 2).astype(np.float32)
         kernel: Floats = gram(tfidf, prior.variances) + _DENSE_VARIANCE * (vectors @ vectors.T)
-        return kernel - towards_mean - towards_mean[:, None]
+        kernel -= towards_mean + towards_mean[:, None]
+        return kernel
 
     def _learn(self, prior: _Prior, labels: Ints, label: int) -> _Fit:
         rows = np.flatnonzero(labels >= 0)[:MOST_LABELS]

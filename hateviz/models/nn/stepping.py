@@ -5,7 +5,7 @@ batch is multiplied once, and each step is small enough to stay in the processor
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -30,7 +30,7 @@ class LookedUp(Tensor):
 
     @classmethod
     def of(cls, ids: Tensor, table: Tensor) -> "LookedUp":
-        vectors = cast(LookedUp, torch.nn.functional.embedding(ids, table).as_subclass(cls))
+        vectors = torch.nn.functional.embedding(ids, table).as_subclass(cls)
         vectors.ids, vectors.table = ids, table
         return vectors
 

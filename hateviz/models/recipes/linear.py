@@ -206,7 +206,7 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
     def influence_function(self, texts: Sequence[str], targets: Floats, task: str, share: float) -> InfluenceFunction:
         features, weights = self._features.transform(texts), self._weights[task]
         present = weights[:-1].any(axis=0) | (not weights[:-1].any())  # a class with no row has only an intercept
-        to_logits = np.eye(len(present))[present]
+        to_logits = np.eye(weights.shape[1])[present]
         outputs = _apply(features, weights[:, present])
         if len(to_logits) == 2:
             to_logits, outputs = np.diff(to_logits, axis=0) / 2, np.diff(outputs)

@@ -83,12 +83,12 @@ def export_form(data: Dataset) -> None:
     for warning in warnings:
         screen.notice(warning, "warn")
 
-    def download(label: str, stem: str, options: ExportOptions, **style: str) -> None:
+    def download(label: str, stem: str, options: ExportOptions, style: str = "secondary") -> None:
         content = bytes_of(suffix, lambda path, progress: exporting.export(storage, data.name, path, options, progress))
-        screen.download(label, file_name(stem, suffix or "zip"), content, **style)
+        screen.download(label, file_name(stem, suffix or "zip"), content, type=style)
 
     with st.container(horizontal=True):
-        download("Download", data.name, options, type="primary")
+        download("Download", data.name, options, "primary")
         if kind in ("csv", "tsv"):
             download("Download for a spreadsheet", f"{data.name}-spreadsheet", replace(options, spreadsheet_safe=True))
     if kind in ("csv", "tsv"):

@@ -46,7 +46,7 @@ def bands(pair: Pair, diagnosis: Diagnosis) -> None:
             charts.line(diagnosis.source, numbers, [band.source_share for band in found.bands], SOURCE_COLOUR, "dash"),
             charts.line(diagnosis.target, numbers, [band.target_share for band in found.bands], TARGET_COLOUR),
         ]
-        axes = {"x": {"dtick": 1}, "y": {"tickformat": ".0%", "range": [-0.02, 1.02]}}
+        axes: dict[str, dict[str, object]] = {"x": {"dtick": 1}, "y": {"tickformat": ".0%", "range": [-0.02, 1.02]}}
         charts.draw("bands", "How like texts are labelled", "Band", f"Labelled {name}", lines, 320, axes)
         screen.note(
             f"A classifier of {diagnosis.source} puts the texts in bands, from the least likely to be {name} "

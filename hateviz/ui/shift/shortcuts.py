@@ -119,7 +119,8 @@ def draw(in_view: Scope) -> None:
     shown, chosen = every[: max(address.number("most", _FIRST_SHOWN), at + 1)], every[at][0]
     lead, listed = st.container(), [shortcut for shortcut, _ in shown]
     job_status.jobs(lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name)
-    measured = shortcuts.can_try(scope) and calls.on_request(partial(shortcuts.reliances, scope, listed), "reliance")
+    measure = partial(shortcuts.reliances, scope, listed)
+    measured = calls.on_request(measure, "reliance") if shortcuts.can_try(scope) else None
     reliances = dict(zip((shortcut.term for shortcut in listed), measured or (), strict=False))
     with lead:
         sentence = shortcuts.in_words(scope, chosen, reliances.get(chosen.term))

@@ -48,7 +48,8 @@ def is_needed(scope: Scope) -> bool:
     if scope.split == TRAIN or is_held_out(scope.split) or not scope.has_predictions or not estimation.suits(scope):
         return False
     if audit := audits.audit_of(scope):
-        return not audit.known[scope.rows].all() and (not audit.origin.is_recheck or audit.sample().labelled.any())
+        is_begun = not audit.origin.is_recheck or bool(audit.sample().labelled.any())
+        return is_begun and not audit.known[scope.rows].all()
     labelled = int((scope.labels[scope.rows] != UNLABELLED).sum())
     return labelled < len(scope.rows) / 2 and (labelled < TRUSTED or not scope.representative)
 
@@ -306,8 +307,9 @@ def guide(scope: Scope, finding: str | None = None) -> Guide:
     done = {
         MEASURE: is_measured,
         EXPLAIN: can_diagnose(scope) and is_measured and (finding is not None or path.repairs),
+        REPAIR: path.repairs,
+        CHECK: path.outcome,
     }
-    done |= {REPAIR: path.repairs, CHECK: path.outcome}
     for step in steps:
         step["state"] = "next" if step["name"] == now else "done" if done[step["name"]] else "later"
     action = next((step["action"] for step in steps if step["name"] == now), None)

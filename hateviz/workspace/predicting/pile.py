@@ -91,7 +91,7 @@ class Pile:
         """Of one file. They are the same wherever they are read, so that scores cannot depend on that."""
         file, name, warnings, start = self.files[index], self._name(self.files[index]), list[str](), 0
         done = [self._bounds[index]]
-        progress = Progress(lambda update: done.append(update.fraction)).between(*self._bounds[index : index + 2])
+        progress = Progress(lambda update: done.append(update.fraction)).between(done[0], self._bounds[index + 1])
         prefix = f"{name}:" if self.is_folder else None
         try:
             for ids, texts in text_batches(file, self.reading, self.columns, progress, warnings, self.context, prefix):
