@@ -30,5 +30,5 @@ if diagnosed is None:
 if is_guided:
     with steps:
         stepper.draw(pair.target, guide.main_finding(diagnosed))
-most_important = diagnosis.summary(pair, diagnosed)
+most_important = diagnosis.summary(pair, diagnosed, with_next_step=not is_guided)
 causes.SECTIONS[address.tabs(causes.TABS, most_important)](pair, diagnosed)

@@ -165,7 +165,7 @@ def _guideline(shift: Diagnosis, labelling: Labelling) -> Finding:
     if labelling.ranking == Ranking.OTHER_CUES:
         evidence = f"{cues}, and {moved}" if labelling.guideline == Guideline.MOVED else cues
     else:
-        evidence = moved + (", while their ranking holds" if _surely_holds(labelling) else "")
+        evidence = moved + (", while their ranking holds" if surely_holds(labelling) else "")
     doubt = f" {_weaker(labelling)}" if labelling.ranking == Ranking.UNCLEAR else ""
     if labelling.ranking_lost_ci[0] >= 1:
         doubt += " The labels even run against the texts, so check that the classes are matched rightly."
@@ -177,7 +177,7 @@ def _labels_hold(labelling: Labelling | None) -> bool:
     return labelling is not None and labelling.ranking == Ranking.HOLDS and not _unseen(labelling)
 
 
-def _surely_holds(labelling: Labelling) -> bool:
+def surely_holds(labelling: Labelling) -> bool:
     return labelling.ranking == Ranking.HOLDS and labelling.ranking_lost_ci[1] < _WIDE_NOISE
 
 

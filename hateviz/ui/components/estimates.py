@@ -15,7 +15,7 @@ from hateviz.workspace.scope import Scope
 def _ranged(value: float, interval: list[float], fill: str) -> Markup:
     low, high = interval
     template = (
-        '<span class="hv-bar hv-range"><span><i style="left:{:.1%};width:{:.1%};background:{}"></i>'
+        '<span class="hv-bar hv-estimate"><span><i style="left:{:.1%};width:{:.1%};background:{}"></i>'
         '<u style="left:{:.1%};background:{}"></u></span><b>{:.0%}</b>{}</span>'
     )
     return h(template, low, high - low, fill, value, fill, value, quiet(f"{low:.0%} to {high:.0%}"))

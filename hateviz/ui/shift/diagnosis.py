@@ -5,8 +5,7 @@ from markupsafe import Markup
 
 from hateviz.analysis.shift import costs
 from hateviz.analysis.shift.diagnosis import Diagnosis
-from hateviz.analysis.shift.labelling import Ranking
-from hateviz.analysis.shift.summary import FALL, Finding, causes_of, summarise
+from hateviz.analysis.shift.summary import FALL, Finding, causes_of, summarise, surely_holds
 from hateviz.schema import TRAIN
 from hateviz.ui.components import class_mapping, screen
 from hateviz.ui.components.markup import TARGET_COLOUR, bar, glossed, h, joined, link, quiet
@@ -55,10 +54,10 @@ def _next_step(pair: Pair, diagnosis: Diagnosis, findings: list[Finding]) -> tup
         return "look for its wrong labels", "relabel", place_of(target, queue="suspect")
     if pair.is_across and FALL in alarms:
         return "apply the run there, to see and repair its errors", "data", place_of(target, tab="models")
-    other_cues = diagnosis.labelling is not None and diagnosis.labelling.ranking == Ranking.OTHER_CUES
-    if target.has_predictions and first == costs.GUIDELINE and not other_cues:
+    ranking_holds = diagnosis.labelling is not None and surely_holds(diagnosis.labelling)
+    if target.has_predictions and first == costs.GUIDELINE and ranking_holds:
         return "move the threshold", "errors", place_of(target, tab="threshold")
-    needs_repair = other_cues or costs.MEANINGS in alarms or {FALL, costs.TEXTS} <= alarms
+    needs_repair = costs.GUIDELINE in alarms or costs.MEANINGS in alarms or {FALL, costs.TEXTS} <= alarms
     if target.has_predictions and target.split != TRAIN and needs_repair:
         return "label the rows that repair the run", "relabel", place_of(split_to_label(target), queue="repair")
     if diagnosis.leaks.target_in_source.conflicting and not pair.is_across and not is_held_out(target.split):
@@ -95,7 +94,7 @@ def _costs(fall: costs.Fall) -> Markup:
     return table(f"What each cost, of {whole:.2f}", map(row, largest_first))
 
 
-def summary(pair: Pair, diagnosis: Diagnosis) -> str:
+def summary(pair: Pair, diagnosis: Diagnosis, with_next_step: bool) -> str:
     """Returns the tab of the most important cause."""
     if warnings := shift.warnings(pair, diagnosis):
         screen.notice(" ".join(warnings))
@@ -105,7 +104,8 @@ def summary(pair: Pair, diagnosis: Diagnosis) -> str:
         with chart:
             screen.show(_costs(diagnosis.fall), key="costs")
     step, page, place = _next_step(pair, diagnosis, findings)
-    items, onward = joined(_finding(pair, finding) for finding in findings), link(f"Next: {step}", page, place, "hv-go")
+    items = joined(_finding(pair, finding) for finding in findings)
+    onward = link(f"Next: {step}", page, place, "hv-go") if with_next_step else ""
     with sentences:
         screen.show(h('<ul class="hv-findings">{}</ul><p style="margin:.7rem 0">{}</p>', items, onward), key="summary")
     return next(filter(None, map(tab_of, causes_of(findings))), costs.TEXTS)

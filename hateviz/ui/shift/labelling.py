@@ -17,9 +17,9 @@ from hateviz.workspace.runs.training_data import SplitRows
 def _figures(diagnosis: Diagnosis, found: Labelling) -> str:
     (least, most), (low, high) = (100 * np.array(ci) for ci in (found.moved_ci, found.ranking_lost_ci))
     return (
-        f"Of 100 like texts, {100 * found.moved:+z.0f} are {diagnosis.class_title(found.label)} in {diagnosis.target} "
-        f"for no other reason than the guideline ({least:+z.0f} to {most:+z.0f}). The ranking is "
-        f"{100 * found.ranking_lost:z.0f}% weaker there ({low:z.0f}% to {high:z.0f}%)."
+        f"Among like texts, the guideline alone moves the share of {diagnosis.class_title(found.label)} in "
+        f"{diagnosis.target} by {100 * found.moved:+z.0f} points ({least:+z.0f} to {most:+z.0f}). The strength of the "
+        f"ranking changes by {-100 * found.ranking_lost:+z.0f}% ({-high:+z.0f}% to {-low:+z.0f}%)."
     )
 
 
