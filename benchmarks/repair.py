@@ -7,6 +7,7 @@ Everything goes through the public operations. It takes about half an hour, and 
 
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -69,23 +70,32 @@ def adapted(workspace: Workspace, truth: pd.Series, most: int, vectors: str, see
     return scores
 
 
-def measure(pair: tuple[str, str], vectors: str) -> dict[str, list[float]]:
-    frame, scores = shifted(*pair), defaultdict(list)
-    baseline = Baseline(frame) if vectors == DEFAULT_VECTORS else None
+def halvings(frame: pd.DataFrame) -> Iterator[tuple[int, Workspace]]:
     for seed in range(DRAWS):
         with workspace_with() as workspace:
             workspace.import_data("d", frame)
             workspace.set_aside("d", "test", seed=seed)
-            workspace.train("d", name="base")
-            splits = frame.id.map(workspace.rows("d").set_index("id").split)
-            found = adapted(workspace, frame.set_index("id").label, 200 if pair == OWN_TEST else 100, vectors, seed)
+            yield seed, workspace
+
+
+def measure(pair: tuple[str, str], vectors: str) -> dict[str, list[float]]:
+    frame, scores = shifted(*pair), []
+    for seed, workspace in halvings(frame):
+        workspace.train("d", name="base")
+        scores.append(adapted(workspace, frame.set_index("id").label, 200 if pair == OWN_TEST else 100, vectors, seed))
+    return pd.DataFrame(scores).to_dict("list")
+
+
+def measure_baseline(pair: tuple[str, str]) -> dict[str, list[float]]:
+    frame, scores = shifted(*pair), defaultdict(list)
+    baseline = Baseline(frame)
+    for seed, workspace in halvings(frame):
+        splits = frame.id.map(workspace.rows("d").set_index("id").split)
         train, pool, held_out = (np.flatnonzero(splits == split) for split in ("train", "test", HELD_OUT))
         pool = np.random.default_rng(seed).permutation(pool)
-        for labels in BASELINE_BUDGETS[:: 1 if pair == OWN_TEST else 2] if baseline else ():
-            found[f"added {labels}"] = baseline.macro_f1(train, pool[:labels], held_out)
-            found[f"alone {labels}"] = baseline.macro_f1(train[:0], pool[:labels], held_out)
-        for name, score in found.items():
-            scores[name].append(score)
+        for labels in BASELINE_BUDGETS[:: 1 if pair == OWN_TEST else 2]:
+            scores[f"added {labels}"].append(baseline.macro_f1(train, pool[:labels], held_out))
+            scores[f"alone {labels}"].append(baseline.macro_f1(train[:0], pool[:labels], held_out))
     return scores
 
 
@@ -99,7 +109,11 @@ def whole_target(name: str) -> list[float]:
 
 
 def means(kept: Kept, pair: tuple[str, str]) -> pd.Series:
-    scores = pd.DataFrame(kept(" to ".join(pair), measure, pair, DEFAULT_VECTORS)).mean()
+    name = " to ".join(pair)
+    scores = pd.DataFrame(
+        kept(name, measure, pair, DEFAULT_VECTORS) | kept(f"{name}, baseline", measure_baseline, pair)
+    )
+    scores = scores.mean()
     for labels in (labels for labels in BASELINE_BUDGETS if f"added {labels}" in scores):
         scores[f"baseline {labels}"] = scores[[f"added {labels}", f"alone {labels}"]].max()
     scores["whole"] = np.mean(kept(f"all of {pair[1]}", whole_target, pair[1]))

@@ -197,6 +197,9 @@ def divide_fall(evidence: Evidence, name: str, reference: Bools, shares_changed:
     # The reference has texts of its own too, which may be easier than those that both splits have.
     gains[TEXTS] += before - _score(resampled(parts.old_flips + parts.old_alike, class_shares(whole)))
     gains[UNEXPLAINED] = before - after - sum(gains.values())
+    # The old guideline cannot make the run better than it was under it, so any excess is an error of that estimate.
+    excess = np.clip(-gains[UNEXPLAINED], 0, np.maximum(gains[GUIDELINE], 0))
+    gains[GUIDELINE], gains[UNEXPLAINED] = gains[GUIDELINE] - excess, gains[UNEXPLAINED] + excess
     if labelling and labelling.ranking == Ranking.OTHER_CUES:  # what is left is the gap on like texts
         gains[GUIDELINE], gains[UNEXPLAINED] = gains[GUIDELINE] + gains[UNEXPLAINED], 0 * before
 
