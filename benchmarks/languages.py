@@ -15,8 +15,8 @@ CORPORA = {
     "cold": ("COLD", "0.824, the authors' RoBERTa"),
 }
 RECIPES = {"linear": {}, "transformer": {"encoder": MULTILINGUAL_ENCODER}}
-ONE_EPOCH = ("toldbr", "cold")
-"""They are four to five times GermEval's size, and three epochs of the encoder would take hours on a laptop."""
+MOST_ROWS = 8000
+"""Of a larger corpus the encoder reads only so many training rows, once. Its default would take hours on a laptop."""
 
 
 def add_corpus(workspace: Workspace, name: str) -> None:
@@ -36,7 +36,10 @@ def measure(name: str, recipe: str) -> dict[str, float]:
     with workspace_with() as workspace:
         add_corpus(workspace, name)
         task = next(iter(workspace.list()["datasets"][0]["tasks"]))
-        settings = RECIPES[recipe] | ({"epochs": 1} if recipe == "transformer" and name in ONE_EPOCH else {})
+        settings, ids = RECIPES[recipe], workspace.rows(name, split="train").id
+        if recipe == "transformer" and len(ids) > MOST_ROWS:
+            workspace.exclude(name, list(ids.sample(len(ids) - MOST_ROWS, random_state=0)))
+            settings = settings | {"epochs": 1}
         workspace.train(name, name="run", model=recipe, settings=settings, task=task)
         score = workspace.evaluate("run", "test", task=task)
     low, high = score["ci"]

@@ -30,6 +30,7 @@ class _Account(NamedTuple):
     """One account of the shift, as a prior over the correction."""
 
     chance: float
+    """Relative to those of the others."""
     spread: float
     """The deviation that the model's log-odds are brought to, so that the same variances suit any model."""
     abuse: float
@@ -45,14 +46,15 @@ class _Account(NamedTuple):
 
 _ACCOUNTS = (
     _Account(0.2, 2.0, 0.0, 0.3, 0.1, 0.0, 1.0),
+    _Account(0.25, 1.5, 0.0, 0.4, 1.5, 1.0, 0.0),
     _Account(0.2, 1.5, 1.0, 1.0, 0.3, 1.0, 0.0),
     _Account(0.1, 1.5, 1.0, 1.0, 1.5, 1.0, 0.0),
     _Account(0.35, 0.7, 2.5, 1.0, 0.3, 0.5, 0.3),
     _Account(0.15, 0.7, 2.5, 1.0, 1.5, 0.5, 0.3),
 )
-_DIRECTION_VARIANCES = {"intercept": 1.5, "slope": 0.3, "distrust": 0.3, "kind": 1.2, "abuse": 0.3}
-_DENSE_VARIANCE = 2.0
-_RELIANCE_VARIANCE = 1.0
+_DIRECTION_VARIANCES = {"intercept": 1.5, "slope": 0.3, "distrust": 1.0, "kind": 1.2, "abuse": 0.3}
+_DENSE_VARIANCE = 6.0
+_RELIANCE_VARIANCE = 3.0
 _CLEAR_CORRELATION = 0.15
 """From this correlation with the model's score for a class, abusive words are expected to count fully towards it."""
 _RARE = 0.003
