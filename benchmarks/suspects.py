@@ -18,7 +18,7 @@ from hateviz.workspace.datasets.similar import vectors_of
 from hateviz.workspace.storage import Storage
 from hateviz.workspace.votes import votes_of
 
-FLIPPED, ROWS, DRAWS = 0.1, 3000, 3
+FLIPPED, ROWS, DRAWS = 0.1, 2000, 3
 TOXICITY_MODEL = "unitary/toxic-bert"
 CASES = {name: f"{title}, flipped" for name, title in TITLES.items()}
 CASES |= {"convabuse": "ConvAbuse, one vote", "toldbr": "ToLD-Br, one vote"}
@@ -45,7 +45,7 @@ def noisy_labels(name: str, seed: int) -> pd.DataFrame:
     if name in TITLES:
         rows = corpus(name).query("split == 'train'").drop(columns="split")
         flipped = np.random.default_rng(seed).random(len(rows)) < FLIPPED
-        rows = rows.assign(label=rows.label ^ flipped, wrong=flipped * 1.0)
+        rows = rows.assign(label=np.where(flipped, 1 - rows.label, rows.label), wrong=flipped * 1.0)
     else:
         votes = _votes(name)
         rows = votes.sample(frac=1, random_state=seed).drop_duplicates("id").set_index("id").sort_index()
@@ -95,7 +95,9 @@ def measure(name: str) -> dict[str, float]:
             }
         if name != "toldbr":
             workspace.add_checkpoint(TOXICITY_MODEL, dataset="d", name="toxicity", task="draw0", output="toxic")
-            toxic = workspace.rows("d", run="toxicity", task="draw0").filter(regex="^p_").to_numpy()
+            said = workspace.rows("d", run="toxicity", task="draw0")
+            chance = said.confidence.where(said.predicted == "1", 1 - said.confidence)
+            toxic = np.c_[1 - chance, chance]
             beside = np.c_[dense, logit(toxic[:, 1].clip(1e-4, 1 - 1e-4))]
             for task, each in draws.items():
                 if task != "draw0":
