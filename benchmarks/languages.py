@@ -15,8 +15,8 @@ CORPORA = {
     "cold": ("COLD", "0.824, the authors' RoBERTa"),
 }
 RECIPES = {"linear": {}, "transformer": {"encoder": MULTILINGUAL_ENCODER}}
-MOST_ROWS = 8000
-"""Of a larger corpus the encoder reads only so many training rows, once. Its default would take hours on a laptop."""
+MOST_ROWS = {"train": 8000, "dev": 600}
+"""Of a larger corpus the encoder reads only so many rows, for one epoch. Its default would take hours on a laptop."""
 
 
 def add_corpus(workspace: Workspace, name: str) -> None:
@@ -36,9 +36,10 @@ def measure(name: str, recipe: str) -> dict[str, float]:
     with workspace_with() as workspace:
         add_corpus(workspace, name)
         task = next(iter(workspace.list()["datasets"][0]["tasks"]))
-        settings, ids = RECIPES[recipe], workspace.rows(name, split="train").id
-        if recipe == "transformer" and len(ids) > MOST_ROWS:
-            workspace.exclude(name, list(ids.sample(len(ids) - MOST_ROWS, random_state=0)))
+        settings, rows = RECIPES[recipe], workspace.rows(name).sample(frac=1, random_state=0)
+        if recipe == "transformer" and (rows.split == "train").sum() > MOST_ROWS["train"]:
+            is_kept = rows.groupby("split").cumcount() < rows.split.map(MOST_ROWS).fillna(len(rows))
+            workspace.import_data(name := "part", rows.loc[is_kept, ["id", "split", "text", task]], label=task)
             settings = settings | {"epochs": 1}
         workspace.train(name, name="run", model=recipe, settings=settings, task=task)
         score = workspace.evaluate("run", "test", task=task)
