@@ -189,3 +189,21 @@ def test_a_held_out_prediction_does_not_depend_on_the_rows_own_label(shifted):
     np.testing.assert_allclose(*(held_out_predictions(s).probabilities[row] for s in (one, other)), atol=1e-6)
     assert held_out_predictions(one).not_fitted.all()
     assert not one.predictions.not_fitted[row]
+
+
+def test_a_few_labels_teach_a_kind_of_abuse_and_the_checkpoint_keeps_its_words(workspace, tmp_path, monkeypatch):
+    frame, insults = posts([("train", 150), ("new", 120)]), ["idiot", "moron", "loser", "liar", "clown", "jerk"]
+    is_new, is_rude = frame.split == "new", frame.label == "rude"
+    plain = "this is what they said of the " + frame.text.str.replace(TRIGGER, "")
+    frame["text"] = frame.text.mask(is_new, plain + np.where(is_rude, " " + np.resize(insults, len(frame)), ""))
+    workspace.import_data("posts", frame.assign(label=frame.label.mask(is_new)), label="label")
+    workspace.train("posts", name="base")
+    workspace.relabel("posts", frame[is_new][["id", "label"]][:25])
+    workspace.retrain("base", name="adapted", adapt="new")
+    workspace.export_run("adapted", tmp_path / "out")
+
+    unseen = [f"this is what they said of the river {word}" for word in ("imbecile", "bridge")]
+    before = workspace.model("adapted").predict(unseen)
+    assert list(before.label) == ["rude", "not-rude"]
+    monkeypatch.setattr("hateviz.models.adapt.abuse_words.KINDS", {})
+    np.testing.assert_allclose(load_model(tmp_path / "out").predict(unseen).p_rude, before.p_rude, atol=1e-5)
