@@ -21,6 +21,8 @@ DRAWS = 2000
 _BINS = 24
 _TAIL = 0.02
 """A little under 0.025, since no regression is quite right."""
+_FEW, _TAIL_OF_FEW = 5, 0.005
+"""With fewer labels of a class, counts move in such large steps that a posterior's interval is too narrow."""
 _WAVE_SPREAD, _RATE_SPREAD = 1.5, 1.5
 
 
@@ -205,14 +207,15 @@ class Estimator:
         usual, missing = int(sampled.sum(axis=1).argmax()), np.flatnonzero(sample.missing)
         extremes = list(self._extremes(missing, usual)) if len(missing) else []
         cases = [self._draws(sampled + more, certain, usual, draws) for more in [np.zeros_like(sampled), *extremes]]
+        tail = _TAIL_OF_FEW if sampled.sum(axis=1)[: self.scored_classes].min() < _FEW else _TAIL
 
         def summary(name: str) -> Estimated:
-            ends = np.array([np.quantile(case[name], [_TAIL, 1 - _TAIL], axis=-1) for case in cases])
+            ends = np.array([np.quantile(case[name], [tail, 1 - tail], axis=-1) for case in cases])
             low, high = ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
             value = (np.mean if name == "shares" else np.median)(cases[0][name], axis=-1)  # shares must add up to 1
             return Estimated(value, np.minimum(low, value), np.maximum(high, value))
 
-        margin = float(np.ptp(np.quantile(cases[0]["macro_f1"], [_TAIL, 1 - _TAIL]))) / 2
+        margin = float(np.ptp(np.quantile(cases[0]["macro_f1"], [tail, 1 - tail]))) / 2
         return Estimate(**{name: summary(name) for name in cases[0]}, sampling_margin=margin)
 
 
