@@ -1,11 +1,10 @@
 """Adapting `linear` from one corpus to another: labels from one half of the target, scores on the other.
 
-    python -m benchmarks.repair [--minilm]
+    python -m benchmarks.repair
 
 Everything goes through the public operations. It takes about half an hour, and can be resumed.
 """
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -20,7 +19,6 @@ from sklearn.pipeline import make_union
 from benchmarks.common import Kept, publish, workspace_with
 from benchmarks.corpora import DEVELOPMENT, OWN_TEST, REPORTED, corpus, target_sample, title_of
 from hateviz import Workspace
-from hateviz.features.defaults import DEFAULT_VECTORS, SMALL_ENCODER
 
 DRAWS, ROUND = 5, 25
 BUDGETS, BASELINE_BUDGETS = (0, 25, 50, 100, 200), (100, 200, 1000)
@@ -58,14 +56,14 @@ class Baseline:
         return f1_score(self.labels[scored], self._scores(old, new, scored) >= threshold, average="macro")
 
 
-def adapted(workspace: Workspace, truth: pd.Series, most: int, vectors: str, seed: int) -> dict[str, float]:
+def adapted(workspace: Workspace, truth: pd.Series, most: int, seed: int) -> dict[str, float]:
     scores = {"parent": workspace.evaluate("base", HELD_OUT)["macro_f1"]}
     for labels in range(0, most + 1, ROUND):
         if labels:
-            queue = workspace.queue("d", "test", "repair", run="base", limit=ROUND, vectors=vectors, seed=seed)
+            queue = workspace.queue("d", "test", "repair", run="base", limit=ROUND, seed=seed)
             workspace.relabel("d", truth[[row["id"] for row in queue]].reset_index())
         if labels in BUDGETS:
-            workspace.retrain("base", name=f"with-{labels}", adapt="test", vectors=vectors)
+            workspace.retrain("base", name=f"with-{labels}", adapt="test")
             scores[str(labels)] = workspace.evaluate(f"with-{labels}", HELD_OUT)["macro_f1"]
     return scores
 
@@ -78,11 +76,11 @@ def halvings(frame: pd.DataFrame) -> Iterator[tuple[int, Workspace]]:
             yield seed, workspace
 
 
-def measure(pair: tuple[str, str], vectors: str) -> dict[str, list[float]]:
+def measure(pair: tuple[str, str]) -> dict[str, list[float]]:
     frame, scores = shifted(*pair), []
     for seed, workspace in halvings(frame):
         workspace.train("d", name="base")
-        scores.append(adapted(workspace, frame.set_index("id").label, 200 if pair == OWN_TEST else 100, vectors, seed))
+        scores.append(adapted(workspace, frame.set_index("id").label, 200 if pair == OWN_TEST else 100, seed))
     return pd.DataFrame(scores).to_dict("list")
 
 
@@ -110,9 +108,7 @@ def whole_target(name: str) -> list[float]:
 
 def means(kept: Kept, pair: tuple[str, str]) -> pd.Series:
     name = " to ".join(pair)
-    scores = pd.DataFrame(
-        kept(name, measure, pair, DEFAULT_VECTORS) | kept(f"{name}, baseline", measure_baseline, pair)
-    )
+    scores = pd.DataFrame(kept(name, measure, pair) | kept(f"{name}, baseline", measure_baseline, pair))
     scores = scores.mean()
     for labels in (labels for labels in BASELINE_BUDGETS if f"added {labels}" in scores):
         scores[f"baseline {labels}"] = scores[[f"added {labels}", f"alone {labels}"]].max()
@@ -135,8 +131,6 @@ def main() -> None:
     own, ways = table.loc[title_of(OWN_TEST)], {}
     ways["The baseline, with random labels"] = own.reindex([f"baseline {n}" for n in BUDGETS])
     ways["Adapted"] = own[list(map(str, BUDGETS))]
-    if "--minilm" in sys.argv or "minilm" in kept.all():
-        ways["Adapted, with MiniLM"] = pd.DataFrame(kept("minilm", measure, OWN_TEST, SMALL_ENCODER)).mean()[1:]
     rows = [[way, *("" if np.isnan(score) else f"{score:.3f}" for score in scores)] for way, scores in ways.items()]
     publish("repair-hateval", ["Way", *(f"{labels} labels" for labels in BUDGETS)], rows)
 
