@@ -1,7 +1,8 @@
 """Quicker matrix products for a network that is only predicting, on a CPU.
 
-torch multiplies float32 with MKL, which leaves half of an AMD processor's width unused. oneDNN, which torch also
-carries, uses all of it. Nothing in a network is changed: the choice holds for one thread, within `predicting`.
+torch multiplies float32 with MKL, which leaves AVX-512 unused on an AMD processor. oneDNN, which torch also carries,
+uses it. Without AVX-512, MKL is the quicker. Nothing in a network is changed: the choice holds for one
+thread, within `predicting`.
 """
 
 import os
@@ -48,6 +49,10 @@ def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 def _laid_out(weight: Tensor) -> Tensor:
     blocks: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 256)
     return blocks
+
+
+def _has_avx512() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_f"))
 
 
 @cache
@@ -99,7 +104,7 @@ def linear_layer(weight: Tensor, bias: Tensor) -> Layer:
 def predicting(precision: str = "float32") -> Iterator[None]:
     """No gradients, and quick products. No weight may change meanwhile. bfloat16 needs a processor that has it."""
     dtype = torch.bfloat16 if precision == "bfloat16" and has_bfloat16() else torch.float32
-    products = _QuickProducts(dtype) if _has_onednn() else None
+    products = _QuickProducts(dtype) if _has_avx512() and _has_onednn() else None
     before = _products.set(products)
     try:
         with torch.no_grad(), products or nullcontext():

@@ -23,6 +23,7 @@ def layer_and_inputs():
 
 @pytest.mark.parametrize("has_onednn", [True, False])
 def test_products_are_torchs_own_and_follow_a_change_of_weights(layer_and_inputs, has_onednn, monkeypatch):
+    monkeypatch.setattr(inference, "_has_avx512", lambda: True)
     if not has_onednn:
         monkeypatch.setattr(inference, "_has_onednn", lambda: False)
     layer, inputs = layer_and_inputs

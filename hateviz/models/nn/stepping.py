@@ -1,4 +1,4 @@
-"""Recurrent layers a step at a time, for a batch that is only being predicted on a CPU.
+"""Recurrent layers a step at a time, and convolutions a word at a time, for a batch that a CPU only predicts.
 
 These give the values of torch's own layers, with less work: a text drops out at its end, a word that recurs in the
 batch is multiplied once, and each step is small enough to stay in the processor's cache.
@@ -86,3 +86,15 @@ def read_in_steps(values: Tensor, mask: Tensor, cell: Cell, directions: Sequence
             state = cell(from_input(of_input) if row_of_token is None else of_input, from_state(state), state, memory)
             states.append(state[:unfinished])
     return torch.cat(states).index_select(0, places.flatten()).view(texts, steps, -1)
+
+
+def convolve_by_word(values: LookedUp, mask: Tensor, layer: torch.nn.Conv1d) -> Tensor:
+    """As `layer` does with padding blanked, as (text, token, filter). Each distinct word meets each filter once."""
+    filters, _, width = layer.weight.shape
+    distinct, row_of_token = values.ids.unique(return_inverse=True)
+    parts = pad(values.table[distinct], (0, 0, 0, 1)) @ layer.weight.permute(1, 2, 0).flatten(1)
+    rows = pad(row_of_token.masked_fill(~mask, len(distinct)), (width // 2, (width - 1) // 2), value=len(distinct))
+    windows = rows.unfold(1, width, 1) * width + torch.arange(width)
+    sums = torch.nn.functional.embedding_bag(windows.flatten(0, 1), parts.view(-1, filters), mode="sum")
+    assert layer.bias is not None
+    return sums.add_(layer.bias).unflatten(0, mask.shape)

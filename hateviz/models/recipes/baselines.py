@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from hateviz.models.nn.network import Dropout, Heads, Output
 from hateviz.models.nn.recurrent import Encoder
+from hateviz.models.nn.stepping import LookedUp, can_step, convolve_by_word
 from hateviz.models.nn.token_models import DropoutRate, Size, VectorModel, VectorSettings
 from hateviz.models.settings import count
 from hateviz.schema import Tasks
@@ -49,9 +50,16 @@ class CnnNetwork(nn.Module):
         self.dropout = Dropout(settings.dropout)
         self.heads = Heads(settings.filters * len(_FILTER_WIDTHS), tasks)
 
+    def _convolved(self, vectors: Tensor, mask: Tensor) -> list[Tensor]:
+        if isinstance(vectors, LookedUp) and can_step(vectors):
+            return [convolve_by_word(vectors, mask, layer) for layer in self.filters]
+        channels = (vectors * mask[..., None]).mT
+        return [layer(channels)[..., : mask.shape[1]].mT for layer in self.filters]
+
     def forward(self, vectors: Tensor, mask: Tensor) -> Output:
-        channels = (self.input_dropout(vectors) * mask[..., None]).mT
-        pooled = [(conv(channels)[..., : mask.shape[1]].relu() * mask[:, None]).amax(-1) for conv in self.filters]
+        pooled = [
+            (found.relu() * mask[..., None]).amax(1) for found in self._convolved(self.input_dropout(vectors), mask)
+        ]
         return Output(self.heads(self.dropout(torch.cat(pooled, -1))))
 
 

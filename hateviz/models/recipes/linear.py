@@ -10,10 +10,11 @@ from pydantic import Field
 from scipy import sparse
 
 from hateviz.features.context import FeaturesInContext
+from hateviz.features.contrast import Contrast, scaled
 from hateviz.features.state import State, digest
 from hateviz.features.tfidf import Features
 from hateviz.models.base import BuiltInModel
-from hateviz.models.influence import Derivatives, InfluenceFunction
+from hateviz.models.influence import Derivatives, InfluenceFunction, Scaling
 from hateviz.models.protocol import Examples, softmax
 from hateviz.models.settings import ClassWeights, ContextSettings, Settings, Steps, count, weighted_shares
 from hateviz.models.wrappers import reads_context
@@ -50,6 +51,7 @@ class TfidfSettings(Settings):
     min_rows: MinRows = 2
     pairs: bool = Field(True, description=_PAIRS)
     characters: bool = Field(True, description=_CHARACTERS)
+    contrast: bool = Field(False, description="Restrain a feature less, the more its share differs between classes.")
 
     def english_only(self) -> Iterable[str]:
         return [step for step in self.steps if step in ENGLISH_ONLY]
@@ -178,15 +180,19 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
         weights[-1, present] = 0
         if len(present) > 1 and features.shape[1]:
             row_weights = weighted_shares(targets, self.settings.class_weights)[rows, labels]
+            scales = np.ones((len(weights), 1), np.float32)
+            if self.settings.contrast:  # a feature at a larger scale needs a smaller weight, and so is restrained less
+                scales[:-1, 0] = Contrast(features, targets).scales
+                features = scaled(features, scales[:-1, 0])
             fitted = self._solve(
                 features if np.array_equal(rows, np.arange(len(targets))) else features[rows],
                 labels,
                 row_weights,
                 self.settings.c * c_factor,
                 seed,
-                start._replace(weights=start.weights[:, present]) if start else None,
+                start._replace(weights=start.weights[:, present] / scales) if start else None,
             )
-            learned = np.vstack([fitted.coef_.T, fitted.intercept_])
+            learned = np.vstack([fitted.coef_.T, fitted.intercept_]) * scales
             weights[:, present] = np.hstack([-learned, learned]) / 2 if len(present) == 2 else learned
         return weights
 
@@ -206,14 +212,14 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
     def influence_function(self, texts: Sequence[str], targets: Floats, task: str, share: float) -> InfluenceFunction:
         features, weights = self._features.transform(texts), self._weights[task]
         present = weights[:-1].any(axis=0) | (not weights[:-1].any())  # a class with no row has only an intercept
-        to_logits = np.eye(weights.shape[1])[present]
-        outputs = _apply(features, weights[:, present])
+        to_logits, learned = np.eye(weights.shape[1])[present], weights[:, present]
         if len(to_logits) == 2:
-            to_logits, outputs = np.diff(to_logits, axis=0) / 2, np.diff(outputs)
+            to_logits, learned = np.diff(to_logits, axis=0) / 2, np.diff(learned)
         strength = self.settings.c / self.notes.get("fitted_in_pieces", 1) ** 0.5
         weighted = strength * weighted_shares(targets, self.settings.class_weights)[:, present]
-        derivatives = self._derivatives(outputs, weighted)
-        return InfluenceFunction(self._features.transform, features, derivatives, to_logits, share)
+        derivatives = self._derivatives(_apply(features, learned), weighted)
+        scaling = Scaling(Contrast(features, targets, share), learned[:-1]) if self.settings.contrast else None
+        return InfluenceFunction(self._features.transform, features, derivatives, to_logits, share, scaling)
 
     def state(self) -> State:
         state = State({f"weights.{i}": self._weights[task.name] for i, task in enumerate(self.tasks)})

@@ -30,11 +30,12 @@ def log_odds(workspace, run, text, task, name):
     return np.log(chance / (1 - chance))
 
 
-@pytest.mark.parametrize(
-    ("model", "task"), [("linear", "label"), ("linear", "topic"), ("svm", "label"), ("svm", "topic")]
-)
-def test_an_influence_is_what_the_answer_loses_without_that_row(poisoned, model, task):
-    poisoned.train("d", name="all", model=model, settings={"class_weights": "none", "min_rows": 1})
+@pytest.mark.parametrize("task", ["label", "topic"])
+@pytest.mark.parametrize(("model", "contrast"), [("linear", False), ("linear", True), ("svm", False)])
+def test_an_influence_is_what_the_answer_loses_without_that_row(poisoned, model, contrast, task):
+    # A pair that only one row has would leave the vocabulary with it, which no influence accounts for.
+    settings = {"class_weights": "none", "min_rows": 1} | ({"contrast": True, "pairs": False} if contrast else {})
+    poisoned.train("d", name="all", model=model, settings=settings)
     row = poisoned.rows("d", run="all", task=task).set_index("id").loc["p190"]
     [top] = poisoned.blame("all", "p190", task=task, limit=1)
     poisoned.exclude("d", top["id"])
