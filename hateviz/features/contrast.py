@@ -17,7 +17,7 @@ class Contrast:
         log_shares = np.log(self._counts / self._counts.sum(axis=0))
         self._deviations = log_shares - log_shares.mean(axis=1, keepdims=True)
         self.scales: Floats = np.hypot(_LEAST, 2 * log_shares.std(axis=1)).astype(np.float32)
-        """With two classes, twice the spread is the size of the log ratio. It has no corner at 0, for `blame`'s sake."""
+        """With two classes, twice the spread is the size of the log ratio. `blame` needs it smooth at 0."""
 
     def added_by_rows(self, weights: Floats) -> Floats:
         """What each row adds to `weights @ scales`, to first order."""

@@ -202,8 +202,11 @@ def divide_fall(evidence: Evidence, name: str, reference: Bools, shares_changed:
     gains[GUIDELINE], gains[UNEXPLAINED] = gains[GUIDELINE] - excess, gains[UNEXPLAINED] + excess
     if labelling and labelling.ranking == Ranking.OTHER_CUES:  # what is left is the gap on like texts
         gains[GUIDELINE], gains[UNEXPLAINED] = gains[GUIDELINE] + gains[UNEXPLAINED], 0 * before
+        excess = 0 * excess
 
     intervals = {cause: percentile_interval(values[1:]) for cause, values in gains.items()}
+    # Moving the excess is a choice and no evidence, so it must not narrow this interval.
+    intervals[UNEXPLAINED][0] = percentile_interval((gains[UNEXPLAINED] - excess)[1:])[0]
     ci = percentile_interval((before - after)[1:])
     # A cause that was not found is charged nothing, but its interval says what it might cost unseen.
     for cause, undo in ((GUIDELINE, evidence.possible.under_old_guideline), (NOISE, evidence.possible.clean)):

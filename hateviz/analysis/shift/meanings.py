@@ -176,11 +176,12 @@ class _Standing:
         novelty = novelty - has_term * (novelty[has_term & ~in_target].mean() - novelty[~in_target].mean())
         score = special.logit(np.clip(p, 1e-4, 1 - 1e-4))
         truth, curve = self._labels[rows] == suspect.label, np.c_[np.ones(len(p)), score, novelty, score * novelty]
-        curves, ridge = np.c_[curve, curve * in_target[:, None]], np.tile([_LOOSE, _LOOSE, _TIGHT, _TIGHT], 2)
+        curves, of_novelty = np.c_[curve, curve * in_target[:, None]], np.tile([False, False, True, True], 2)
+        ridge = np.where(of_novelty, _TIGHT, _LOOSE)
         # Only other rows can show what novelty does. A term that has moved to a topic of its own has changed.
         elsewhere, _ = _fit(curves[~has_term], truth[~has_term], ridge, np.zeros(len(ridge)))
         features, weights = np.c_[curves, has_term, has_term & in_target], np.r_[elsewhere, 0, 0]
-        free, excuse = np.flatnonzero(np.r_[ridge == _LOOSE, True, True]), curves @ (elsewhere * (ridge == _TIGHT))
+        free, excuse = np.flatnonzero(np.r_[~of_novelty, True, True]), curves @ (elsewhere * of_novelty)
         ridge, alike = np.r_[ridge, _LEARNED, _LOOSE], free[:-1]
         weights[alike], without = _fit(features[:, alike], truth, ridge[alike], weights[alike], excuse)
         weights[free], within = _fit(features[:, free], truth, ridge[free], weights[free], excuse)
