@@ -13,7 +13,7 @@ if _TYPE_CHECKING:
     from hateviz.api.explanation import Explanation
     from hateviz.api.workspace import Workspace
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Classifier", "Explanation", "HatevizError", "RequirementError", "Workspace", "load_model"]
 
 

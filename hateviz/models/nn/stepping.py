@@ -97,4 +97,4 @@ def convolve_by_word(values: LookedUp, mask: Tensor, layer: torch.nn.Conv1d) -> 
     windows = rows.unfold(1, width, 1) * width + torch.arange(width)
     sums = torch.nn.functional.embedding_bag(windows.flatten(0, 1), parts.view(-1, filters), mode="sum")
     assert layer.bias is not None
-    return sums.add_(layer.bias).unflatten(0, mask.shape)
+    return sums.add_(layer.bias).view(*mask.shape, filters)

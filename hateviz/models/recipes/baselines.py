@@ -1,6 +1,6 @@
 """The emoji-capsule paper's neural baselines: a BiLSTM with average pooling, and Kim's CNN."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
 import torch
 from torch import Tensor, nn
@@ -52,7 +52,7 @@ class CnnNetwork(nn.Module):
 
     def _convolved(self, vectors: Tensor, mask: Tensor) -> list[Tensor]:
         if isinstance(vectors, LookedUp) and can_step(vectors):
-            return [convolve_by_word(vectors, mask, layer) for layer in self.filters]
+            return [convolve_by_word(vectors, mask, cast(nn.Conv1d, layer)) for layer in self.filters]
         channels = (vectors * mask[..., None]).mT
         return [layer(channels)[..., : mask.shape[1]].mT for layer in self.filters]
 
