@@ -31,6 +31,7 @@ FILES = {
     SPACY: "spaCy's vectors",
 }
 SHORTCUTS = "shortcuts.txt"
+LARGER = {"olid-toxic-bert": {"encoder": "unitary/toxic-bert", "epochs": 1, "learning_rate": 3e-5}}
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Row:
             FILES.get(vectors, ""): vectors in FILES,
             "Frozen encoder": vectors == SMALL_ENCODER,
             "Tuned encoder": vectors == tuned_run(self.dataset),
+            "Larger tuned encoder": vectors in LARGER,
             "Taught": "teacher" in self.settings,
             "Shortcuts ignored": "ignore" in self.settings,
         }
@@ -68,6 +70,11 @@ class Row:
 def tuned_run(dataset: str) -> str:
     """Seed 0 of the `transformer` row. Every row that builds on a tuned encoder shares it."""
     return f"{dataset}-tuned"
+
+
+def shared_runs(dataset: str) -> dict[str, dict[str, Any]]:
+    """The settings of each `transformer` run that other rows build on, by its name."""
+    return {tuned_run(dataset): {}} | {name: settings for name, settings in LARGER.items() if name.startswith(dataset)}
 
 
 def on_tuned(dataset: str, recipe: str, published: str, **settings: Any) -> Row:
@@ -83,6 +90,7 @@ ROWS = [
     Row("hateval", "svm", "- / 0.45"),
     Row("hateval", "svm", "- / 0.45", {"ignore": SHORTCUTS}),
     Row("hateval", "linear"),
+    Row("hateval", "linear", "", {"contrast": True}),
     Row("hateval", "linear", "", {"ignore": SHORTCUTS}),
     Row("hateval", "attention-lstm", "0.761 / -"),
     Row("hateval", "attention-lstm", "0.751 / -", {"encoder": "bigru", "size": 150}),
@@ -111,12 +119,14 @@ ROWS = [
     Row("hateval", "transformer", "best system - / 0.651"),
     Row("olid", "svm", "- / 0.69"),
     Row("olid", "linear"),
+    Row("olid", "linear", "", {"contrast": True}),
     Row("olid", "bilstm-avg", "- / 0.75"),
     on_tuned("olid", "bilstm-avg", "- / 0.75", checks=4),
     taught("olid", "bilstm-avg", "- / 0.75"),
     Row("olid", "cnn", "- / 0.80"),
     Row("olid", "cnn", "- / 0.80", {"vectors": SPACY}),
     on_tuned("olid", "cnn", "- / 0.80", checks=4),
+    on_tuned("olid", "cnn", "- / 0.80", checks=4, vectors="olid-toxic-bert"),
     taught("olid", "cnn", "- / 0.80"),
     Row("olid", "lstm-xgboost", "- / 0.74"),
     on_tuned("olid", "lstm-xgboost", "- / 0.74", grid="dev"),
@@ -124,7 +134,9 @@ ROWS = [
     Row("olid", "emoji-capsule", "", {"emoji_vectors": "emoji2vec", "folds": 1}),
     Row("olid", "emoji-capsule", "", {"emoji": "none", "folds": 1}),
     on_tuned("olid", "emoji-capsule", "- / 0.81", checks=4, folds=1),
+    on_tuned("olid", "emoji-capsule", "- / 0.81", checks=4, folds=1, vectors="olid-toxic-bert"),
     Row("olid", "transformer", "best system - / 0.829"),
+    Row("olid", "transformer", "best system - / 0.829", LARGER["olid-toxic-bert"]),
 ]
 
 
@@ -142,8 +154,9 @@ def _prepare(workspace: Workspace, row: Row, vectors: Path | None) -> dict[str, 
     needed = {row.dataset, *({"emoji2vec", "lexicon"} & set(settings.values()))}
     for name in needed - {dataset["name"] for dataset in contents["datasets"]}:
         fetch(Storage(workspace.path), name, data_folder(name), with_runs=False)
-    if (tuned := tuned_run(row.dataset)) in settings.values() and not _has_run(workspace, tuned):
-        workspace.train(row.dataset, name=tuned, model="transformer")
+    for name, tuning in shared_runs(row.dataset).items():
+        if name in settings.values() and not _has_run(workspace, name):
+            workspace.train(row.dataset, name=name, model="transformer", settings=tuning)
     if "ignore" in settings:
         settings["ignore"] = shortcuts_of(workspace, row.dataset)
     return settings
@@ -163,8 +176,10 @@ def train(workspace: Workspace, row: Row, seeds: int, vectors: Path | None) -> N
     while (seed := len(stored().get(row.key, []))) < seeds:
         if (settings := _prepare(workspace, row, vectors)) is None:
             return
-        is_shared = (row.recipe, row.settings, seed) == ("transformer", {}, 0)
-        name, started = tuned_run(row.dataset) if is_shared else "scored", time.process_time()
+        this = row.recipe, row.settings, seed
+        shared = (name for name, tuning in shared_runs(row.dataset).items() if this == ("transformer", tuning, 0))
+        name, started = next(shared, "scored"), time.process_time()
+        is_shared = name != "scored"
         if not is_shared and _has_run(workspace, name):  # left by an interrupted benchmark
             workspace.delete_run(name)
         if not _has_run(workspace, name):

@@ -1,72 +1,51 @@
-"""The two paper models against the papers' way: every tweet padded to 58 tokens, with torch's dropout, in float32."""
+"""Predicting with networks against release 0.1, and what ONNX Runtime, int8 and bfloat16 would each change.
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from unittest.mock import patch
+    python -m benchmarks.speed [RECIPE...]
+
+Naming recipes measures only those, and publishes nothing.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
-from torch.nn.functional import dropout
 
-from benchmarks.common import median_seconds, publish, workspace_with
-from hateviz.models.nn import training
-from hateviz.models.nn.network import Dropout
-from hateviz.models.nn.recurrent import BiGru
-from hateviz.models.nn.token_models import VectorModel
-from hateviz.models.protocol import Examples
-from hateviz.models.recipes.registry import RECIPES
-from hateviz.models.training import fit
-from hateviz.schema import Task
-from hateviz.text import steps
+from benchmarks.common import publish
+from benchmarks.corpora import corpus
+from benchmarks.release import TODAY, first_release, predict_with, train_with
+from hateviz.features.inference import has_bfloat16
 
-PADDED_TO, ROWS = 58, 3000
-
-
-@contextmanager
-def the_papers_way() -> Iterator[None]:
-    encode = VectorModel._encode
-
-    def padded(self, texts):
-        encoded, table = encode(self, texts)
-        return [(ids + [0] * PADDED_TO)[:PADDED_TO] for ids in encoded], table
-
-    with (
-        patch.object(VectorModel, "_encode", padded),
-        patch.object(training, "mixed_precision", lambda device, enabled: nullcontext()),
-        patch.object(BiGru, "forward", lambda self, values, mask: self.gru(values)[0]),
-        patch.object(Dropout, "forward", lambda self, values: dropout(values, self.rate, self.training)),
-    ):
-        yield
+TEXTS = {"attention-lstm": 10_000, "capsule": 10_000, "cnn": 10_000, "transformer": 2_000}
+TRAINING_ROWS, TURNS = 2_000, 2
+_OTHER = "from benchmarks import alternatives; alternatives."
+WAYS = {
+    "Today": "",
+    "ONNX Runtime": _OTHER + "onnx(int8=False)",
+    "ONNX Runtime, int8": _OTHER + "onnx(int8=True)",
+    "torch, int8": _OTHER + "torch_int8()",
+    **({"bfloat16": "import os; os.environ['HATEVIZ_PRECISION'] = 'bfloat16'"} if has_bfloat16() else {}),
+}
 
 
-def timed(work: Callable[..., object], *arguments: object) -> float:
-    def afresh() -> None:
-        steps._chunk_reader.cache_clear()
-        steps._apply.cache_clear()
-        work(*arguments)
-
-    return median_seconds(afresh, 3)
-
-
-def measure(recipe: str, examples: Examples) -> list[str]:
-    model_class, times = RECIPES[recipe].model_class, []
-    model = model_class((Task("label", ("0", "1")),), model_class.settings_class.parse({"epochs": 1, "checks": 1}))
-    few = examples.take(np.arange(200))
-    for way in (the_papers_way, nullcontext):
-        with way():
-            fit(model, few, few, seed=0)
-            times.append((timed(fit, model, examples, few, 0), timed(model.predict, examples.texts)))
-    return [
-        f"`{recipe}`",
-        *(f"{ours:.1f} s against {theirs:.1f} s ({theirs / ours:.1f}x)" for theirs, ours in zip(*times, strict=True)),
-    ]
+def measure(recipe: str, release: Path, folder: Path) -> list[str]:
+    rows = corpus("hateval")
+    if not (checkpoint := release / "checkpoints" / f"hateval-{recipe}").exists():
+        rows.query("split == 'train'").sample(TRAINING_ROWS, random_state=0).to_csv(folder / "rows.csv", index=False)
+        checkpoint = train_with(release, folder / "rows.csv", recipe, {"epochs": 1}, folder / recipe)
+    texts = list(rows.text.sample(TEXTS[recipe], random_state=0))
+    pairs = [[predict_with(code, checkpoint, texts) for code in (release, TODAY)] for _ in range(TURNS)]
+    (before, labels), today = map(min, zip(*pairs, strict=True))
+    cells = []
+    for change in WAYS.values():
+        seconds, said = predict_with(TODAY, checkpoint, texts, change) if change else today
+        cells.append(f"{before / seconds:.1f}x, {np.mean(np.equal(said, labels)):.2%}")
+    print(recipe, before, cells, file=sys.stderr, flush=True)
+    return [f"`{recipe}`", f"{len(texts) / before:,.0f}", *cells]
 
 
 if __name__ == "__main__":
-    with workspace_with("hateval") as workspace:
-        frame = workspace.rows("hateval", split="train").sample(ROWS, random_state=0)
-    tweets = Examples(list(frame.text), {"label": (frame.label == "hate").to_numpy(dtype=np.int64)})
-    publish(
-        "speed",
-        ["Model", "An epoch", "Predicting"],
-        [measure(recipe, tweets) for recipe in ("attention-lstm", "capsule")],
-    )
+    with first_release() as release, tempfile.TemporaryDirectory() as folder:
+        table = [measure(recipe, release, Path(folder)) for recipe in sys.argv[1:] or TEXTS]
+    if not sys.argv[1:]:
+        publish("speed", ["Recipe", "Release 0.1: rows a CPU second", *WAYS], table)
