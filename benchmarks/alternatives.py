@@ -15,6 +15,7 @@ from hateviz.models.nn import network_model
 from hateviz.models.nn.training import Feed, infer
 
 Forward = Callable[[Tensor, Tensor], Tensor]
+_EXAMPLE = np.zeros(2, dtype=int)
 
 
 class _FirstLogits(nn.Module):
@@ -37,7 +38,7 @@ def _run_through(convert: Callable[[nn.Module, tuple[Tensor, Tensor]], Forward])
 
     def instead(network: nn.Module, feed: Feed, precision: str) -> list[Tensor]:
         if network not in converted:
-            converted[network] = _Converted(network, convert(_FirstLogits(network), feed.inputs(network, np.arange(2))))
+            converted[network] = _Converted(network, convert(_FirstLogits(network), feed.inputs(network, _EXAMPLE)))
         same = Feed(feed.lengths, lambda _, rows: feed.inputs(network, rows), feed.runs_a_transformer)
         return infer(converted[network], same, lambda logits: [logits])
 
@@ -58,6 +59,10 @@ def torch_int8() -> None:
 
 
 def onnx(int8: bool) -> None:
+    # The exporter does not know the first, and fixes the batch's size in the second.
+    Tensor.mT = property(lambda values: values.transpose(-1, -2))
+    Tensor.unflatten = lambda values, axis, sizes: values.reshape(*values.shape[:axis], *sizes)
+
     def convert(network: nn.Module, example: tuple[Tensor, Tensor]) -> Forward:
         names, options = ["vectors", "mask"], onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1

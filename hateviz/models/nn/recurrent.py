@@ -34,7 +34,7 @@ class BiGru(nn.Module):
 
     def _read(self, values: Tensor, direction: int) -> Tensor:
         """One direction alone, by the operation that `nn.GRU` calls for both."""
-        start = values.new_zeros(1, len(values), self.gru.hidden_size)
+        start = values.new_zeros(1, values.shape[0], self.gru.hidden_size)
         weights: Any = self.gru.all_weights[direction]
         return torch.gru(
             values, start, weights, True, 1, dropout=0.0, train=True, bidirectional=False, batch_first=True
