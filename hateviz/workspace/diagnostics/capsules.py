@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from hateviz.errors import HatevizError, counted, quoted
-from hateviz.explain.capsule_profiles import CapsuleProfiles, CapsuleTerm, profile_capsules
+from hateviz.explain.capsule_profiles import CapsuleProfile, CapsuleProfiles, CapsuleTerm, profile_capsules
 from hateviz.features.state import digest
 from hateviz.progress import SILENT, Progress
 from hateviz.results.explanations import CapsulesResult, CapsuleWord
@@ -40,11 +40,15 @@ def profiles(scope: Scope, progress: Progress = SILENT) -> CapsuleProfiles:
     )
 
 
+def _served(scope: Scope, capsule: CapsuleProfile) -> str:
+    names = [quoted(scope.task.title(label)) for label in sorted(served.label for served in capsule.serves)]
+    return ("both " if len(names) > 1 else "") + " and ".join(names) or "no class"
+
+
 def summary(scope: Scope, found: CapsuleProfiles) -> str:
-    groups = Counter(capsule.serves[0].label if capsule.serves else None for capsule in found.capsules)
-    names = ["no class" if label is None else quoted(scope.task.title(label)) for label in groups]
-    (first, *counts), (name, *others) = groups.values(), names
-    parts = [f"{first} mainly {'serves' if first == 1 else 'serve'} {name}", *map("{} {}".format, counts, others)]
+    groups = Counter(_served(scope, capsule) for capsule in found.capsules)
+    (first, *counts), (name, *others) = groups.values(), groups
+    parts = [f"{first} {'serves' if first == 1 else 'serve'} {name}", *map("{} {}".format, counts, others)]
     whose = f" in the first of {found.networks} capsule networks" if found.networks > 1 else ""
     return (
         f"Of {counted(len(found.capsules), 'capsule')}{whose}, {', '.join(parts)}. "
