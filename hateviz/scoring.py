@@ -4,6 +4,10 @@ import numpy as np
 
 from hateviz.schema import Floats, Ints, Labels, Scores
 
+FLOOR = 1e-4
+"""The least probability that is believed of a model whose scores may be rounded, or bare classes. It is no higher
+because a toxicity model says much between this and 0.01."""
+
 
 def confusion(labels: Ints, predicted: Ints, classes: int) -> Ints:
     """Rows are true classes. Rows without a label are left out."""

@@ -15,11 +15,13 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from hateviz.analysis.probes import Probe, at_most, cross_fitted, folds_by_key
+from hateviz.features.contrast import presence, scaled
 from hateviz.features.tfidf import Features
-from hateviz.features.word_counts import sentiment
+from hateviz.features.word_counts import sentiment, word_sentiment
 from hateviz.progress import SILENT, Progress
 from hateviz.schema import Bools, Floats, Ints
-from hateviz.scoring import confusion
+from hateviz.scoring import FLOOR, confusion
+from hateviz.text.token_rows import token_rows
 
 MOST_LEARNED = 30_000
 """Probes learn from at most this many rows, and then judge all of them."""
@@ -29,8 +31,6 @@ _PRIOR_WRONG, _PRIOR_RIGHT = 1, 9
 _FEWEST_RECOGNISED, _LEAST_SHARE_RECOGNISED = 5, 0.2
 """A class is judged only if the fit takes this many of its rows, and this share of them, to be labelled rightly."""
 _CHUNK = 20_000
-_FLOOR = 1e-4
-"""The least probability that is believed of another model. A toxicity model says much between this and 0.01."""
 _DOUBTED_SHARE, _FEWEST_DOUBTED, _MOST_UPHELD = 0.05, 10, 0.4
 _STEPS = ("mask_addresses", "lower")
 
@@ -73,7 +73,7 @@ def _class_spread(counts: sparse.csr_matrix, labels: Ints, classes: int) -> Floa
     """How unevenly each feature falls among the classes (Wang and Manning 2012)."""
     truth = np.eye(classes, dtype=np.float32)[labels]
     overall = (truth.sum(axis=0) + 0.5) / (len(truth) + 0.5 * classes)
-    lift = np.log((counts.sign().T @ truth + 8 * overall) / overall)
+    lift = np.log((presence(counts).T @ truth + 8 * overall) / overall)
     spread: Floats = np.ptp(lift, axis=1)
     return spread
 
@@ -92,8 +92,8 @@ def _few_words(words: sparse.csr_matrix, labels: Ints, classes: int) -> Floats:
 def _fit_judge(features: _Features, labels: Ints, classes: int) -> Judge:
     scale = _class_spread(features.tfidf, labels, classes)
     plain = Probe(features.tfidf, labels, classes, 0.7)
-    scaled = Probe(features.tfidf.multiply(scale).tocsr(), labels, classes)
-    scaled.weights *= scale[:, None]
+    contrasted = Probe(scaled(features.tfidf, scale), labels, classes)
+    contrasted.weights *= scale[:, None]
     dense = Probe(features.dense, labels, classes, 2.0)
     tone = Probe(features.tone, labels, classes, 10.0)
     few = _few_words(features.words, labels, classes)
@@ -102,7 +102,7 @@ def _fit_judge(features: _Features, labels: Ints, classes: int) -> Judge:
         """Probes by rows by classes."""
         pairs: list[tuple[Probe, Any]] = [
             (plain, rows.tfidf),
-            (scaled, rows.tfidf),
+            (contrasted, rows.tfidf),
             (dense, rows.dense),
             (tone, rows.tone),
         ]
@@ -117,17 +117,24 @@ def _weigh(evidence: Floats, labels: Ints, seed: int) -> Suspicion:
     transitions = (confusion(evidence.sum(axis=0).argmax(axis=1), labels, classes) + 0.5) * (1 - np.eye(classes))
     transitions /= transitions.sum(axis=1, keepdims=True)
 
-    def chances(values: Floats, rows: Ints) -> tuple[Floats, Floats, Floats]:
-        truth = softmax(np.tensordot(values[1 : 1 + probes], evidence[:, rows], 1) + values[1 + probes :], axis=1)
-        as_labelled = truth[np.arange(len(rows)), labels[rows]]
-        return truth, (1 - values[0]) * as_labelled, values[0] * (truth * transitions.T[labels[rows]]).sum(axis=1)
+    def chances_of(rows: Ints) -> Callable[[Floats], tuple[Floats, Floats, Floats]]:
+        # Classes by rows, since numpy is slow along a short last axis.
+        said = np.ascontiguousarray(evidence[:, rows].transpose(0, 2, 1), dtype=np.float64)
+        swaps, given = transitions[:, labels[rows]], (labels[rows], np.arange(len(rows)))
 
-    sample = at_most(np.arange(len(labels)), MOST_LEARNED, seed)
+        def chances(values: Floats) -> tuple[Floats, Floats, Floats]:
+            truth = softmax(np.tensordot(values[1 : 1 + probes], said, 1) + values[1 + probes :, None], axis=0)
+            return truth.T, (1 - values[0]) * truth[given], values[0] * (truth * swaps).sum(axis=0)
+
+        return chances
+
     everything = np.arange(len(labels))
+    sample = at_most(everything, MOST_LEARNED, seed)
+    chances_of_sample = chances_of(sample)
     start = np.r_[0.05, np.full(probes, 1.5 / probes), np.zeros(classes)]
 
     def fit_of_rows(values: Floats) -> Floats:
-        _, right, wrong = chances(values, sample)
+        _, right, wrong = chances_of_sample(values)
         logs: Floats = np.log(right + wrong + 1e-300)
         return logs
 
@@ -140,7 +147,7 @@ def _weigh(evidence: Floats, labels: Ints, seed: int) -> Suspicion:
     best = optimize.minimize(loss, start, bounds=bounds).x
     slopes = optimize.approx_fprime(best, fit_of_rows, 1e-6)
     variance = np.linalg.inv(slopes.T @ slopes + 2 * np.eye(len(best)))[0, 0]
-    truth, right, wrong = chances(best, everything)
+    truth, right, wrong = chances_of(everything)(best)
     truth[everything, labels] = -1
     # Probes that have not learned a class, as they cannot from a few rows, take every row of it for a wrong label.
     chance = wrong / (right + wrong)
@@ -153,9 +160,9 @@ def _as_evidence(opinion: Opinion, labels: Ints, keys: Ints, seed: int) -> Float
     """Its scores as this split's labels bear them out, since it may follow another guideline. Elsewhere, the shares."""
     classes, usable = opinion.probabilities.shape[1], opinion.usable
     chances = np.tile(np.bincount(labels, minlength=classes) / len(labels), (len(labels), 1))
-    scores = np.log(opinion.probabilities[usable] + _FLOOR)
+    scores = np.log(opinion.probabilities[usable] + FLOOR)
     chances[usable] = cross_fitted(scores, labels[usable], keys[usable], classes, seed=seed)[0]
-    return np.log(chances + _FLOOR, dtype=np.float32)
+    return np.log(chances + FLOOR, dtype=np.float32)
 
 
 def _knows_the_labels(evidence: Floats, usable: Bools, labels: Ints, wrong: Floats) -> bool:
@@ -191,8 +198,10 @@ def find_suspects(
 
     def featurise(rows: Ints, first: bool = False) -> _Features:
         batch = texts(rows)
-        counted, present = (f.fit_transform(batch, 2) if first else f.transform(batch) for f in (tfidf, words))
-        return _Features(counted, present.sign(), vectors(rows), sentiment(batch))
+        tokens = token_rows(batch, _STEPS)
+        counted, present = (f.fit_transform(batch, 2) if first else f.of_tokens(tokens) for f in (tfidf, words))
+        tone = sentiment(batch) if len(labels) <= MOST_LEARNED else word_sentiment(tokens)
+        return _Features(counted, presence(present), vectors(rows), tone)
 
     everything = np.arange(len(labels))
     learned = at_most(everything, MOST_LEARNED, seed)

@@ -12,7 +12,7 @@ _LEAST = 0.5
 class Contrast:
     def __init__(self, features: sparse.csr_matrix, targets: Floats, share: float = 1.0) -> None:
         """`targets` is rows by classes. The rows are that `share` of all."""
-        self._has, self._targets = features.sign(), targets[:, targets.any(axis=0)]
+        self._has, self._targets = presence(features), targets[:, targets.any(axis=0)]
         self._counts = 1 + self._has.T @ self._targets / share
         log_shares = np.log(self._counts / self._counts.sum(axis=0))
         self._deviations = log_shares - log_shares.mean(axis=1, keepdims=True)
@@ -25,6 +25,11 @@ class Contrast:
         by_class = self._has @ (signed / self._counts - signed.sum(axis=0) / self._counts.sum(axis=0))
         added: Floats = (self._targets * by_class).sum(axis=1)
         return added
+
+
+def presence(features: sparse.csr_matrix) -> sparse.csr_matrix:
+    """1 wherever a row has a feature. scipy's `sign` would first sort every row."""
+    return sparse.csr_matrix((np.sign(features.data), features.indices, features.indptr), features.shape)
 
 
 def scaled(features: sparse.csr_matrix, scales: Floats) -> sparse.csr_matrix:

@@ -169,7 +169,9 @@ class Features:
         return sparse.hstack([block.fit_transform(tokens, min_rows) for block in self._blocks], "csr")
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        tokens = token_rows(texts, self._steps)
+        return self.of_tokens(token_rows(texts, self._steps))
+
+    def of_tokens(self, tokens: TokenRows) -> sparse.csr_matrix:
         return sparse.hstack([block.transform(tokens) for block in self._blocks], "csr")
 
     def product(self, texts: Sequence[str], weights: Floats) -> Floats:

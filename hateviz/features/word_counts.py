@@ -10,6 +10,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from hateviz.schema import Floats
 from hateviz.text.repair import repair
 from hateviz.text.steps import BY_SIGN, stop_words, token_texts
+from hateviz.text.token_rows import TokenRows
 
 _PLAIN_WORDS = (BY_SIGN, "strip_hash", "drop_punctuation", "lower")
 """By sign, so that a term is found however the text around it would be cut."""
@@ -24,6 +25,15 @@ def _vader() -> Any:
 def sentiment(texts: Sequence[str]) -> Floats:
     scores = [_vader().polarity_scores(repair(text)[:_LONGEST_FOR_SENTIMENT]) for text in texts]
     return np.array([[score[key] for key in ("neg", "neu", "pos", "compound")] for score in scores])
+
+
+def word_sentiment(tokens: TokenRows) -> Floats:
+    """`sentiment` from VADER's word list alone, without its rules for negation and stress, which take all the time."""
+    valence = np.array([_vader().lexicon.get(token, 0.0) for token in tokens.vocabulary])
+    masses = [(valence < 0) * (1 - valence), valence == 0, (valence > 0) * (1 + valence)]
+    sums = tokens.sums(np.column_stack([*masses, valence]))
+    shares, total = sums[:, :3] / np.maximum(sums[:, :3].sum(axis=1, keepdims=True), 1), sums[:, 3]
+    return np.column_stack([shares, total / np.sqrt(total**2 + 15)])
 
 
 class Lexicon:

@@ -31,6 +31,9 @@ _WHOLE_CHARACTERS, _PIECE_CHARACTERS = 15_000_000, 5_000_000
 """More text than the first is fitted in pieces of the second, whose weights are averaged."""
 _TOLERANCE, _TOLERANCE_OF_A_REFITTED_FOLD = 3e-5, 2e-4
 """The model itself must move for one corrected label. A fold that starts near its optimum can stop sooner."""
+_FEWEST_ROWS_FOR_THE_DUAL, _MOST_C_FOR_THE_DUAL = 30_000, 50
+"""liblinear's dual solver takes a quarter of Newton's time. But it restrains the intercept, which only many rows
+outweigh, and it slows down as a row's weight times `c` grows."""
 _PAIRS, _CHARACTERS = "Use pairs of neighbouring words.", "Use runs of 2 to 5 characters within words."
 
 Strength = Annotated[float, Field(gt=0, le=1e4, description="Higher fits the training rows more closely.")]
@@ -146,11 +149,10 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
         out_of_fold: Scores = {task.name: np.zeros((len(train), len(task.classes))) for task in self.tasks}
         for index, (fold, rows) in enumerate(pieces if len(by_fold) > 1 else []):
             progress(0.6 + 0.4 * index / len(pieces), "Predicting out of fold")
-            features = self._features.transform(train.take(rows).texts)
-            for name, weights in self._weights.items():
-                out_of_fold[name][rows] = _apply(
-                    features, (weights - sums[name][fold]) / (1 - len(by_fold[fold]) / len(train))
-                )
+            share = 1 - len(by_fold[fold]) / len(train)
+            of_others: Scores = {name: (whole - sums[name][fold]) / share for name, whole in self._weights.items()}
+            for name, logits in self._logits(train.take(rows).texts, of_others).items():
+                out_of_fold[name][rows] = logits
         return out_of_fold
 
     def _fit_features(self, texts: Sequence[str]) -> sparse.csr_matrix:
@@ -197,10 +199,13 @@ class TfidfModel(BuiltInModel[TfidfSettings]):
         return weights
 
     def logits(self, texts: Sequence[str]) -> Scores:
-        weights = np.hstack(list(self._weights.values()))
+        return self._logits(texts, self._weights)
+
+    def _logits(self, texts: Sequence[str], by_task: Scores) -> Scores:
+        weights = np.hstack(list(by_task.values()))
         logits = self._features.product(texts, weights) + weights[-1]
-        ends = np.cumsum([part.shape[1] for part in self._weights.values()])
-        return dict(zip(self._weights, np.split(logits, ends[:-1], axis=1), strict=True))
+        ends = np.cumsum([part.shape[1] for part in by_task.values()])
+        return dict(zip(by_task, np.split(logits, ends[:-1], axis=1), strict=True))
 
     def words_read(self, text: str) -> Iterable[int]:
         of_text, of_context = (tokenize(part(text), self.settings.steps) for part in (text_of, passage_of))
@@ -258,6 +263,10 @@ class Linear(TfidfModel):
     ) -> Any:
         from sklearn.linear_model import LogisticRegression  # slow to import, and predicting needs none of it
 
+        suits_the_dual = len(labels) >= _FEWEST_ROWS_FOR_THE_DUAL and c * weights.max() <= _MOST_C_FOR_THE_DUAL
+        if suits_the_dual and not start and len(np.unique(labels)) == 2:
+            dual = LogisticRegression(C=c, solver="liblinear", dual=True, tol=0.01, max_iter=2000, random_state=0)
+            return dual.fit(features, labels, weights)
         tolerance = start.tolerance if start else _TOLERANCE
         classifier = LogisticRegression(C=c, solver="newton-cg", tol=tolerance, max_iter=100, warm_start=True)
         if start:

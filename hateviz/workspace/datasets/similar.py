@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hateviz.features.defaults import DEFAULT_VECTORS
 from hateviz.features.sentence_vectors import open_encoder
 from hateviz.features.state import DiskCache, State, digest
 from hateviz.progress import SILENT, Progress
@@ -14,13 +15,15 @@ from hateviz.workspace.scope import Scope
 from hateviz.workspace.storage import Storage
 
 MOST_SEARCHED = 50_000
-_BATCH = 1000
+_BATCH, _BATCH_OF_WORD_MEANS = 1000, 20_000
+"""Each distinct word of a batch is looked up once, so means of word vectors gain from a large one."""
 _MOST_COPIES, _MOST_ALIKE, _ALIKE = 20, 3, 0.6
 
 
 def vectors_of(storage: Storage, data: Dataset, encoder: str, progress: Progress = SILENT) -> Callable[[Ints], Floats]:
     """Batches are kept on disk under their texts' digest, so they outlive every change of labels."""
     disk_cache = DiskCache(storage.cache, recall=True)
+    batch = _BATCH_OF_WORD_MEANS if encoder == DEFAULT_VECTORS else _BATCH
 
     def batch_vectors(positions: Ints) -> Floats:
         texts = storage.texts(data, positions)
@@ -33,9 +36,9 @@ def vectors_of(storage: Storage, data: Dataset, encoder: str, progress: Progress
 
     def vectors(positions: Ints) -> Floats:
         parts = []
-        for start in range(0, max(len(positions), 1), _BATCH):
+        for start in range(0, max(len(positions), 1), batch):
             progress(start / max(len(positions), 1), "Making sentence vectors")
-            parts.append(batch_vectors(positions[start : start + _BATCH]))
+            parts.append(batch_vectors(positions[start : start + batch]))
         return np.concatenate(parts)
 
     return vectors

@@ -6,9 +6,10 @@ from hateviz.analysis.probes import at_most, one_of_each
 from hateviz.models.adapt import adaptation
 from hateviz.progress import Progress
 from hateviz.schema import Bools, Floats, Ints
+from hateviz.scoring import FLOOR
 from hateviz.store import runs
 from hateviz.workspace.predictions import stored_predictions
-from hateviz.workspace.runs.adapting import FLOOR, as_logits, rows_for_adapting
+from hateviz.workspace.runs.adapting import as_logits, rows_for_adapting
 from hateviz.workspace.runs.class_shares import expected_shares
 from hateviz.workspace.runs.staleness import adaptation_labels
 from hateviz.workspace.scope import Scope

@@ -18,6 +18,7 @@ from hateviz.models.wrappers import Adapted, unwrap
 from hateviz.naming import operation, option
 from hateviz.progress import Progress
 from hateviz.schema import NOT_APPLICABLE, TRAIN, UNLABELLED, Bools, Floats, Ints, Labels, Role, Scores
+from hateviz.scoring import FLOOR
 from hateviz.store.datasets import Dataset
 from hateviz.store.runs import PREDICTIONS, Predictions
 from hateviz.workspace.connections.models import is_on_request
@@ -31,8 +32,6 @@ from hateviz.workspace.storage import Storage
 
 _BATCH = 1000
 _FOLDS, _MOST_HELD_OUT = 10, 1000
-FLOOR = 1e-4
-"""The least probability that is believed of a model whose scores may be rounded, or bare classes."""
 
 
 def rows_for_adapting(data: Dataset, split: str, labelled: Ints, seed: int, scored: Bools) -> tuple[Ints, Ints]:

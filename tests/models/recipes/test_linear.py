@@ -37,3 +37,14 @@ def test_contrast_learns_nothing_from_the_rows_that_a_fold_leaves_out(workspace)
     workspace.import_data("posts", frame.assign(text=noise))
     workspace.train("posts", name="noise", settings={"contrast": True, "characters": False})
     assert workspace.evaluate("noise", "train")["macro_f1"] < 0.56
+
+
+def test_the_quicker_solver_for_many_rows_gives_the_same_model(workspace, monkeypatch):
+    rows = posts([("train", 3000), ("test", 100)])
+    rows.loc[::7, "label"] = "rude"
+    workspace.import_data("posts", rows)
+    workspace.train("posts", name="newton")
+    monkeypatch.setattr(linear, "_FEWEST_ROWS_FOR_THE_DUAL", 2000)
+    workspace.train("posts", name="dual")
+    newton, dual = (workspace.model(name).predict(list(rows.text)).p_rude for name in ("newton", "dual"))
+    assert 0 < (newton - dual).abs().max() < 0.02

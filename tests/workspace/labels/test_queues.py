@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score
 
+from hateviz.analysis import suspects
 from hateviz.store import claims, labels
 from hateviz.workspace.labels import holds, labelling, queues
 from hateviz.workspace.scope import open_scope
@@ -19,8 +20,9 @@ def ids(rows):
     return [row["id"] for row in rows]
 
 
-@pytest.mark.parametrize("task", ["label", "topic"])
-def test_suspect_finds_flipped_labels_and_estimates_how_many(workspace, caplog, task):
+@pytest.mark.parametrize(("task", "most_learned"), [("label", 500), ("topic", 500), ("label", 300)])
+def test_suspect_finds_flipped_labels_and_estimates_how_many(workspace, caplog, monkeypatch, task, most_learned):
+    monkeypatch.setattr(suspects, "MOST_LEARNED", most_learned)
     frame = posts([("train", 500)])
     classes, flipped = sorted(set(frame[task])), frame.index % 10 == 3
     frame.loc[flipped, task] = [classes[classes.index(label) - 1] for label in frame[task][flipped]]
