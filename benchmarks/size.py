@@ -1,4 +1,4 @@
-"""From 100,000 to 1,000,000 distinct texts. It takes about half an hour.
+"""From 100,000 to 1,000,000 distinct texts. It takes about ten minutes.
 
     python -m benchmarks.size [STEP...]
 
