@@ -16,11 +16,10 @@ def tune_first(model: Trainable, train: Examples, dev: Examples, seed: int, prog
     """Fine-tune the encoders that its settings ask for, on its own rows. Returns the rest of the progress bar."""
     if not isinstance(model, BuiltInModel):
         return progress
-    wanted = {use: name for use, name in model.settings.to_tune.items() if getattr(model.borrowed, use) is None}
+    wanted = {use: tuning for use, tuning in model.settings.to_tune.items() if getattr(model.borrowed, use) is None}
     recipe = find_recipe("transformer")
-    for index, (use, name) in enumerate(wanted.items()):
-        settings = recipe.model_class.settings_class.parse({"encoder": name, "bfloat16": model.settings.bfloat16})
-        tuned = recipe.model_class(model.tasks, settings)
+    for index, (use, tuning) in enumerate(wanted.items()):
+        tuned = recipe.model_class(model.tasks, recipe.model_class.settings_class.parse(tuning))
         labelled = train.take(np.logical_or.reduce([train.teaches(task.name) for task in model.tasks]))
         tuned.learn(labelled, dev, seed, progress.between(0, 0.7).step(index, len(wanted), f"Tuning the {use}"))
         lent: Any = tuned if use == "encoder" else Predictor(tuned, model.tasks, identity_class_maps(model.tasks))

@@ -93,8 +93,8 @@ class Settings(BaseModel):
         return {}
 
     @property
-    def to_tune(self) -> dict[str, str]:
-        """Of those, the ones that are fine-tuned first if they name a Hugging Face encoder."""
+    def to_tune(self) -> dict[str, dict[str, Any]]:
+        """For those that are fine-tuned first if they name a Hugging Face encoder, the settings of `transformer`."""
         return {}
 
     def check_sources(self, borrowed: Collection[str]) -> None:

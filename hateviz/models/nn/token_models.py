@@ -20,7 +20,7 @@ from hateviz.models.nn.distillation import Lessons
 from hateviz.models.nn.network import Output
 from hateviz.models.nn.network_model import MaxTokens, NetworkModel
 from hateviz.models.nn.stepping import LookedUp
-from hateviz.models.nn.training import Feed, TrainingSettings, train_network
+from hateviz.models.nn.training import TUNING_EPOCHS, TUNING_LEARNING_RATE, Feed, TrainingSettings, train_network
 from hateviz.models.protocol import Examples, Savable
 from hateviz.models.settings import Steps, count, rate
 from hateviz.progress import Progress
@@ -65,6 +65,10 @@ class VectorSettings(TokenSettings):
     flatten: Flatten = 0.5
     input_dropout: InputDropout = 0.3
     tune: bool = Field(False, description="First fine-tune the encoder that vectors names, as transformer does.")
+    tune_epochs: int = Field(TUNING_EPOCHS, ge=1, le=1000, description="Epochs for an encoder that is tuned first.")
+    tune_learning_rate: float = Field(
+        TUNING_LEARNING_RATE, gt=0, le=1, description="The step size for an encoder that is tuned first."
+    )
     teacher: str = Field(
         "",
         description="A run or checkpoint to learn from, or a Hugging Face encoder that is fine-tuned first to teach.",
@@ -77,8 +81,10 @@ class VectorSettings(TokenSettings):
         return {"encoder": self.vectors, "teacher": self.teacher}
 
     @property
-    def to_tune(self) -> dict[str, str]:
-        return {use: name for use, name in self.may_borrow.items() if name and (use == "teacher" or self.tune)}
+    def to_tune(self) -> dict[str, dict[str, Any]]:
+        tuning = {"epochs": self.tune_epochs, "learning_rate": self.tune_learning_rate, "bfloat16": self.bfloat16}
+        named = {use: name for use, name in self.may_borrow.items() if name and (use == "teacher" or self.tune)}
+        return {use: {"encoder": name, **tuning} for use, name in named.items()}
 
     @property
     def tunes_on_dev(self) -> bool:
@@ -90,6 +96,12 @@ class VectorSettings(TokenSettings):
             raise HatevizError(
                 f"The setting tune needs a Hugging Face encoder as vectors, such as vectors={SMALL_ENCODER}, "
                 f"and {quoted(self.vectors)} is none."
+            )
+        changes_tuning = (self.tune_epochs, self.tune_learning_rate) != (TUNING_EPOCHS, TUNING_LEARNING_RATE)
+        if changes_tuning and all(use in borrowed for use in self.to_tune):
+            raise HatevizError(
+                "No encoder is fine-tuned here, so tune_epochs and tune_learning_rate would do nothing. "
+                "Leave them out, or name a Hugging Face encoder as the teacher or as vectors with tune=true."
             )
         if (is_encoder or "encoder" in borrowed) and self.steps != type(self).model_fields["steps"].default:
             raise HatevizError("An encoder reads the text as it stands. Leave out the setting steps.")

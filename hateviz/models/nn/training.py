@@ -44,6 +44,9 @@ Adversarial = Annotated[
 ]
 Checks = Annotated[int, count("How often in an epoch dev is scored.", 20)]
 
+TUNING_EPOCHS, TUNING_LEARNING_RATE = 3, 1e-4
+"""The defaults for fine-tuning an encoder."""
+
 _PLATEAU_EPOCHS = 3
 """A shorter lull is usually noise in the dev score."""
 

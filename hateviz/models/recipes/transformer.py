@@ -14,6 +14,8 @@ from hateviz.features.device import best_device, seeded
 from hateviz.models.nn.network import Dropout, Heads, Output
 from hateviz.models.nn.subword_model import SubwordModel, SubwordSettings, read_with_attention
 from hateviz.models.nn.training import (
+    TUNING_EPOCHS,
+    TUNING_LEARNING_RATE,
     Averaging,
     BatchSize,
     Checks,
@@ -39,9 +41,9 @@ class TransformerSettings(ContextSettings, SubwordSettings, TrainingSettings):
         description=f"A Hugging Face name or folder. For other languages: {MULTILINGUAL}",
         json_schema_extra={"path": True},
     )
-    epochs: Epochs = 3
+    epochs: Epochs = TUNING_EPOCHS
     batch_size: BatchSize = 32
-    learning_rate: LearningRate = 1e-4
+    learning_rate: LearningRate = TUNING_LEARNING_RATE
     schedule: Schedule = "linear"
     checks: Checks = 4
     averaging: Averaging = 0.3

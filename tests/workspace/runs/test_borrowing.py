@@ -64,11 +64,14 @@ def test_a_frozen_encoder_reads_each_text_once_and_is_not_needed_again(lab, tiny
     assert len(load_model(tmp_path / "out").predict([TRIGGER])) == 1
 
 
-def test_tuning_in_one_command_is_the_transformer_recipe_and_then_its_run_as_vectors(lab, tiny_bert):
-    lab.train("posts", name="first", model="transformer", settings={"encoder": str(tiny_bert)})
-    lab.train("posts", name="then", model="cnn", settings=QUICK | {"vectors": "first"})
-    lab.train("posts", name="at once", model="cnn", settings=QUICK | {"vectors": str(tiny_bert), "tune": True})
-    then, at_once = (lab.rows("posts", split="test", run=run).confidence for run in ("then", "at once"))
+@pytest.mark.parametrize("tuning", [{}, {"epochs": 1, "learning_rate": 0.01}], ids=["usual", "changed"])
+def test_tuning_in_one_command_is_the_transformer_recipe_and_then_its_run_as_vectors(lab, tiny_bert, tuning):
+    first, *runs = (f"{name} {len(tuning)}" for name in ("first", "then", "at once"))
+    lab.train("posts", name=first, model="transformer", settings={"encoder": str(tiny_bert), **tuning})
+    lab.train("posts", name=runs[0], model="cnn", settings=QUICK | {"vectors": first})
+    tuned = {"vectors": str(tiny_bert), "tune": True} | {f"tune_{name}": value for name, value in tuning.items()}
+    lab.train("posts", name=runs[1], model="cnn", settings=QUICK | tuned)
+    then, at_once = (lab.rows("posts", split="test", run=run).confidence for run in runs)
     np.testing.assert_allclose(at_once, then, atol=1e-4)
 
 
@@ -104,6 +107,9 @@ def test_rows_that_the_encoder_has_learned_count_as_seen(lab):
         ({"vectors": "no-such-run"}, {}, "There is no file"),
         ({"teacher": "no-such-run"}, {}, "is no run"),
         ({"tune": True}, {}, "needs a Hugging Face encoder"),
+        ({"tune_epochs": 1}, {}, "No encoder is fine-tuned"),
+        ({"vectors": "tuned", "tune_learning_rate": 0.01}, {}, "No encoder is fine-tuned"),
+        ({"teacher": "linear", "tune_epochs": 1}, {}, "No encoder is fine-tuned"),
     ],
 )
 def test_what_cannot_be_borrowed_is_refused(lab, settings, more, message):
