@@ -22,6 +22,13 @@ def test_shift_across_datasets_follows_the_class_mapping(visit, trained):
     user.click("Apply the run").sees("Macro-F1 is 1.00")
 
 
+def test_a_changed_terms_counts_open_the_rows_of_either_dataset(visit, workspace):
+    plant_a_shift(workspace)
+    workspace.import_data("other", workspace.rows("d", split="test")[:300][["text", "label", "split"]])
+    user = visit().open("shift", dataset="d", other="other", tab="meanings").sees("Its share in other test")
+    assert opens_what_it_counts(user, ".st-key-flips tbody tr:first-child") == 3
+
+
 def test_one_click_excludes_the_training_copies(visit, workspace):
     frame = posts()
     leaked = frame.query("split == 'train'").head(12)

@@ -58,8 +58,6 @@ def _rates_row(group: GroupFairness, scale: dict[ErrorKind, float], has_scores: 
 
 def _offer_fix(scope: Scope) -> None:
     storage, run = scope.storage, scope.require_run()
-    if job_status.jobs(lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, False):
-        return
     terms = ignored_terms.named_list(storage, scope.data, IDENTITY)
     if retraining.has_recipe(run) and (new := ignored_terms.not_yet_ignored(run.provenance.settings, terms)):
         name = next_run_name(storage, run.name)
@@ -70,7 +68,7 @@ def _offer_fix(scope: Scope) -> None:
             screen.note(ignored_terms.PRICE_OF_IDENTITY)
 
 
-def _rates(scope: Scope, measured: rates.Fairness) -> None:
+def _rates(scope: Scope, measured: rates.Fairness, is_training: bool) -> None:
     if not (named := {group["group"]: group for group in measured.groups if group["n"]}):
         return
     chosen = named.get(address.get("group")) or next(iter(named.values()))
@@ -87,7 +85,7 @@ def _rates(scope: Scope, measured: rates.Fairness) -> None:
     if enough and (few := [group["group"] for group in measured.groups[len(enough) :]]):
         key += f" Too few rows, under {FEWEST} harmless and {FEWEST} harmful: {listed(few, 6)}."
     screen.show(h('{}<p class="hv-quiet">{} {}</p>', chart, key, more), key="groups")
-    if measured.grouping.by_mention and "false_alarms" in (measured.groups[0]["worse_on"] or ()):
+    if not is_training and measured.grouping.by_mention and "false_alarms" in (measured.groups[0]["worse_on"] or ()):
         _offer_fix(scope)
     rows = measured.rows(chosen["group"], kind) & (measured.outcomes.wrong | (kind is None))
     among = "that mention" if measured.grouping.by_mention else "of the group"
@@ -148,6 +146,10 @@ def _answer(sentence: str, grouping: Grouping, warnings: list[str]) -> None:
 
 def draw(scope: Scope, has_labels: bool = True) -> None:
     answer = st.container()
+    # Whatever the run in view shows: once the repair is done, that may be the new run, with no finding.
+    is_training = job_status.jobs(
+        lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, False
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         is_swap = not has_labels
         if has_labels and scope.has_model:
@@ -160,7 +162,7 @@ def draw(scope: Scope, has_labels: bool = True) -> None:
                 measured = rates.measure(scope, grouping, positive, progress)
             with answer:
                 _answer(measured.summary, grouping, measured.warnings)
-            _rates(scope, measured)
+            _rates(scope, measured, is_training)
             return
         limit = address.number("texts", 0) or swaps.usual_limit(scope)
         if swapped := calls.on_request(lambda progress: swaps.swap(scope, grouping, positive, limit, progress), "swap"):
