@@ -207,8 +207,7 @@ def cells(row: Row) -> list[object]:
     start = [f"`{row.flags}`", row.design, row.published]
     if not (runs := stored().get(row.key)):
         return [*start, 0, "not run", "not run", ""]
-    bounds = [(run["test_low"], run["test_high"]) for run in runs if "test_low" in run]
-    interval = " to ".join(f"{statistics.mean(ends):.2f}" for ends in zip(*bounds, strict=True))
+    interval = " to ".join(f"{statistics.mean(run[end] for run in runs):.2f}" for end in ("test_low", "test_high"))
     dev = f"accuracy {spread('dev_accuracy')}" if "accuracy" in row.published else spread("dev")
     return [*start, len(runs), dev, spread("test"), interval]
 
