@@ -22,7 +22,7 @@ def test_200_keys_at_20_a_second_while_a_training_runs(visit, workspace):
     user.page.add_init_script(f"({NOTE_WHAT_SHOWS})()")
     user.open("train", recipe="attention-lstm").click("Change the settings")
     for name in ("epochs", "patience"):
-        user.page.get_by_role("spinbutton", name=name).fill("1000")
+        user.page.get_by_role("spinbutton", name=name, exact=True).fill("1000")
         user.page.keyboard.press("Enter")
         user.settle()
     user.page.locator(".st-key-train button").click()
