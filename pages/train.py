@@ -21,9 +21,7 @@ if address.tabs({"train": "Train", "connect": "Connect"}, usual_tab) == "connect
     st.stop()
 missing_labels = plans.missing_labels(scope.data)
 screen.lead(missing_labels or retraining.state_of(scope))
-job_status.jobs(
-    lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, controls=train_forms.CONTROLS
-)
+job_status.jobs(job_status.trains_on(scope.data.name), controls=train_forms.CONTROLS)
 
 ignore = [] if missing_labels else ignore_form.choose(scope)
 new, again = st.columns([3, 2], gap="large")

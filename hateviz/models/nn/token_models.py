@@ -65,7 +65,7 @@ class VectorSettings(TokenSettings):
     flatten: Flatten = 0.5
     input_dropout: InputDropout = 0.3
     tune: bool = Field(False, description="First fine-tune the encoder that vectors names, as transformer does.")
-    tune_epochs: int = Field(TUNING_EPOCHS, ge=1, le=1000, description="Epochs for an encoder that is tuned first.")
+    tune_epochs: Annotated[int, count("Epochs for an encoder that is tuned first.", 1000)] = TUNING_EPOCHS
     tune_learning_rate: float = Field(
         TUNING_LEARNING_RATE, gt=0, le=1, description="The step size for an encoder that is tuned first."
     )

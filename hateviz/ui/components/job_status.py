@@ -79,6 +79,10 @@ def _outcome(job: Job) -> None:
         screen.action("Dismiss", partial(processes.dismiss, storage, job), key=f"dismiss-{job.id}", type="tertiary")
 
 
+def trains_on(dataset: str) -> Callable[[Job], bool]:
+    return lambda job: job.kind == "train" and job.arguments["dataset"] == dataset
+
+
 def jobs(
     is_shown: Callable[[Job], bool], keep_finished: bool = True, controls: Mapping[str, str] | None = None
 ) -> bool:

@@ -147,9 +147,7 @@ def _answer(sentence: str, grouping: Grouping, warnings: list[str]) -> None:
 def draw(scope: Scope, has_labels: bool = True) -> None:
     answer = st.container()
     # Whatever the run in view shows: once the repair is done, that may be the new run, with no finding.
-    is_training = job_status.jobs(
-        lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, False
-    )
+    is_training = job_status.jobs(job_status.trains_on(scope.data.name), keep_finished=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         is_swap = not has_labels
         if has_labels and scope.has_model:

@@ -111,9 +111,7 @@ def guideline(scope: Scope) -> None:
 
 
 def next_steps(scope: Scope, name: str, encoder: str) -> None:
-    if job_status.jobs(
-        lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, keep_finished=False
-    ):
+    if job_status.jobs(job_status.trains_on(scope.data.name), keep_finished=False):
         return
     run = scope.run
     if address.get("until"):

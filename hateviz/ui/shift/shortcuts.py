@@ -118,7 +118,7 @@ def draw(in_view: Scope) -> None:
     at = next((at for at, (shortcut, _) in enumerate(every) if shortcut.term == address.get("term")), 0)
     shown, chosen = every[: max(address.number("most", _FIRST_SHOWN), at + 1)], every[at][0]
     lead, listed = st.container(), [shortcut for shortcut, _ in shown]
-    job_status.jobs(lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name)
+    job_status.jobs(job_status.trains_on(scope.data.name))
     measure = partial(shortcuts.reliances, scope, listed)
     measured = calls.on_request(measure, "reliance") if shortcuts.can_try(scope) else None
     reliances = dict(zip((shortcut.term for shortcut in listed), measured or (), strict=False))

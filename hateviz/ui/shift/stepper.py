@@ -48,9 +48,7 @@ def draw(scope: Scope, finding: str | None = None) -> None:
     """With a diagnosis's main `finding`, the page has that below, and only the next step is spelled out."""
     state, is_brief = guide.guide(scope, finding), finding is not None
     steps = st.container(key="guide")
-    is_busy = job_status.jobs(
-        lambda job: job.kind == "train" and job.arguments["dataset"] == scope.data.name, keep_finished=False
-    )
+    is_busy = job_status.jobs(job_status.trains_on(scope.data.name), keep_finished=False)
     widths = [3 if is_brief and step["state"] == "next" else 1 for step in state["steps"]]
     for number, (column, step) in enumerate(zip(steps.columns(widths, gap="medium"), state["steps"], strict=True), 1):
         with column:
